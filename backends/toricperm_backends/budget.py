@@ -1,0 +1,112 @@
+"""What a computation may spend, and where it reports progress."""
+
+import os
+import time
+from collections.abc import Callable
+from concurrent.futures import Executor
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+
+from toricperm_backends.errors import Stopped, TooLarge
+
+SAFE_SHARE = 0.6
+_SECONDS_BETWEEN_LOOKS = 0.1
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@cache
+def default_memory() -> int:
+    """Return a safe share, in bytes, of the memory that the machine, its container and `ulimit -v` allow."""
+    import psutil
+
+    allowed = [psutil.virtual_memory().total]
+    container = Path("/sys/fs/cgroup/memory.max")
+    if container.exists() and (text := container.read_text().strip()).isdigit():
+        allowed.append(int(text))
+    if hasattr(psutil, "RLIMIT_AS") and (soft := psutil.Process().rlimit(psutil.RLIMIT_AS)[0]) > 0:
+        allowed.append(soft)
+    return int(SAFE_SHARE * min(allowed))
+
+
+def format_bytes(size: float) -> str:
+    if size >= 10**18:
+        return "more than a billion GB"
+    return f"{size / 1e9:,.1f} GB" if size >= 1e9 else f"{size / 1e6:,.0f} MB"
+
+
+def require_memory(size: float, what: str) -> None:
+    """Refuse a job whose result needs `size` bytes, if that cannot fit. `what` names the result and its size."""
+    if size > 50e6 and size > default_memory():
+        raise TooLarge(
+            f"{what} would need {format_bytes(size)}, and the limit is {format_bytes(default_memory())}"
+        )
+
+
+def resident_bytes() -> int:
+    import psutil
+
+    return int(psutil.Process().memory_info().rss)
+
+
+@dataclass
+class Budget:
+    """Limits on one computation. Its clock starts when it is made.
+
+    Long loops call `check` several times a second. `memory` bounds the growth of this process, or the size of
+    an external program. Independent jobs go to `executor`, if there is one, and otherwise to `threads` threads.
+    """
+
+    timeout: float | None = None
+    memory: int | None = None
+    threads: int = field(default_factory=available_cores)
+    progress: Callable[[str], None] | None = None
+    executor: Executor | None = None
+    _started: float = field(default_factory=time.monotonic, init=False)
+    _looked: float = field(default_factory=time.monotonic, init=False)
+    _baseline: int | None = field(default=None, init=False)
+    _cancelled: str | None = field(default=None, init=False)
+
+    @property
+    def memory_limit(self) -> int:
+        return default_memory() if self.memory is None else self.memory
+
+    @property
+    def seconds_left(self) -> float | None:
+        return None if self.timeout is None else self.timeout - (time.monotonic() - self._started)
+
+    def cancel(self, reason: str) -> None:
+        """Make every later `check` raise, on any thread."""
+        self._cancelled = self._cancelled or reason
+
+    def check(self, status: str | None = None, *, used: int | None = None) -> None:
+        """Raise `Stopped` if a limit is passed, and show `status`. `used` is an external program's memory."""
+        now = time.monotonic()
+        if self.timeout is not None and now - self._started > self.timeout:
+            self.cancel(f"the time limit of {self.timeout:g} s was reached")
+        if now - self._looked >= _SECONDS_BETWEEN_LOOKS:
+            self._looked = now
+            self._check_memory(self._growth() if used is None else used)
+            if status and self.progress:
+                self.progress(status)
+        if self._cancelled:
+            raise Stopped(self._cancelled)
+
+    def reserve(self, size: int) -> None:
+        """Raise `Stopped` if `size` more bytes would pass the memory limit."""
+        if size > 4e6:
+            self._check_memory(self._growth() + size)
+        self.check()
+
+    def _growth(self) -> int:
+        resident = resident_bytes()
+        if self._baseline is None:
+            self._baseline = resident
+        return resident - self._baseline
+
+    def _check_memory(self, used: int) -> None:
+        if used > self.memory_limit:
+            self.cancel(f"the memory limit of {format_bytes(self.memory_limit)} was reached")

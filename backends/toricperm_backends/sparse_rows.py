@@ -1,0 +1,159 @@
+"""The exact integer matrix that backends take and return."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+Array = NDArray[Any]
+SAFE_INTEGER = 2**62
+
+
+def exact_array(values: Any) -> Array:
+    """Return integers as int64 where they fit with room to spare, and as Python integers otherwise."""
+    array = values if isinstance(values, np.ndarray) else np.array(values, dtype=object)
+    return array.astype(np.int64 if largest_entry(array) < SAFE_INTEGER else object, copy=False)
+
+
+def largest_entry(array: Array) -> int:
+    return max(int(array.max()), -int(array.min())) if array.size else 0
+
+
+def offsets(lengths: Array) -> Array:
+    """Return 0 and the running totals: where each of a run of slices with these lengths starts."""
+    starts = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=starts[1:])
+    return starts
+
+
+@dataclass(frozen=True, eq=False)
+class SparseRows:
+    """Compressed sparse rows, with sorted columns and no stored zeros.
+
+    It differs from scipy's in that entries may be of any size, and that it costs nothing to import.
+    """
+
+    starts: Array
+    columns: Array
+    values: Array
+    width: int
+
+    @classmethod
+    def from_dense(cls, rows: Any, width: int | None = None) -> SparseRows:
+        """Take a two-dimensional array of integers. `width` is needed only for an empty list."""
+        dense = exact_array(rows)
+        if dense.ndim != 2:
+            dense = dense.reshape(0, width or 0)
+        row, column = np.nonzero(dense)
+        starts = offsets(np.bincount(row, minlength=len(dense)))
+        return cls(starts, column.astype(np.int32), dense[row, column], dense.shape[1])
+
+    @classmethod
+    def from_entries(cls, row: Array, column: Array, value: Array, shape: tuple[int, int]) -> SparseRows:
+        """Take entries in any order; those in one place are added."""
+        place = row.astype(np.int64) * shape[1] + column
+        order = np.argsort(place, kind="stable")
+        place, value = place[order], exact_array(value)[order]
+        first = np.flatnonzero(np.diff(place, prepend=-1))
+        total = np.add.reduceat(value, first) if len(first) else value
+        row, column = np.divmod(place[first][total != 0], max(shape[1], 1))
+        starts = offsets(np.bincount(row, minlength=shape[0]))
+        return cls(starts, column.astype(np.int32), total[total != 0], shape[1])
+
+    @classmethod
+    def empty(cls, width: int) -> SparseRows:
+        return cls.from_dense([], width)
+
+    @classmethod
+    def stack(cls, parts: Sequence[SparseRows]) -> SparseRows:
+        return cls(
+            offsets(np.concatenate([part.lengths for part in parts])),
+            np.concatenate([part.columns for part in parts]),
+            np.concatenate([part.values for part in parts]),
+            parts[0].width,
+        )
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, SparseRows)
+            and self.width == other.width
+            and np.array_equal(self.starts, other.starts)
+            and np.array_equal(self.columns, other.columns)
+            and np.array_equal(self.values, other.values)
+        )
+
+    def __hash__(self) -> int:
+        return hash((self.shape, len(self.values)))
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self), self.width
+
+    @property
+    def lengths(self) -> Array:
+        return np.diff(self.starts)
+
+    @property
+    def entry_rows(self) -> Array:
+        """The row of each stored entry."""
+        return np.repeat(np.arange(len(self)), self.lengths)
+
+    def row(self, index: int) -> tuple[Array, Array]:
+        """Return the columns and the values of one row."""
+        entries = slice(self.starts[index], self.starts[index + 1])
+        return self.columns[entries], self.values[entries]
+
+    def take(self, rows: Array) -> SparseRows:
+        """Return the rows with these indices, in this order."""
+        lengths = self.starts[rows + 1] - self.starts[rows]
+        starts = offsets(lengths)
+        entries = np.repeat(self.starts[rows] - starts[:-1], lengths) + np.arange(starts[-1])
+        return SparseRows(starts, self.columns[entries], self.values[entries], self.width)
+
+    def where(self, keep: Array) -> SparseRows:
+        """Return a copy with only the stored entries that `keep` marks."""
+        return SparseRows(offsets(keep)[self.starts], self.columns[keep], self.values[keep], self.width)
+
+    def with_values(self, values: Array) -> SparseRows:
+        return SparseRows(self.starts, self.columns, values, self.width)
+
+    def renumbered(self, new_column: Array, width: int | None = None) -> SparseRows:
+        """Return a copy in which column j has become column `new_column[j]`."""
+        shape = len(self), self.width if width is None else width
+        return SparseRows.from_entries(self.entry_rows, new_column[self.columns], self.values, shape)
+
+    def positive_part(self) -> SparseRows:
+        return self.where(self.values > 0)
+
+    def __neg__(self) -> SparseRows:
+        return self.with_values(-self.values)
+
+    def transposed(self) -> SparseRows:
+        return SparseRows.from_entries(self.columns, self.entry_rows, self.values, (self.width, len(self)))
+
+    def dot(self, vector: Array) -> Array:
+        """Return each row's product with an integer vector, exactly."""
+        bound = largest_entry(self.values) * largest_entry(vector) * int(self.lengths.max(initial=0))
+        exact = np.int64 if bound < SAFE_INTEGER else object
+        products = np.append(self.values.astype(exact, copy=False) * vector[self.columns].astype(exact), 0)
+        return np.where(self.lengths > 0, np.add.reduceat(products, self.starts[:-1]), 0)
+
+    def to_dense(self) -> Array:
+        dense = np.zeros(self.shape, self.values.dtype)
+        dense[self.entry_rows, self.columns] = self.values
+        return dense
+
+    def to_scipy(self) -> csr_array:
+        from scipy.sparse import csr_array
+
+        return csr_array((self.values, self.columns, self.starts), shape=self.shape)

@@ -1,0 +1,1 @@
+"""Binomials, Markov bases, toric ideals, fibres, faces and implicitization."""

@@ -1,0 +1,1 @@
+"""Permutations, partitions, posets and their lattices of ideals."""

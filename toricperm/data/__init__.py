@@ -1,0 +1,1 @@
+"""Rankings and genotypes, and their file readers."""

@@ -1,0 +1,1 @@
+"""Fitting, model comparison and exact tests."""

@@ -1,0 +1,1 @@
+"""Toric, ranking and hierarchical models, Plackett-Luce and conjunctive networks."""

@@ -1,0 +1,1 @@
+"""Each statement of the papers as a computation that can fail."""
