@@ -1,0 +1,23 @@
+"""A printed statement, and what a computation finds about it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Finding:
+    """What was computed and what came out. `holds` is None for a case that was not checked."""
+
+    holds: bool | None
+    computed: str
+    found: str
+
+
+@dataclass(frozen=True)
+class Statement:
+    """A claim, the values of n at which it is checked by default, and the check of one n."""
+
+    name: str
+    claim: str
+    sizes: tuple[int, ...]
+    check: Callable[[int], Finding]
