@@ -1,0 +1,120 @@
+"""Text files, CSV files and Excel sheets, as people save them, turned into rows of cells."""
+
+import csv
+import io
+import os
+import re
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from toricperm.errors import InputError
+
+FilePath = str | os.PathLike[str]
+
+EXCEL_SUFFIXES = (".xlsx", ".xlsm")
+_SEPARATORS = "\t;|,"  # A tie goes to the earlier one, as names often hold a comma.
+_LINES_SAMPLED = 200
+
+
+class Row(NamedTuple):
+    """Stripped cells, without the empty ones at the end, and the line (from 1) on which they end."""
+
+    line: int
+    cells: list[str]
+
+
+def read_text(path: FilePath) -> str:
+    """Return a UTF-8 file's text, with every line ending as a newline."""
+    try:
+        text = Path(path).read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        text = "\0"
+    if "\0" in text:
+        raise InputError(f"{path} is not UTF-8 text; save it as UTF-8 (in Excel, as CSV UTF-8 or .xlsx)")
+    return text
+
+
+def read_rows(path: FilePath) -> Iterator[Row]:
+    """Yield the rows of a text table or an Excel sheet that are not empty.
+
+    Titles, headers and comments are rows like any other: only the caller can tell them from data.
+    """
+    if Path(path).suffix.lower() in EXCEL_SUFFIXES:
+        return _excel_rows(path)
+    return text_rows(read_text(path), str(path))
+
+
+def text_rows(text: str, source: str) -> Iterator[Row]:
+    """Split text at tabs, semicolons, bars or commas, whichever it uses, and otherwise at spaces."""
+    declared = re.match(r'"?sep=(.)"?\n', text)
+    if declared:
+        text = text[declared.end() - 1 :]
+    separator = declared[1] if declared else _separator(text)
+    if separator == " ":
+        text = text.replace("\t", " ")
+    reader = csv.reader(_lines(text), delimiter=separator, skipinitialspace=True)
+    last_line = 0
+    try:
+        for raw in reader:
+            if reader.line_num > last_line + 1 and any(separator in c and "\n" in c for c in raw):
+                raise InputError(f"{source}, line {last_line + 1}: a quotation mark is not closed")
+            last_line = reader.line_num
+            if cells := _trimmed(list(map(str.strip, raw))):
+                yield Row(last_line, cells)
+    except csv.Error as error:
+        raise InputError(f"{source}, line {last_line + 1}: {error}") from None
+
+
+def cell_text(value: Any) -> str:
+    """Return a cell of a sheet, frame or array as it would be typed: 3.0 is "3", and None or NaN is empty."""
+    if isinstance(value, float):
+        return "" if value != value else str(int(value)) if value.is_integer() else str(value)
+    return "" if value is None else str(value).strip()
+
+
+def _lines(text: str) -> Iterator[str]:
+    return (match[0] for match in re.finditer(r".*\n|.+", text))
+
+
+def _trimmed(cells: list[str]) -> list[str]:
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
+
+
+def _separator(text: str) -> str:
+    """Return the separator that splits the most lines, if it splits the bulk of them or a header."""
+    lines = [line.strip(" \n") for line in islice(filter(str.strip, _lines(text)), _LINES_SAMPLED)]
+    lines = [line for line in lines if not line.startswith("#")] or lines
+    # A tab beside another separator is only padding.
+    bare = [re.sub(r"\t*([;|,])\t*", r"\1", re.sub(r'"[^"]*"', "x", line)) for line in lines]
+    split = {separator: sum(separator in line for line in bare) for separator in _SEPARATORS}
+    best = max(split, key=split.__getitem__)
+    spaced = sum(" " in line and best not in line for line in bare)
+    return best if split[best] >= spaced or split[best] > 2 else " "
+
+
+def _excel_rows(path: FilePath) -> Iterator[Row]:
+    from zipfile import BadZipFile
+
+    import openpyxl
+
+    content = io.BytesIO(Path(path).read_bytes())
+    tables = {}
+    try:
+        for sheet in openpyxl.load_workbook(content, read_only=True, data_only=True).worksheets:
+            sheet.reset_dimensions()
+            numbered = enumerate(sheet.iter_rows(values_only=True), 1)
+            rows = [Row(line, _trimmed(list(map(cell_text, values)))) for line, values in numbered]
+            if rows := [row for row in rows if row.cells]:
+                tables[sheet.title] = rows
+    except (BadZipFile, KeyError, OSError, SyntaxError, ValueError) as error:
+        raise InputError(f"{path} is not an Excel workbook that can be read ({error})") from None
+    wide = {
+        title: rows for title, rows in tables.items() if any(len(row.cells) > 1 for row in rows)
+    } or tables
+    if len(wide) > 1:
+        raise InputError(f"{path} has tables on several sheets ({', '.join(wide)}); save one of them alone")
+    return iter(next(iter(wide.values()), []))
