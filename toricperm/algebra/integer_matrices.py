@@ -1,0 +1,63 @@
+"""Whatever a user passes as a matrix or vector, as exact integers."""
+
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from toricperm.errors import InputError
+from toricperm_backends.sparse_rows import Array, SparseRows, exact_array
+
+_LARGEST_EXACT_FLOAT = 2**53
+
+
+def _whole(value: Any, what: str) -> int:
+    if isinstance(value, Integral | np.bool_):
+        return int(value)
+    if not isinstance(value, Real) or value != value or value in (np.inf, -np.inf) or value % 1:
+        raise InputError(f"{what} must hold integers, but holds {value!r}")
+    if isinstance(value, float | np.floating) and abs(value) > _LARGEST_EXACT_FLOAT:
+        raise InputError(f"{what} holds {value!r}, too large for a float to give exactly; pass integers")
+    return int(float(value)) if isinstance(value, np.floating) else int(value)  # type: ignore[call-overload]
+
+
+def integer_array(values: Any, what: str) -> Array:
+    """Return an array of any shape as int64 or Python integers. Whole floats pass; nothing is rounded."""
+    listed = isinstance(values, list | tuple)
+    try:
+        array = np.asarray(values)
+    except ValueError:
+        raise InputError(f"the rows of {what} differ in length") from None
+    if array.dtype.kind in "biu":
+        return exact_array(array)
+    if (
+        array.dtype.kind == "f"
+        and ((np.abs(array) <= _LARGEST_EXACT_FLOAT) & (np.rint(array) == array)).all()
+    ):
+        # numpy may have rounded a list's large integers, but then some entry is at least this bound.
+        if not listed or (np.abs(array) < _LARGEST_EXACT_FLOAT).all():
+            return array.astype(np.int64)
+    entries = np.array(values, dtype=object)
+    whole = np.array([_whole(entry, what) for entry in entries.flat], dtype=object)
+    return exact_array(whole.reshape(entries.shape))
+
+
+def as_rows(matrix: Any, what: str = "the matrix", width: int | None = None) -> SparseRows:
+    """Take nested lists, or a numpy, scipy, pandas or sympy matrix. With `width`, it must have so many columns."""
+    if isinstance(matrix, SparseRows):
+        rows = matrix
+    elif hasattr(matrix, "tocoo") and matrix.ndim == 2:
+        entries = matrix.tocoo()
+        rows = SparseRows.from_entries(
+            entries.row, entries.col, integer_array(entries.data, what), matrix.shape
+        )
+    else:
+        dense = integer_array(matrix, what)
+        if dense.ndim != 2 and not (width and dense.size == 0):
+            raise InputError(f"{what} must be a list of rows of equal length, such as [[1, 1, 1], [0, 1, 2]]")
+        rows = SparseRows.from_dense(dense, width)
+    if width is not None and rows.width != width:
+        raise InputError(f"{what} must have {width} columns, not {rows.width}")
+    if rows.width == 0:
+        raise InputError(f"{what} has no columns")
+    return rows
