@@ -1,0 +1,122 @@
+"""Exact row reduction, and the chain of faces of the cone that a matrix's columns span."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from toricperm_backends.budget import require_memory
+from toricperm_backends.sparse_rows import Array, SparseRows, largest_entry
+
+_SAFE_FACTOR = 2**30
+
+
+class Tableau:
+    """Integer rows that span a matrix's row space. Row r alone is non-zero, and positive, in column `basis[r]`."""
+
+    def __init__(self, matrix: SparseRows, check: Callable[[], None] = lambda: None) -> None:
+        require_memory(
+            32 * len(matrix) * matrix.width, f"Reducing a {len(matrix):,} x {matrix.width:,} matrix"
+        )
+        self.rows = matrix.to_dense()
+        self.basis = np.full(len(matrix), -1)
+        self._check = check
+        self._widen_for(self.rows)
+        for r in range(len(matrix)):
+            if self.rows[r].any():
+                self.pivot(r, self.smallest_entry(r, self.rows[r].nonzero()[0]))
+        self.rows, self.basis = self.rows[self.basis >= 0], self.basis[self.basis >= 0]
+
+    def smallest_entry(self, r: int, columns: Array) -> int:
+        """Return the last of the columns in which row r is smallest. Pivots of 1 keep the entries small."""
+        backwards = columns[::-1]
+        return int(backwards[abs(self.rows[r, backwards]).argmin()])
+
+    def pivot(self, r: int, column: int) -> None:
+        self._check()
+        row = self.rows[r]
+        if row[column] < 0:
+            row *= -1
+        if row[column] != 1:
+            row //= abs(np.gcd.reduce(row))
+        self.basis[r] = column
+        factors = self.rows[:, column].copy()
+        factors[r] = 0
+        others = factors.nonzero()[0]
+        if len(others):
+            block = self.rows[others] * row[column] - factors[others, None] * row
+            if row[column] != 1:
+                block //= np.maximum(abs(np.gcd.reduce(block, axis=1)), 1)[:, None]
+            self.rows[others] = block
+            self._widen_for(block)
+
+    def _widen_for(self, block: Array) -> None:
+        if self.rows.dtype != object and largest_entry(block) >= _SAFE_FACTOR:
+            self.rows = self.rows.astype(object)
+
+    def facet(self, rows: Array, face: Array) -> int | None:
+        """Pivot until one of `rows` is non-negative on the columns `face`, and return it.
+
+        Return None if instead those columns have a positive relation. By Stiemke's lemma one of the two holds;
+        this is the dual simplex method on "relation >= 1", which Bland's rule keeps from cycling.
+        """
+        while len(rows):
+            block = self.rows[rows[:, None], face]
+            negative = block < 0
+            supporting = (~negative.any(axis=1)).nonzero()[0]
+            if len(supporting):
+                return int(rows[supporting[(block[supporting] > 0).sum(axis=1).argmin()]])
+            infeasible = (block.sum(axis=1) > 0).nonzero()[0]
+            if not len(infeasible):
+                break
+            worst = infeasible[self.basis[rows[infeasible]].argmin()]
+            self.pivot(rows[worst], face[negative[worst].argmax()])
+        return None
+
+
+@dataclass(frozen=True)
+class Flag:
+    """A chain of faces, each a facet of the one before, from the whole cone down to its largest linear space.
+
+    Columns are renumbered so that each face is a final segment: position p holds the matrix's column
+    `columns[p]`. Layer k, the positions from `ends[k - 1]` to `ends[k]`, is what the k-th step drops; `rows[k]`
+    is positive there and zero after it. The positions after the last layer are the unbounded variables, which
+    have a positive relation. `rows` is a tableau with the basic positions `basis`, one last in each layer.
+    """
+
+    columns: Array
+    ends: Array
+    rows: Array
+    basis: Array
+
+    @property
+    def bounded(self) -> int:
+        return int(self.ends[-1]) if len(self.ends) else 0
+
+    def layer(self, k: int) -> tuple[int, int]:
+        return int(self.ends[k - 1]) if k else 0, int(self.ends[k])
+
+    def grading(self) -> Array:
+        """Return a vector of the row space, by position, that is positive on all bounded variables."""
+        weights = np.zeros(len(self.columns), object)
+        for k in range(len(self.ends)):
+            start, row = self.layer(k)[0], self.rows[k].astype(object)
+            weights = row + weights * (1 + (-row[:start] // weights[:start]).max(initial=0))
+        return weights // max(abs(np.gcd.reduce(weights)), 1)
+
+
+def find_flag(matrix: SparseRows, check: Callable[[], None] = lambda: None) -> Flag:
+    tableau = Tableau(matrix, check)
+    face, rows = np.arange(matrix.width), np.arange(len(tableau.rows))
+    layers, used = [], []
+    while (r := tableau.facet(rows, face)) is not None:
+        dropped = tableau.rows[r, face] > 0
+        layer, face, rows = face[dropped], face[~dropped], rows[rows != r]
+        if (last := tableau.smallest_entry(r, layer)) != tableau.basis[r]:
+            tableau.pivot(r, last)
+        layers.append(np.append(layer[layer != last], last))
+        used.append(r)
+    columns = np.concatenate([*layers, face])
+    order = np.array([*used, *rows], np.int64)
+    ends = np.cumsum([len(layer) for layer in layers], dtype=np.int64)
+    return Flag(columns, ends, tableau.rows[order][:, columns], np.argsort(columns)[tableau.basis[order]])
