@@ -7,22 +7,19 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from toricperm.combinatorics.ideal_lattice import MAX_ITEMS, IdealLattice, count_ideals, members
+from toricperm.combinatorics.lazy_sequence import LazySequence
 from toricperm.display import ROWS_SHOWN, Summarised, Summary
-from toricperm.errors import InputError
+from toricperm.errors import InputError, TooLarge
 from toricperm_backends.budget import require_memory
 
 if TYPE_CHECKING:
     import networkx as nx
     from matplotlib.axes import Axes
 
+    from toricperm.combinatorics.distributivity import Distributivity
+
 Relation = tuple[Any, Any]
-
-
-def members(mask: int) -> Iterator[int]:
-    """Yield the indices of the set bits, lowest first."""
-    while mask:
-        yield (mask & -mask).bit_length() - 1
-        mask &= mask - 1
 
 
 @dataclass(frozen=True, init=False, repr=False, eq=False)
@@ -46,7 +43,7 @@ class Poset(Summarised):
         import networkx as nx
 
         graph = _graph_of(relations, elements)
-        require_memory(len(graph) ** 2 / 4, f"a poset of {len(graph):,} elements")
+        _require_room(len(graph))
         if not nx.is_directed_acyclic_graph(graph):
             cycle = [lower for lower, _ in nx.find_cycle(graph)]
             raise InputError(f"the relations form a cycle: {' < '.join(map(str, [*cycle, cycle[0]]))}")
@@ -110,7 +107,7 @@ class Poset(Summarised):
         return _graph_of(self.covers, self.elements)
 
     def dual(self) -> Poset:
-        return Poset(self.graph().reverse())
+        return Poset([(upper, lower) for lower, upper in self.covers], self.elements)
 
     def restricted(self, elements: Iterable[Hashable]) -> Poset:
         """Return the order induced on some of the elements."""
@@ -152,6 +149,40 @@ class Poset(Summarised):
     def is_ideal(self, elements: Iterable[Hashable]) -> bool:
         mask = self.mask(elements)
         return all(self.below[i] & ~mask == 0 for i in members(mask))
+
+    @cached_property
+    def lattice(self) -> IdealLattice:
+        """J(P) as arrays, in which item i is `elements[i]`. One too large to list is refused at once."""
+        return IdealLattice.from_predecessors(self.below)
+
+    def count_ideals(self) -> int:
+        """Count the order ideals without listing them."""
+        if len(self) > MAX_ITEMS:
+            raise TooLarge(
+                f"a poset of {len(self):,} elements is past the limit of {MAX_ITEMS} for order ideals"
+            )
+        return count_ideals(self.below)
+
+    def ideals(self) -> Sequence[frozenset[Any]]:
+        """Return the lower order ideals, smallest first."""
+        masks = self.lattice.masks
+        return LazySequence(len(masks), lambda places: [self.subset(masks[place]) for place in places])
+
+    def ideal_lattice(self) -> Poset:
+        """Return J(P): the order ideals, as frozensets, ordered by inclusion."""
+        _require_room(len(self.lattice))
+        ideals = list(self.ideals())
+        edges = zip(self.lattice.sources.tolist(), self.lattice.targets.tolist(), strict=True)
+        return Poset([(ideals[source], ideals[target]) for source, target in edges], ideals)
+
+    def distributivity(self) -> Distributivity:
+        """Decide whether this is a distributive lattice, and if so, J(P) of which poset P."""
+        from toricperm.combinatorics.distributivity import distributivity
+
+        return distributivity(self)
+
+    def count_linear_extensions(self) -> int:
+        return self.lattice.path_count
 
     def linear_extensions(self) -> Iterator[tuple[Any, ...]]:
         """Yield, one at a time, the orderings of all elements that respect the order."""
@@ -202,6 +233,10 @@ def element_name(element: Hashable) -> str:
     if isinstance(element, frozenset):
         return "{" + ", ".join(sorted(map(element_name, element))) + "}"
     return str(element)
+
+
+def _require_room(size: int) -> None:
+    require_memory(size**2 / 4, f"a poset of {size:,} elements")
 
 
 def _pairs(elements: Sequence[Hashable], masks: Iterable[int]) -> tuple[Relation, ...]:

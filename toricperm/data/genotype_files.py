@@ -1,0 +1,158 @@
+"""Genotypes from files: tables of 0 and 1 with named columns, and ct-cbn's .pat."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
+from pathlib import Path
+
+import numpy as np
+
+from toricperm.data.genotypes import LARGEST_COUNT, UNOBSERVED, Genotypes
+from toricperm.errors import InputError
+from toricperm.text_files import FilePath, Row, read_rows, read_text
+
+_VALUES = {
+    spelling.format(value): value for value in (0, 1) for spelling in ("{}", "{}.0", "{},0", "{}.00", "{},00")
+}
+_CODES = _VALUES | {"": UNOBSERVED}
+_SAMPLE_HEADER = re.compile(r"(sample|patient|case|subject|tumou?r|isolate)?[ _.]?(id|name)?", re.IGNORECASE)
+_ROWS_SAMPLED = 500
+
+
+def read_genotypes(path: FilePath) -> Genotypes:
+    """Read a CSV or Excel table with a row for each sample and a named column for each event, or a .pat file.
+
+    Cells are 0, 1 or empty (unobserved). The first column may name the samples, and a `count` column may say
+    how often each row was seen. The events of a .pat file are named by the .label or .prf file beside it.
+    """
+    if Path(path).suffix.lower() == ".pat":
+        return _read_pat(Path(path))
+    rows = (row for row in read_rows(path) if not _is_comment(row))
+    start = list(islice(rows, _ROWS_SAMPLED))
+    place = _header_place(path, start)
+    return _read_table(path, start[place], start[place + 1 :], rows)
+
+
+def _is_comment(row: Row) -> bool:
+    return row.cells[0].startswith("#") and not any(cell in _VALUES for cell in row.cells[1:])
+
+
+def _header_place(path: FilePath, rows: Sequence[Row]) -> int:
+    """Tell the header from titles above it: it is as wide as the data, or else the last row before them."""
+    numeric = [i for i, row in enumerate(rows) if any(cell in _VALUES for cell in row.cells)]
+    if not rows:
+        raise InputError(f"{path} holds no genotypes")
+    if not numeric:
+        return 0
+    width = max(len(rows[i].cells) for i in numeric)
+    named = [
+        i
+        for i, row in enumerate(rows[: numeric[0] + 1])
+        if any(cell not in _CODES for cell in row.cells[min(1, len(row.cells) - 1) :])
+    ]
+    fitting = [i for i in named if len(rows[i].cells) == width] or [i for i in named if i < numeric[0]][-1:]
+    if not fitting or len(rows[fitting[0]].cells) < width - 1 and len(rows[fitting[0]].cells) == 1:
+        raise InputError(
+            f"{path}, line {rows[numeric[0]].line}: a line that names the events must come first"
+        )
+    return fitting[0]
+
+
+def _read_table(path: FilePath, header: Row, start: list[Row], rest: Iterator[Row]) -> Genotypes:
+    names = list(header.cells)
+    labels = [row.cells[0] for row in start]
+    distinct = len(set(labels)) == len(labels) > 3
+    if distinct and all(len(row.cells) == len(names) + 1 for row in start):
+        names.insert(0, "")  # R writes no header over its row names.
+    skipped, notes = 0, []
+    if names[0].lower() != "count" and (distinct or _SAMPLE_HEADER.fullmatch(names[0])):
+        skipped = 1
+        if any(labels):
+            notes.append("The first column was taken to name the samples.")
+    count_at = next((i for i, name in enumerate(names) if name.lower() == "count"), None)
+    columns = [i for i in range(skipped, len(names)) if i != count_at and names[i]]
+    unnamed = [i for i in range(skipped, len(names)) if not names[i]]
+    seen: dict[tuple[str, ...], list[int]] = {}
+    for line, cells in chain(start, rest):
+        seen.setdefault(tuple(cells[skipped:]), [line, 0])[1] += 1
+    patterns, counts = np.empty((len(seen), len(columns)), np.int8), np.empty(len(seen), np.int64)
+    for i, (key, (line, times)) in enumerate(seen.items()):
+        cells = [""] * skipped + [*key] + [""] * (len(names) - skipped - len(key))
+        for column in chain(unnamed, range(len(names), len(cells))):
+            if cells[column]:
+                raise InputError(
+                    f'{path}, line {line}, column {column + 1}: "{cells[column]}" is under no name'
+                )
+        patterns[i] = _codes(path, line, cells, columns, names)
+        counts[i] = times if count_at is None else times * _count(path, line, cells[count_at])
+    return _tally(path, [names[i] for i in columns], patterns, counts, notes)
+
+
+def _codes(
+    path: FilePath, line: int, cells: Sequence[str], columns: Sequence[int], names: Sequence[str]
+) -> list[int]:
+    try:
+        return [_CODES[cells[column]] for column in columns]
+    except KeyError:
+        column = next(column for column in columns if cells[column] not in _CODES)
+        raise InputError(
+            f'{path}, line {line}, column {column + 1} ("{names[column]}"): "{cells[column]}" is not 0 or 1; '
+            "in a table, leave a cell empty if it was not observed"
+        ) from None
+
+
+def _count(path: FilePath, line: int, cell: str) -> int:
+    match = re.fullmatch(r"([0-9]{1,13})([.,]00?)?", cell)
+    if not match or int(match[1]) > LARGEST_COUNT:
+        raise InputError(
+            f'{path}, line {line}: the count "{cell}" is not a whole number in plain digits, up to 10^12'
+        )
+    return int(match[1])
+
+
+def _tally(
+    path: FilePath,
+    events: Sequence[str],
+    patterns: np.ndarray,
+    counts: np.ndarray | None,
+    notes: Sequence[str],
+) -> Genotypes:
+    try:
+        return Genotypes.tally(events, patterns, counts, notes)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _read_pat(path: Path) -> Genotypes:
+    lines = enumerate(read_text(path).split("\n"), 1)
+    rows = (Row(number, line.split()) for number, line in lines if line.strip() and line.lstrip()[0] != "#")
+    line, sizes = next(rows, Row(1, []))
+    if len(sizes) != 2 or not all(re.fullmatch("[0-9]{1,12}", size) for size in sizes):
+        raise InputError(f"{path}, line {line}: a .pat file begins with its numbers of rows and columns")
+    height, width = map(int, sizes)
+    names: list[str] = []
+    codes = bytearray()
+    found = 0
+    for found, (line, cells) in enumerate(rows, 1):
+        if len(cells) != width:
+            raise InputError(f"{path}, line {line}: {len(cells)} values, but the first line says {width}")
+        if cells[0] != "1":
+            raise InputError(f'{path}, line {line}, column 1: "{cells[0]}" where a .pat file always has 1')
+        if found == 1:
+            names = ["", *_event_names(path, width - 1)]
+        codes.extend(_codes(path, line, cells, range(1, width), names))
+    if found != height or not found:
+        raise InputError(f"{path} has {found:,} genotypes, and its first line says {height:,}")
+    return _tally(path, names[1:], np.frombuffer(codes, np.int8).reshape(height, width - 1), None, ())
+
+
+def _event_names(path: Path, count: int) -> list[str]:
+    if (source := path.with_suffix(".label")).exists():
+        names = read_text(source).split()
+    elif (source := path.with_suffix(".prf")).exists():
+        names = [line.strip() for line in read_text(source).split("\n") if line.strip()][1:]
+    else:
+        return [str(event + 1) for event in range(count)]
+    if len(names) != count:
+        raise InputError(f"{source} names {len(names)} events, but {path} has {count}")
+    return names

@@ -1,0 +1,104 @@
+"""Posets from files: ct-cbn's .poset, lines such as `a < b < c`, or a table of pairs."""
+
+import re
+from collections.abc import Hashable, Sequence
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+from toricperm.combinatorics.poset import Poset
+from toricperm.errors import InputError, TooLarge
+from toricperm.text_files import EXCEL_SUFFIXES, FilePath, Row, read_rows, read_text, text_rows
+
+MOST_NUMBERED = 10_000
+_BEFORE = re.compile(r"\s*(?:<|->|→)\s*")
+_NUMBER = re.compile(r"0|[1-9][0-9]{0,17}")
+_HEADERS = {
+    ("before", "after"),
+    ("earlier", "later"),
+    ("first", "second"),
+    ("from", "to"),
+    ("lower", "upper"),
+    ("parent", "child"),
+    ("source", "target"),
+}
+
+
+def read_poset(path: FilePath, names: Sequence[Hashable] | None = None) -> Poset:
+    """Read a poset. In every format the earlier element comes first, and `#` begins a comment line.
+
+    With `names`, those are the elements: the file may mention no other, and the numbers of a ct-cbn file count
+    through them from 1.
+    """
+    rows = _rows(path)
+    if not rows:
+        raise InputError(f"{path} holds no poset")
+    numbered = len(rows[0].cells) == 1 and _NUMBER.fullmatch(rows[0].cells[0])
+    if numbered and (Path(path).suffix.lower() == ".poset" or set(rows[-1].cells) == {"0"}):
+        elements, relations = _ct_cbn(path, rows, names)
+    else:
+        elements, relations = _named(path, rows, names)
+    try:
+        return Poset(relations, elements)
+    except InputError as error:
+        raise type(error)(f"{path}: {error}") from None
+
+
+def _rows(path: FilePath) -> list[Row]:
+    """Return the chains that the file lists; a chain of one only names an element."""
+    if Path(path).suffix.lower() in EXCEL_SUFFIXES:
+        rows = [row for row in read_rows(path) if not row.cells[0].startswith("#")]
+    else:
+        lines = [
+            "" if line.lstrip().startswith("#") else line.strip() for line in read_text(path).split("\n")
+        ]
+        for number, line in enumerate(lines, 1):
+            if re.search(r"<=|<-|(^|\s)>|>=|^[^<>\s,;]*[^-<>\s,;]>[^<>\s,;]+$", line):
+                raise InputError(f'{path}, line {number}: write a relation as "earlier < later"')
+        if any(_BEFORE.search(line) for line in lines):
+            return [Row(number, _BEFORE.split(line)) for number, line in enumerate(lines, 1) if line]
+        rows = list(text_rows("\n".join(lines), str(path)))
+    headers = [i for i, row in enumerate(rows) if tuple(map(str.lower, row.cells)) in _HEADERS]
+    if headers and (headers[0] == 0 or all(len(row.cells) == 1 for row in rows[: headers[0]])):
+        rows = rows[headers[0] + 1 :]
+    for row in rows:
+        if len(row.cells) > 2:
+            raise InputError(
+                f"{path}, line {row.line}: a relation has two cells, not {len(row.cells)}; "
+                'write a chain, or names with spaces, as "a < b < c"'
+            )
+    return rows
+
+
+def _ct_cbn(
+    path: FilePath, rows: list[Row], names: Sequence[Hashable] | None
+) -> tuple[Sequence[Any], list[Any]]:
+    size = int(rows[0].cells[0])
+    if names is not None and size != len(names):
+        raise InputError(f"{path} is a poset on {size:,} elements, but {len(names):,} were expected")
+    if size > MOST_NUMBERED:
+        raise TooLarge(f"{path} declares {size:,} elements, and the limit is {MOST_NUMBERED:,}")
+    elements = range(1, size + 1) if names is None else tuple(names)
+    relations = []
+    for line, cells in rows[1:-1] if set(rows[-1].cells) == {"0"} else rows[1:]:
+        if len(cells) != 2 or not all(_NUMBER.fullmatch(cell) and 1 <= int(cell) <= size for cell in cells):
+            raise InputError(f'{path}, line {line}: "{" ".join(cells)}" is not two numbers from 1 to {size}')
+        relations.append(tuple(elements[int(cell) - 1] for cell in cells))
+    return elements, relations
+
+
+def _named(
+    path: FilePath, rows: list[Row], names: Sequence[Hashable] | None
+) -> tuple[Sequence[Any], list[Any]]:
+    if names is None:
+        found = dict.fromkeys(cell for row in rows for cell in row.cells)
+        names = sorted(map(int, found)) if all(map(_NUMBER.fullmatch, found)) else list(found)
+    element = {str(name): name for name in names}
+    for line, cells in rows:
+        for cell in cells:
+            if not cell:
+                raise InputError(f"{path}, line {line}: a relation lacks one of its sides")
+            if cell not in element:
+                known = ", ".join(list(element)[:20]) + (", ..." if len(element) > 20 else "")
+                raise InputError(f'{path}, line {line}: "{cell}" is not one of {known}')
+    return names, [(element[a], element[b]) for row in rows for a, b in pairwise(row.cells)]
