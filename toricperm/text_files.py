@@ -14,7 +14,7 @@ from toricperm.errors import InputError
 FilePath = str | os.PathLike[str]
 
 EXCEL_SUFFIXES = (".xlsx", ".xlsm")
-_SEPARATORS = "\t;|,"  # A tie goes to the earlier one, as names often hold a comma.
+SEPARATORS = "\t;|,"  # A tie goes to the earlier one, as names often hold a comma.
 _LINES_SAMPLED = 200
 
 
@@ -36,22 +36,22 @@ def read_text(path: FilePath) -> str:
     return text
 
 
-def read_rows(path: FilePath) -> Iterator[Row]:
+def read_rows(path: FilePath, separators: str = SEPARATORS) -> Iterator[Row]:
     """Yield the rows of a text table or an Excel sheet that are not empty.
 
     Titles, headers and comments are rows like any other: only the caller can tell them from data.
     """
     if Path(path).suffix.lower() in EXCEL_SUFFIXES:
         return _excel_rows(path)
-    return text_rows(read_text(path), str(path))
+    return text_rows(read_text(path), str(path), separators)
 
 
-def text_rows(text: str, source: str) -> Iterator[Row]:
+def text_rows(text: str, source: str, separators: str = SEPARATORS) -> Iterator[Row]:
     """Split text at tabs, semicolons, bars or commas, whichever it uses, and otherwise at spaces."""
     declared = re.match(r'"?sep=(.)"?\n', text)
     if declared:
         text = text[declared.end() - 1 :]
-    separator = declared[1] if declared else _separator(text)
+    separator = declared[1] if declared else _separator(text, separators)
     if separator == " ":
         text = text.replace("\t", " ")
     reader = csv.reader(_lines(text), delimiter=separator, skipinitialspace=True)
@@ -84,13 +84,13 @@ def _trimmed(cells: list[str]) -> list[str]:
     return cells
 
 
-def _separator(text: str) -> str:
+def _separator(text: str, separators: str) -> str:
     """Return the separator that splits the most lines, if it splits the bulk of them or a header."""
     lines = [line.strip(" \n") for line in islice(filter(str.strip, _lines(text)), _LINES_SAMPLED)]
     lines = [line for line in lines if not line.startswith("#")] or lines
     # A tab beside another separator is only padding.
     bare = [re.sub(r"\t*([;|,])\t*", r"\1", re.sub(r'"[^"]*"', "x", line)) for line in lines]
-    split = {separator: sum(separator in line for line in bare) for separator in _SEPARATORS}
+    split = {separator: sum(separator in line for line in bare) for separator in separators}
     best = max(split, key=split.__getitem__)
     spaced = sum(" " in line and best not in line for line in bare)
     return best if split[best] >= spaced or split[best] > 2 else " "

@@ -18,7 +18,7 @@ def facial_set(matrix: Any, support: Array) -> Array:
 
 
 def exposing_functional(matrix: Any, support: Array) -> tuple[Array, Array]:
-    """Return the facial set and weights c, one a row, with cA = 0 on it and cA >= 1 off it, in floating point.
+    """Return the facial set, and floats c, one a row, with cA = 0 on it and cA >= 1 off it.
 
     Functionals that vanish on the support and are nowhere negative form a cone, so one of them is at least 1
     on every column on which any is positive. Maximising the sum of min(cA, 1) finds it.

@@ -24,7 +24,7 @@ BLANK = -1
 class Ballots(Summarised):
     """Distinct ballots with positive counts. Make them with `read_rankings` or `Ballots.tally`.
 
-    Row r of `orderings` lists positions in `items` from first place on, padded with `BLANK`. `tied[r, k]` says
+    Row r of `orderings` lists positions in `items`, best first, padded with `BLANK`. `tied[r, k]` says
     that the item in column k is tied with the one before it. `partial` says what it means to leave an item
     out: under "top-k" it ranks below those listed, and under "subset" it was absent.
     """
@@ -199,7 +199,7 @@ def shortened(text: str, width: int = 160) -> str:
 
 
 def closed_up(orderings: Array, levels: Array) -> tuple[Array, Array]:
-    """Sort each row by `levels`, blanks last. Return the rows, and which items share the level before them."""
+    """Sort each row by `levels`, blanks last. Return the rows, and which items tie with the one before."""
     levels = np.where(orderings == BLANK, np.inf, levels)
     order = np.argsort(levels, axis=1, kind="stable")
     orderings, levels = np.take_along_axis(orderings, order, 1), np.take_along_axis(levels, order, 1)
