@@ -51,7 +51,7 @@ def _header_place(path: FilePath, rows: Sequence[Row]) -> int:
         if any(cell not in _CODES for cell in row.cells[min(1, len(row.cells) - 1) :])
     ]
     fitting = [i for i in named if len(rows[i].cells) == width] or [i for i in named if i < numeric[0]][-1:]
-    if not fitting or len(rows[fitting[0]].cells) < width - 1 and len(rows[fitting[0]].cells) == 1:
+    if not fitting or (len(rows[fitting[0]].cells) < width - 1 and len(rows[fitting[0]].cells) == 1):
         raise InputError(
             f"{path}, line {rows[numeric[0]].line}: a line that names the events must come first"
         )

@@ -12,6 +12,8 @@ from toricperm.text_files import EXCEL_SUFFIXES, FilePath, Row, read_rows, read_
 
 MOST_NUMBERED = 10_000
 _BEFORE = re.compile(r"\s*(?:<|->|→)\s*")
+# "a > b" means "a first" to some and "b first" to others. Within a name, as in c.35G>A, the sign is only text.
+_BACKWARDS = re.compile(r"<[-=]\s|(^|\s)>|^[^<\s,;]*[^-<\s,;]>[^<\s,;]+$")
 _NUMBER = re.compile(r"0|[1-9][0-9]{0,17}")
 _HEADERS = {
     ("before", "after"),
@@ -30,7 +32,8 @@ def read_poset(path: FilePath, names: Sequence[Hashable] | None = None) -> Poset
     With `names`, those are the elements: the file may mention no other, and the numbers of a ct-cbn file count
     through them from 1.
     """
-    rows = _rows(path)
+    names = None if names is None else tuple(names)
+    rows = _rows(path, set(map(str, names or ())))
     if not rows:
         raise InputError(f"{path} holds no poset")
     numbered = len(rows[0].cells) == 1 and _NUMBER.fullmatch(rows[0].cells[0])
@@ -44,7 +47,7 @@ def read_poset(path: FilePath, names: Sequence[Hashable] | None = None) -> Poset
         raise type(error)(f"{path}: {error}") from None
 
 
-def _rows(path: FilePath) -> list[Row]:
+def _rows(path: FilePath, known: set[str]) -> list[Row]:
     """Return the chains that the file lists; a chain of one only names an element."""
     if Path(path).suffix.lower() in EXCEL_SUFFIXES:
         rows = [row for row in read_rows(path) if not row.cells[0].startswith("#")]
@@ -53,7 +56,7 @@ def _rows(path: FilePath) -> list[Row]:
             "" if line.lstrip().startswith("#") else line.strip() for line in read_text(path).split("\n")
         ]
         for number, line in enumerate(lines, 1):
-            if re.search(r"<=|<-|(^|\s)>|>=|^[^<>\s,;]*[^-<>\s,;]>[^<>\s,;]+$", line):
+            if line not in known and _BACKWARDS.search(line):
                 raise InputError(f'{path}, line {number}: write a relation as "earlier < later"')
         if any(_BEFORE.search(line) for line in lines):
             return [Row(number, _BEFORE.split(line)) for number, line in enumerate(lines, 1) if line]
@@ -78,7 +81,7 @@ def _ct_cbn(
         raise InputError(f"{path} is a poset on {size:,} elements, but {len(names):,} were expected")
     if size > MOST_NUMBERED:
         raise TooLarge(f"{path} declares {size:,} elements, and the limit is {MOST_NUMBERED:,}")
-    elements = range(1, size + 1) if names is None else tuple(names)
+    elements = range(1, size + 1) if names is None else names
     relations = []
     for line, cells in rows[1:-1] if set(rows[-1].cells) == {"0"} else rows[1:]:
         if len(cells) != 2 or not all(_NUMBER.fullmatch(cell) and 1 <= int(cell) <= size for cell in cells):

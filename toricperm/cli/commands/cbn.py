@@ -1,0 +1,87 @@
+"""toricperm cbn"""
+
+from __future__ import annotations
+
+import io
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from toricperm.cli.options import Json, Threads, Timeout
+from toricperm.errors import InputError
+
+if TYPE_CHECKING:
+    from toricperm.inference.cbn.result import CbnFit
+
+_PICTURES = (".png", ".svg", ".pdf")
+
+
+def command(
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE", help="A table of 0 and 1 with named columns, or a .pat file.")
+    ],
+    poset: Annotated[
+        Path | None, typer.Option(metavar="POSET_FILE", help="Fit this poset instead of searching.")
+    ] = None,
+    error_rate: Annotated[
+        float | None,
+        typer.Option(
+            metavar="RATE",
+            help="The chance of misreading an event; by default estimated. 0 gives the closed-form MLE.",
+        ),
+    ] = None,
+    penalty: Annotated[
+        float | None, typer.Option(metavar="COST", help="The log-likelihood that a cover relation must gain.")
+    ] = None,
+    bootstrap: Annotated[
+        int, typer.Option(metavar="K", help="Give each relation's support in K resamples.")
+    ] = 0,
+    plot: Annotated[
+        Path | None, typer.Option(metavar="PICTURE", help="Draw the poset: .png, .svg or .pdf.")
+    ] = None,
+    seed: Annotated[int, typer.Option(metavar="S", help="The seed of the search and the bootstrap.")] = 0,
+    threads: Threads = None,
+    timeout: Timeout = None,
+    as_json: Json = False,
+) -> None:
+    """Learn the order of events, such as mutations, from genotypes."""
+    from toricperm.algebra.output_files import require_writable
+    from toricperm.data.genotype_files import read_genotypes
+    from toricperm.data.poset_files import read_poset
+    from toricperm.inference.cbn.learning import learn_cbn
+
+    if plot is not None:
+        if plot.suffix.lower() not in _PICTURES:
+            raise InputError(f"the picture {plot} must end in one of {', '.join(_PICTURES)}")
+        require_writable(plot)
+    genotypes = read_genotypes(file)
+    fit = learn_cbn(
+        genotypes,
+        None if poset is None else read_poset(poset, genotypes.events),
+        error_rate=error_rate,
+        penalty=penalty,
+        bootstrap=bootstrap,
+        rng=seed,
+        threads=threads,
+        timeout=timeout,
+    )
+    print(json.dumps(fit.to_dict(), allow_nan=False) if as_json else fit)
+    if fit.relations and not (bootstrap or as_json):
+        print("To see how well the data support each relation, add --bootstrap 100.")
+    if plot is not None:
+        _save_picture(fit, plot)
+
+
+def _save_picture(fit: CbnFit, path: Path) -> None:
+    import matplotlib.pyplot as plt
+
+    from toricperm.algebra.output_files import write_atomically
+
+    plt.switch_backend("agg")
+    picture = io.BytesIO()
+    plt.sca(fit.draw())
+    plt.savefig(picture, format=path.suffix.lower()[1:], dpi=150)
+    plt.close()
+    write_atomically(path, [picture.getvalue()])

@@ -1,0 +1,1 @@
+"""Learning a conjunctive Bayesian network from genotypes."""

@@ -1,0 +1,131 @@
+"""The search for the poset with the best penalised likelihood: iterated hill climbing from several starts."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from toricperm.data.genotypes import Genotypes
+from toricperm.inference.cbn.em import matching_point, maximise, occurrence_chances, starting_chances
+from toricperm.inference.cbn.likelihood import Blocks, ideal_diagram, in_blocks
+from toricperm.inference.cbn.neighbours import close, count_covers, neighbours
+from toricperm_backends.budget import Budget
+from toricperm_backends.jit import kernel
+from toricperm_backends.sparse_rows import Array
+
+_EXCEPTION_SHARES = (0.0, 0.02, 0.08, 0.2, 0.35, 0.5)
+_IMPROVEMENT = 1e-3
+_TOLERANCE = 2e-5
+_CYCLES = 60
+_BATCH = 32
+
+
+class Candidate(NamedTuple):
+    score: float
+    below: Array
+    point: Array
+
+
+@kernel
+def _best_of(
+    posets: Array, blocks: Blocks, chances: Array, free: int, penalty: float, target: float, best: Array
+) -> tuple[int, float]:
+    """Return the index and the score of the best poset that beats `target`, or -1. `best` gets its parameters."""
+    winner = -1
+    for index in range(len(posets)):
+        nodes = ideal_diagram(posets[index])
+        cost = penalty * count_covers(posets[index])
+        point = matching_point(nodes, posets[index], chances)
+        score = maximise(nodes, blocks, point, free, target + cost, _TOLERANCE, _CYCLES)[0] - cost
+        if score > target:
+            winner, target = index, score
+            for i in range(len(point)):
+                best[i] = point[i]
+    return winner, target
+
+
+class Search:
+    """One search. `error_rate` is None if it is to be estimated."""
+
+    def __init__(
+        self,
+        genotypes: Genotypes,
+        error_rate: float | None,
+        penalty: float,
+        rng: np.random.Generator,
+        budget: Budget,
+    ) -> None:
+        self.genotypes, self.error_rate, self.penalty = genotypes, error_rate, penalty
+        self.rng, self.budget = rng, budget
+        self.blocks = in_blocks(genotypes)
+        self.size = len(genotypes.events)
+        self.summits: set[bytes] = set()
+        self.status = "searching for the poset"
+
+    def run(self, patience: int) -> Candidate:
+        """Climb from each start, then from jolts of the best poset until `patience` in a row gain nothing."""
+        best = max((self._climb(start) for start in self._starts()), key=lambda found: found.score)
+        failures = 0
+        while failures < patience:
+            self.status = (
+                f"searching: best score {best.score:,.1f}, unbeaten in {failures} of {patience} tries"
+            )
+            found = self._climb(self._jolted(best))
+            failures = 0 if found.score > best.score + _IMPROVEMENT else failures + 1
+            best = best if failures else found
+        return best
+
+    def _best(self, posets: Array, chances: Array, target: float) -> Candidate | None:
+        self.budget.check(self.status)
+        point = np.empty(self.size + 1)
+        free = self.size + (self.error_rate is None)
+        index, score = _best_of(posets, self.blocks, chances, free, self.penalty, target, point)
+        return None if index < 0 else Candidate(score, posets[index].copy(), point)
+
+    def _starts(self) -> Iterator[Candidate]:
+        """Yield the empty poset, and then the relations that hold with ever more exceptions."""
+        exceptions = self.genotypes.joint_counts(0, 1)
+        cases = exceptions + self.genotypes.joint_counts(1, 1)
+        share, frequency = exceptions / np.maximum(cases, 1), self.genotypes.frequencies
+        tried = set()
+        for level in _EXCEPTION_SHARES:
+            related = (share < level) & (frequency[:, None] > frequency) & (cases > 0)
+            below = (1 << np.arange(self.size)) @ related
+            close(below)
+            rate = max(level / 3, 0.02) if self.error_rate is None else self.error_rate
+            if below.tobytes() not in tried:
+                tried.add(below.tobytes())
+                if start := self._best(below[None], starting_chances(self.genotypes, rate), -math.inf):
+                    yield start
+
+    def _chances(self, current: Candidate) -> Array:
+        if self.error_rate is None and current.point[-1] < 0.005:
+            # EM could not leave an error rate of 0, which the next poset may not share.
+            return starting_chances(self.genotypes, 0.005)
+        return occurrence_chances(current.below, current.point)
+
+    def _climb(self, current: Candidate) -> Candidate:
+        """Move to the best of a random batch of neighbours, until no batch holds a better one."""
+        rejected = {current.below.tobytes()}
+        while current.below.tobytes() not in self.summits:
+            around, chances = neighbours(current.below), self._chances(current)
+            keys = around.view(np.dtype((np.void, 8 * self.size))).ravel().tolist()
+            fresh = list({key: index for index, key in enumerate(keys) if key not in rejected}.items())
+            order = self.rng.permutation(len(fresh))
+            for first in range(0, len(fresh), _BATCH):
+                batch = dict(fresh[i] for i in order[first : first + _BATCH])
+                rejected.update(batch)
+                if better := self._best(around[list(batch.values())], chances, current.score + _IMPROVEMENT):
+                    current = better
+                    break
+            else:
+                self.summits.add(current.below.tobytes())
+        return current
+
+    def _jolted(self, current: Candidate) -> Candidate:
+        below = current.below
+        for _ in range(self.rng.integers(2, 3 + self.size // 2)):
+            around = neighbours(below)
+            below = around[self.rng.integers(len(around))]
+        return self._best(below[None].copy(), self._chances(current), -math.inf) or current

@@ -1,0 +1,95 @@
+"""The Gröbner bases of a conjunctive Bayesian network, written down without elimination."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from fractions import Fraction
+from functools import cache
+from itertools import product
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from toricperm.algebra.binomial import Binomial
+from toricperm.combinatorics.ideal_lattice import IdealLattice
+from toricperm.combinatorics.lazy_sequence import LazySequence
+from toricperm_backends.budget import require_memory
+from toricperm_backends.sparse_rows import Array
+
+if TYPE_CHECKING:
+    from toricperm.algebra.polynomial_ideal import PolynomialIdeal
+    from toricperm.models.conjunctive_network import ConjunctiveNetwork
+
+# A quadric maps pairs i >= j of variables to coefficients. The index after the last genotype is the constant 1,
+# which makes the larger monomial the one with the smaller pair, among those of one degree.
+Quadric = Counter[tuple[int, int]]
+
+
+def incomparable_pairs(lattice: IdealLattice) -> Array:
+    """Return a row for each two incomparable ideals g and h: the positions of g, h, g & h and g | h."""
+    require_memory(len(lattice) ** 2 * 40, f"the pairs of {len(lattice):,} genotypes")
+    masks = lattice.masks
+    # The ideals are sorted by size, so a later one is never inside an earlier one.
+    first, second = np.nonzero(np.triu(masks[:, None] & ~masks != 0))
+    g, h = masks[first], masks[second]
+    return np.column_stack([first, second, lattice.index_of(g & h), lattice.index_of(g | h)])
+
+
+def hibi_binomials(network: ConjunctiveNetwork) -> Sequence[Binomial]:
+    pairs, labels = incomparable_pairs(network.poset.lattice), network.genotypes
+    return LazySequence(
+        len(pairs), lambda places: [Binomial.from_entries(pairs[i], (1, 1, -1, -1), labels) for i in places]
+    )
+
+
+def groebner_basis(network: ConjunctiveNetwork, reduced: bool) -> PolynomialIdeal:
+    """Write Hibi's binomials in the p coordinates. Each q_h leads with p_h, so the leading terms carry over."""
+    from toricperm.algebra.polynomial_ideal import PolynomialIdeal
+
+    masks, pairs = network.poset.lattice.masks, incomparable_pairs(network.poset.lattice)
+    one = len(masks)
+    supersets = [np.flatnonzero(masks & mask == mask).tolist() for mask in masks]
+    sizes = np.array(list(map(len, supersets)), float)[pairs]
+    terms = (sizes[:, 0] * sizes[:, 1] + sizes[:, 2] * sizes[:, 3]).sum()
+    require_memory(250 * terms + 4 * one**3 * bool(len(pairs)), f"a basis of {len(pairs):,} quadrics")
+    linear = Counter({(one, i): 1 for i in range(one)} | {(one, one): -1})
+    if reduced:
+        # The linear invariant says that q of the empty genotype is 1, and no other q holds its leading term.
+        supersets[0] = [one]
+    quadrics: dict[tuple[int, int], Quadric] = {}
+    for g, h, meet, join in pairs.tolist():
+        quadrics[h, g] = _product(supersets[g], supersets[h])
+        quadrics[h, g].subtract(_product(supersets[meet], supersets[join]))
+    if reduced:
+        _interreduce(quadrics)
+
+    @cache
+    def exponents(term: tuple[int, int]) -> tuple[int, ...]:
+        return tuple(term.count(i) for i in range(one))
+
+    fraction = cache(Fraction)
+    polynomials = tuple(
+        {exponents(term): fraction(coefficient) for term, coefficient in quadric.items() if coefficient}
+        for quadric in (linear, *quadrics.values())
+    )
+    return PolynomialIdeal(
+        network.variables(), polynomials, reduced, "closed form (Beerenwinkel, Eriksson, Sturmfels)"
+    )
+
+
+def _product(first: list[int], second: list[int]) -> Quadric:
+    return Counter((a, b) if a > b else (b, a) for a, b in product(first, second))
+
+
+def _interreduce(quadrics: dict[tuple[int, int], Quadric]) -> None:
+    """Clear each leading term from the other quadrics, which hold it only if they lead with a larger one."""
+    for leading in sorted(quadrics, reverse=True):
+        quadric = quadrics[leading]
+        for term in [term for term in quadric if term != leading and term in quadrics]:
+            if factor := quadric[term]:
+                for other, coefficient in quadrics[term].items():
+                    quadric[other] -= factor * coefficient
+        quadrics[leading] = Counter(
+            {term: coefficient for term, coefficient in quadric.items() if coefficient}
+        )
