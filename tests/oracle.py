@@ -61,7 +61,7 @@ def table_matrix(shape, margins, zeros=()):
 
 
 def fibres(matrix, degree):
-    """The vectors of counts that add up to `degree`, grouped by their image: whole fibres, if 1 is a grading."""
+    """The counts that add up to `degree`, grouped by image: whole fibres, if total degree is a grading."""
     matrix = np.array(matrix, dtype=object)
     groups = defaultdict(list)
     for chosen in combinations_with_replacement(range(matrix.shape[1]), degree):

@@ -23,27 +23,22 @@ def _whole(value: Any, what: str) -> int:
 
 def integer_array(values: Any, what: str) -> Array:
     """Return an array of any shape as int64 or Python integers. Whole floats pass; nothing is rounded."""
-    listed = isinstance(values, list | tuple)
     try:
         array = np.asarray(values)
     except ValueError:
         raise InputError(f"the rows of {what} differ in length") from None
     if array.dtype.kind in "biu":
         return exact_array(array)
-    if (
-        array.dtype.kind == "f"
-        and ((np.abs(array) <= _LARGEST_EXACT_FLOAT) & (np.rint(array) == array)).all()
-    ):
-        # numpy may have rounded a list's large integers, but then some entry is at least this bound.
-        if not listed or (np.abs(array) < _LARGEST_EXACT_FLOAT).all():
-            return array.astype(np.int64)
+    if array.dtype.kind == "f" and ((abs(array) < _LARGEST_EXACT_FLOAT) & (np.rint(array) == array)).all():
+        return array.astype(np.int64)
+    # numpy turns a list with large integers into floats, so go back to what was given.
     entries = np.array(values, dtype=object)
     whole = np.array([_whole(entry, what) for entry in entries.flat], dtype=object)
     return exact_array(whole.reshape(entries.shape))
 
 
 def as_rows(matrix: Any, what: str = "the matrix", width: int | None = None) -> SparseRows:
-    """Take nested lists, or a numpy, scipy, pandas or sympy matrix. With `width`, it must have so many columns."""
+    """Take nested lists, or a numpy, scipy, pandas or sympy matrix. `width` is its required width."""
     if isinstance(matrix, SparseRows):
         rows = matrix
     elif hasattr(matrix, "tocoo") and matrix.ndim == 2:

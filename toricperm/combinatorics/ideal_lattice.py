@@ -22,7 +22,11 @@ _BYTES_AN_EDGE = 24
 
 def members(mask: int) -> list[int]:
     """Return the items of a bit mask, counted from 0."""
-    return [item for item in range(int(mask).bit_length()) if mask >> item & 1]
+    found, rest = [], int(mask)
+    while rest:
+        found.append(rest.bit_length() - 1)
+        rest ^= 1 << found[-1]
+    return found[::-1]
 
 
 def closed_predecessors(predecessors: Sequence[int]) -> tuple[int, ...]:
@@ -84,9 +88,10 @@ def _refuse_if_large(predecessors: Sequence[int]) -> None:
 class IdealLattice:
     """Order ideals, and the edges that add one item to an ideal. Items are counted from 0.
 
-    `masks` holds the ideals by size and then by value: the empty one first, the full one last. Those of size k
-    are `levels[k]:levels[k + 1]`. Edge e adds `items[e]` to ideal `sources[e]` and gives ideal `targets[e]`.
-    The edges out of ideal i are `starts[i]:starts[i + 1]`, by item, and `available[i]` is the mask of their items.
+    `masks` holds the ideals by size and then by value: the empty one first, the full one last. Those of size
+    k are `levels[k]:levels[k + 1]`. Edge e adds `items[e]` to ideal `sources[e]` and gives ideal
+    `targets[e]`. The edges out of ideal i are `starts[i]:starts[i + 1]`, by item, and `available[i]` is the
+    mask of their items.
     """
 
     predecessors: tuple[int, ...]
@@ -184,7 +189,7 @@ class IdealLattice:
         return int(self.completions[0])
 
     def paths(self) -> Array:
-        """Return every path as a row of n edges, in the lexicographic order of the orderings `items[paths]`."""
+        """Return every path as a row of n edges, in the lexicographic order of `items[paths]`."""
         require_memory(self.path_count * (4 * self.n + 32), f"a list of {self.path_count:,} orderings")
         paths = np.empty((self.path_count, self.n), np.int32)
         ends = np.zeros(1, np.int32)
@@ -199,8 +204,8 @@ class IdealLattice:
     def spanning_paths(self) -> Array:
         """Return paths whose edge vectors are a basis for those of all paths.
 
-        Give each ideal one way in and one way out. Each edge off the tree of ways in then has a path of its own,
-        and so has the tree's edge into the full ideal.
+        Give each ideal one way in and one way out. Each edge off the tree of ways in then has a path of its
+        own, and so has the tree's edge into the full ideal.
         """
         way_in = np.zeros(len(self), np.int32)
         way_in[self.targets] = np.arange(self.edge_count)
@@ -217,8 +222,8 @@ class IdealLattice:
     def edges_of(self, orderings: Array) -> Array:
         """Return the edge that each ordering takes at each place.
 
-        Rows may be prefixes, padded with -1. A row's edges are -1 from its padding on, or from the first item that
-        is repeated or comes before a predecessor.
+        Rows may be prefixes, padded with -1. A row's edges are -1 from its padding on, or from the first item
+        that is repeated or comes before a predecessor.
         """
         edges = np.empty(orderings.shape, np.int32)
         ideal = np.zeros(len(orderings), np.int32)

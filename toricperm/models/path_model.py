@@ -10,12 +10,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from toricperm.algebra.known_results import KnownResults
+from toricperm.algebra.wording import format_count
 from toricperm.combinatorics.lazy_sequence import LazySequence
 from toricperm.errors import InputError
 from toricperm.models.path_statistics import DEFINITIONS, NONE, Edges, PathStatistics
 from toricperm.models.ranking_model import RankingModel
-from toricperm.models.toric_model import format_count
-from toricperm_backends.budget import require_memory
+from toricperm_backends.budget import Budget, require_memory
+from toricperm_backends.interface import Generators
 from toricperm_backends.sparse_rows import Array, SparseRows, offsets
 
 if TYPE_CHECKING:
@@ -69,7 +70,7 @@ class PathModel(RankingModel):
 
     @property
     def edge_table(self) -> Array:
-        """A row for each edge of `lattice`: the statistics that it adds 1 to, increasing, and -1 in spare slots."""
+        """For each edge of `lattice`, the statistics that it adds 1 to, increasing; -1 in spare slots."""
         return self._numbering[0]
 
     @property
@@ -78,7 +79,7 @@ class PathModel(RankingModel):
 
     @cached_property
     def edge_statistics(self) -> csr_array:
-        """The 0-1 matrix of edges by statistics, in floats. A column of `matrix` sums its rows along a path."""
+        """Edges by statistics, in floats. A column of `matrix` sums its rows along a path."""
         from scipy.sparse import csr_array
 
         filled = self.edge_table != NONE
@@ -108,11 +109,14 @@ class PathModel(RankingModel):
         columns = columns.astype(np.int32)
         return SparseRows(starts, columns, np.ones(len(columns), np.int64), len(paths))
 
-    @cached_property
-    def design(self) -> SparseRows:
+    def _require_matrix_fits(self) -> None:
         count = self.outcome_count
         size = count * (self._definition.entries(self.n) * _BYTES_AN_ENTRY + 4 * self.n)
         require_memory(size, f"the matrix of {self.name} {self.n}, with {format_count(count)} columns,")
+
+    @cached_property
+    def design(self) -> SparseRows:
+        self._require_matrix_fits()
         return self.design_of(self.lattice.paths())
 
     @cached_property
@@ -125,7 +129,15 @@ class PathModel(RankingModel):
 
         return rank(self.design_of(self.lattice.spanning_paths()))
 
+    def _closed_form(self, max_degree: int | None, budget: Budget) -> Generators | None:
+        from toricperm.models.closed_form import closed_form_basis
+
+        self._require_matrix_fits()
+        return closed_form_basis(self.kind, self.lattice, max_degree, budget)
+
     def known_results(self) -> KnownResults:
+        if self.kind in ("L", "S"):
+            return KnownResults(closed_form=self._closed_form)
         if self.kind == "birkhoff" and not self.constrained:
             return KnownResults(degree_bound=3, degree_grounds=_BIRKHOFF_THEOREM)
         return KnownResults()

@@ -35,10 +35,10 @@ class Edges:
 class PathStatistics:
     """One model.
 
-    `codes` yields arrays, each of which names for every edge one statistic that it adds 1 to, or NONE. An edge's
-    codes increase from array to array. `label` words the statistic with a code, given an edge that has it as
-    (n, set before, item, code). `entries` is the number of statistics of one ordering, and `rank` the rank of the
-    matrix without constraints.
+    `codes` yields arrays, each of which names for every edge one statistic that it adds 1 to, or NONE. An
+    edge's codes increase from array to array. `label` words the statistic with a code, given an edge that has
+    it as (n, set before, item, code). `entries` is the number of statistics of one ordering, and `rank` the
+    rank of the matrix without constraints.
     """
 
     codes: Callable[[Edges], Iterable[Array]]
@@ -58,8 +58,8 @@ def _among_first(masks: Array, count: int) -> Array:
 def _bi_l_codes(edges: Edges) -> Iterator[Array]:
     """Cut the places at this edge's and the items at j, each into before, at and after.
 
-    The 3 x 3 table of counts is fixed by how many placed items are below j, whether j is placed, and how the next
-    item compares with j.
+    The 3 x 3 table of counts is fixed by how many placed items are below j, whether j is placed, and how the
+    next item compares with j.
     """
     n = edges.n
     for j in range(n):

@@ -9,12 +9,13 @@ from math import factorial
 
 import numpy as np
 
+from toricperm.algebra.wording import format_count
 from toricperm.combinatorics.ideal_lattice import IdealLattice, closed_predecessors
 from toricperm.combinatorics.lazy_sequence import LazySequence
 from toricperm.combinatorics.permutations import Ordering, all_orderings, lexicographic_index, orderings_at
 from toricperm.display import Summary
 from toricperm.errors import InputError, TooLarge
-from toricperm.models.toric_model import ToricModel, format_count
+from toricperm.models.toric_model import ToricModel
 from toricperm_backends.sparse_rows import Array
 
 MAX_ITEMS = 1000
@@ -29,8 +30,8 @@ def _outcomes_at(n: int, lattice: IdealLattice | None, columns: Sequence[int]) -
 class RankingModel(ToricModel):
     """A toric model on the orderings of 1..n, in lexicographic order.
 
-    With `predecessors` (bit j of entry i puts item j + 1 before item i + 1), only the orderings that respect them
-    are outcomes. They are stored transitively closed, or as None if they constrain nothing.
+    With `predecessors` (bit j of entry i puts item j + 1 before item i + 1), only the orderings that respect
+    them are outcomes. They are stored transitively closed, or as None if they constrain nothing.
     """
 
     n: int
@@ -71,7 +72,7 @@ class RankingModel(ToricModel):
         return self.lattice.items[self.lattice.paths()] if self.constrained else all_orderings(self.n)
 
     def columns_of(self, orderings: Array) -> Array:
-        """Return the column of each complete ordering (items counted from 0), or -1 if it breaks a constraint."""
+        """Return the column of each ordering (items counted from 0), or -1 if it breaks a constraint."""
         if not self.constrained:
             return lexicographic_index(orderings)
         edges = self.lattice.edges_of(orderings)

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from toricperm.algebra.integer_matrices import integer_array
+from toricperm.algebra.wording import format_count
 from toricperm.combinatorics.lazy_sequence import LazySequence
 from toricperm.errors import InputError
-from toricperm.models.toric_model import ToricModel, format_count
+from toricperm.models.toric_model import ToricModel
 from toricperm_backends.budget import require_memory
 from toricperm_backends.sparse_rows import Array, SparseRows, offsets
 
@@ -25,7 +26,7 @@ class Cell(tuple[int, ...]):
 
 @dataclass(frozen=True, repr=False)
 class TableModel(ToricModel):
-    """The outcomes are the cells, in numpy's order, less the structural zeros. Axes and levels count from 0."""
+    """Outcomes are the cells, in numpy's order, less the structural zeros. Axes and levels count from 0."""
 
     shape: tuple[int, ...]
     margins: tuple[tuple[int, ...], ...]

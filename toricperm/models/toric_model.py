@@ -5,11 +5,11 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from decimal import Decimal
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from toricperm.algebra.known_results import KnownResults
+from toricperm.algebra.wording import format_count
 from toricperm.display import Summarised, Summary
 from toricperm_backends.sparse_rows import SparseRows
 
@@ -20,15 +20,12 @@ if TYPE_CHECKING:
     from toricperm.algebra.toric_ideal import ToricIdeal
 
 
-def format_count(count: int) -> str:
-    return f"{count:,}" if count < 10**15 else f"{Decimal(count):.2e}"
-
-
 @dataclass(frozen=True, repr=False)
 class ToricModel(Summarised, ABC):
     """The distributions whose logarithms lie in the row space of an integer matrix, and their limits.
 
-    A subclass is a frozen dataclass with `repr=False`. It gives `name`, `outcomes`, `statistics` and `design`.
+    A subclass is a frozen dataclass with `repr=False`. It gives `name`, `outcomes`, `statistics` and
+    `design`.
     """
 
     @property
@@ -71,15 +68,15 @@ class ToricModel(Summarised, ABC):
 
     def markov_basis(self, backend: str = "auto", **options: Any) -> MarkovBasis:
         """Return a minimal Markov basis. The options are those of `toricperm.markov_basis`."""
-        from toricperm.algebra.computation import solve
+        from toricperm.algebra.computation import markov_basis
 
-        return solve(self.design, backend, self.outcomes, self.known_results(), **options)
+        return markov_basis(self, backend, **options)
 
     def ideal(self, backend: str = "auto", **options: Any) -> ToricIdeal:
         """Return the toric ideal. The options are those of `toricperm.markov_basis`."""
         from toricperm.algebra.toric_ideal import ToricIdeal
 
-        return ToricIdeal(self.design, self.outcomes, backend, options, self.known_results())
+        return ToricIdeal(self, backend, **options)
 
     def summary(self) -> Summary:
         return Summary(f"Toric model {self.name}", [("outcomes", format_count(self.outcome_count))])

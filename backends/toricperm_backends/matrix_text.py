@@ -1,0 +1,59 @@
+"""4ti2's format for matrices: the numbers of rows and columns, then one row a line."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from toricperm_backends.sparse_rows import SparseRows, exact_array
+
+_CHUNK_BYTES = 1 << 21
+
+
+def text_chunks(rows: SparseRows) -> Iterator[bytes]:
+    """Yield the text a few megabytes at a time. Only entries that are not one digit cost more than a copy."""
+    yield b"%d %d\n" % rows.shape
+    zeros = np.frombuffer(b"0 " * (rows.width - 1) + b"0\n", np.uint8)
+    step = max(1, _CHUNK_BYTES // len(zeros))
+    for first in range(0, len(rows), step):
+        part = rows.take(np.arange(first, min(first + step, len(rows))))
+        digit = (part.values > 0) & (part.values < 10)
+        text = np.tile(zeros, (len(part), 1))
+        text[part.entry_rows, 2 * part.columns] = np.where(digit, part.values + ord("0"), ord("%"))
+        yield text.tobytes().replace(b"%", b"%d") % tuple(part.values[~digit].tolist())
+
+
+def write_matrix(rows: SparseRows, path: Path) -> None:
+    with path.open("wb") as stream:
+        stream.writelines(text_chunks(rows))
+
+
+def _parsed(text: bytes, width: int) -> SparseRows:
+    if text.translate(None, b"0123456789- \t\r\n"):
+        raise ValueError("an entry is not an integer")
+    characters = np.frombuffer(b" " + text + b"\n", np.uint8)
+    filled = characters > ord(" ")
+    begins = np.flatnonzero(filled[1:] > filled[:-1])
+    widths = np.diff(np.searchsorted(begins, np.flatnonzero(characters == ord("\n"))), prepend=0)
+    if ((widths != 0) & (widths != width)).any():
+        raise ValueError("a row has the wrong length")
+    kept = np.flatnonzero((characters[1:][begins] != ord("0")) | filled[2:][begins])
+    ends = np.append(begins, len(text))[kept + 1]
+    values = [int(text[begin:end]) for begin, end in zip(begins[kept].tolist(), ends.tolist(), strict=True)]
+    row, column = np.divmod(kept, width)
+    return SparseRows.from_entries(row, column, exact_array(values), (len(begins) // width, width))
+
+
+def parse_matrix(path: Path) -> SparseRows:
+    """Read a file that keeps strictly to the format, never holding it densely. Raise ValueError otherwise."""
+    with path.open("rb") as stream:
+        height, width = map(int, stream.readline().split())
+        if not 0 < width < 2**31:
+            raise ValueError("the number of columns is out of range")
+        parts = [SparseRows.empty(width)]
+        while text := stream.read(_CHUNK_BYTES) + stream.readline():
+            parts.append(_parsed(text, width))
+    rows = SparseRows.stack(parts)
+    if len(rows) != height:
+        raise ValueError("the header gives another number of rows")
+    return rows

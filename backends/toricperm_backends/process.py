@@ -1,0 +1,112 @@
+"""The only place that starts programs. Each runs in a new folder and its own process group."""
+
+import os
+import signal
+import subprocess
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from toricperm_backends.budget import Budget
+from toricperm_backends.errors import CouldNotFinish, Unsupported
+
+_LOG = "log"
+_SECONDS_BETWEEN_LOOKS = 0.1
+# Its input ends only if this process is killed outright, as a notebook's is on a restart.
+_GUARD = 'read -r _; kill -s KILL -- "-$1"; rm -rf -- "$2"'
+
+
+class ProgramFailed(Unsupported):
+    """A program ended with an error."""
+
+
+@contextmanager
+def workspace() -> Iterator[Path]:
+    """Yield a new folder, so that no file of an earlier run can change an answer."""
+    with tempfile.TemporaryDirectory(prefix="toricperm-") as folder:
+        yield Path(folder)
+
+
+def _resident_bytes(pid: int) -> int:
+    import psutil
+
+    total = 0
+    with suppress(psutil.Error):
+        program = psutil.Process(pid)
+        for member in [program, *program.children(recursive=True)]:
+            with suppress(psutil.Error):
+                total += member.memory_info().rss
+    return total
+
+
+def _last_line(log: Path) -> str:
+    with log.open("rb") as stream:
+        stream.seek(max(0, log.stat().st_size - 400))
+        lines = stream.read().decode(errors="replace").strip().splitlines()
+    return " ".join(lines[-1].split()) if lines else "starting"
+
+
+@contextmanager
+def _process_group(command: Sequence[str], **options: Any) -> Iterator[subprocess.Popen[bytes]]:
+    """Start a program, and end it with all its children: a launcher script's solver outlives the script."""
+    with subprocess.Popen(command, start_new_session=True, **options) as program:
+        try:
+            yield program
+        finally:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(program.pid, signal.SIGKILL)
+            program.wait()
+
+
+def _cause(output: str, status: int) -> str:
+    lines = [line.strip() for line in output.splitlines() if line.strip()]
+    errors = [line for line in lines if "error" in line.lower()]
+    return f"it ended with status {status}" if status < 0 or not lines else (errors or lines[-1:])[0][:300]
+
+
+def run(
+    name: str,
+    command: Sequence[str],
+    folder: Path,
+    budget: Budget,
+    environment: Mapping[str, str] | None = None,
+) -> str:
+    """Run a program in `folder` within the budget, and return what it printed."""
+    if os.name != "posix":
+        raise Unsupported(f"the {name} backend needs Linux, macOS or WSL")
+    budget.check()
+    log = folder / _LOG
+    variables = {**os.environ, "TMPDIR": str(folder), **(environment or {})}
+    streams = {"stdin": subprocess.DEVNULL, "stderr": subprocess.STDOUT}
+    try:
+        with (
+            log.open("wb") as output,
+            _process_group(command, cwd=folder, env=variables, stdout=output, **streams) as program,
+            _process_group(
+                ["/bin/sh", "-c", _GUARD, "sh", str(program.pid), str(folder)], stdin=subprocess.PIPE
+            ),
+        ):
+            while program.returncode is None:
+                try:
+                    program.wait(_SECONDS_BETWEEN_LOOKS)
+                except subprocess.TimeoutExpired:
+                    budget.check(f"{name}: {_last_line(log)}", used=_resident_bytes(program.pid))
+    except OSError as error:
+        raise ProgramFailed(f"{name} could not be started: {error}") from None
+    printed = log.read_text(errors="replace")
+    if program.returncode:
+        raise ProgramFailed(f"{name} failed: {_cause(printed, program.returncode)}")
+    return printed
+
+
+@cache
+def version_text(program: str) -> str:
+    """Return what `program --version` prints, or nothing if it does not run."""
+    with workspace() as folder:
+        try:
+            return run(program, [program, "--version"], folder, Budget(timeout=20))
+        except CouldNotFinish:
+            return ""

@@ -1,0 +1,72 @@
+"""A basis as a paper would print it: one move of each symmetry class."""
+
+from __future__ import annotations
+
+import csv
+import io
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from toricperm.algebra.binomial import Binomial
+from toricperm.algebra.limits import limited
+from toricperm.algebra.markov_basis import MarkovBasis
+from toricperm.algebra.move_set import shortened
+from toricperm.algebra.output_files import write_atomically
+from toricperm.algebra.wording import counted, format_count
+from toricperm.display import ROWS_SHOWN, Summarised, Summary
+from toricperm_backends.sparse_rows import SparseRows
+
+_HEADER = ("orbit_size", "degree", "move")
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class BasisClasses(Summarised):
+    """`moves[i]` stands for `sizes[i]` moves of `basis`, under `group_order` column permutations."""
+
+    basis: MarkovBasis
+    moves: tuple[Binomial, ...]
+    sizes: tuple[int, ...]
+    group_order: int
+
+    def __len__(self) -> int:
+        return len(self.moves)
+
+    def records(self) -> list[dict[str, Any]]:
+        """Return the orbit size, degree and text of each class, as `pandas.DataFrame` takes them."""
+        return [
+            dict(zip(_HEADER, (size, move.degree, str(move)), strict=True))
+            for move, size in zip(self.moves, self.sizes, strict=True)
+        ]
+
+    def to_csv(self) -> str:
+        text = io.StringIO()
+        table = csv.DictWriter(text, _HEADER, lineterminator="\n")
+        table.writeheader()
+        table.writerows(self.records())
+        return text.getvalue()
+
+    def save(self, path: str | os.PathLike[str]) -> Path:
+        """Write a CSV table, with .partial added to its name if the basis is truncated. Return the file."""
+        return write_atomically(self.basis.destination(path), [self.to_csv().encode()])
+
+    def summary(self) -> Summary:
+        whole = self.basis.summary()
+        classes = counted(len(self), "class", "classes")
+        group = f"{classes} under a group of order {format_count(self.group_order)}"
+        rows = [
+            (f"{size:,}", str(move.degree), shortened(move))
+            for move, size in zip(self.moves[:ROWS_SHOWN], self.sizes, strict=False)
+        ]
+        header = ("orbit size", "degree", "move")
+        return Summary(whole.title, [*whole.facts, ("symmetry", group)], header, rows, len(self) - len(rows))
+
+
+def symmetry_classes(basis: MarkovBasis, design: SparseRows, **limits: Any) -> BasisClasses:
+    from toricperm_backends.native.classes import move_classes
+
+    with limited(**limits) as budget:
+        found = move_classes(design, basis.moves, budget)
+    moves = (Binomial.from_entries(*found.moves.row(row), basis.labels) for row in range(len(found.moves)))
+    return BasisClasses(basis, tuple(moves), tuple(found.sizes.tolist()), found.group_order)

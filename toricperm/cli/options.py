@@ -1,0 +1,43 @@
+"""Options that several commands share, and the arguments MODEL N."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from toricperm.models.path_model import PathModel
+
+MODEL_HELP = "L, S, bi-L, bi-S, birkhoff or inversion"
+
+Backend = Annotated[
+    str, typer.Option("--backend", metavar="NAME", help="auto, native, 4ti2, macaulay2 or sympy.")
+]
+Threads = Annotated[
+    int | None, typer.Option("--threads", metavar="K", help="Threads to use; by default all cores.")
+]
+Timeout = Annotated[float | None, typer.Option("--timeout", metavar="SECONDS", help="Stop after this long.")]
+Memory = Annotated[
+    str | None,
+    typer.Option(
+        "--memory", metavar="SIZE", help="Stop at this much memory, such as 4GB; by default 60% of all."
+    ),
+]
+Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+PosetFile = Annotated[
+    Path | None,
+    typer.Option("--poset", metavar="FILE", help="Keep only the orderings that respect this poset on 1..N."),
+]
+
+
+def named_model(name: str, n: int, poset: Path | None) -> PathModel:
+    from toricperm.models.catalogue import model
+
+    free = model(name, n)
+    if poset is None:
+        return free
+    from toricperm.data.poset_files import read_poset
+
+    return model(name, n, poset=read_poset(poset))
