@@ -36,17 +36,18 @@ def read_text(path: FilePath) -> str:
     return text
 
 
-def read_rows(path: FilePath, separators: str = SEPARATORS) -> Iterator[Row]:
+def read_rows(path: FilePath, separators: str = SEPARATORS, *, trim: bool = True) -> Iterator[Row]:
     """Yield the rows of a text table or an Excel sheet that are not empty.
 
     Titles, headers and comments are rows like any other: only the caller can tell them from data.
+    Unless `trim`, the rows of a text file keep their last empty cells.
     """
     if Path(path).suffix.lower() in EXCEL_SUFFIXES:
         return _excel_rows(path)
-    return text_rows(read_text(path), str(path), separators)
+    return text_rows(read_text(path), str(path), separators, trim=trim)
 
 
-def text_rows(text: str, source: str, separators: str = SEPARATORS) -> Iterator[Row]:
+def text_rows(text: str, source: str, separators: str = SEPARATORS, *, trim: bool = True) -> Iterator[Row]:
     """Split text at tabs, semicolons, bars or commas, whichever it uses, and otherwise at spaces."""
     declared = re.match(r'"?sep=(.)"?\n', text)
     if declared:
@@ -61,8 +62,8 @@ def text_rows(text: str, source: str, separators: str = SEPARATORS) -> Iterator[
             if reader.line_num > last_line + 1 and any(separator in c and "\n" in c for c in raw):
                 raise InputError(f"{source}, line {last_line + 1}: a quotation mark is not closed")
             last_line = reader.line_num
-            if cells := _trimmed(list(map(str.strip, raw))):
-                yield Row(last_line, cells)
+            if any(cells := list(map(str.strip, raw))):
+                yield Row(last_line, _trimmed(cells) if trim and not cells[-1] else cells)
     except csv.Error as error:
         raise InputError(f"{source}, line {last_line + 1}: {error}") from None
 

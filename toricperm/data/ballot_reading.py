@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from toricperm.data.ballots import BLANK, Ballots, Partial, listing, shortened
+from toricperm.data.ballots import BLANK, Ballots, Partial, listing, shortened, spelled
 from toricperm.errors import InputError
 from toricperm_backends.sparse_rows import Array
 
@@ -120,11 +120,9 @@ class RawBallots:
     def _top_k_unless_ambiguous(self, reading: Reading) -> Partial:
         lengths = (self.orderings != BLANK).sum(axis=1)
         for row in np.flatnonzero((lengths > 0) & (lengths < len(self.items) - 1) & (self.counts > 0))[:1]:
-            listed = [self.items[item] for item in self.orderings[row, : lengths[row]]]
-            shown = "".join(
-                (" = " if t else " > ") + i for i, t in zip(listed, self.tied[row], strict=False)
-            )[3:]
-            shown, rest = shortened(shown), listing([item for item in self.items if item not in set(listed)])
+            listed = {self.items[item] for item in self.orderings[row, : lengths[row]]}
+            shown = shortened(spelled(self.items, self.orderings[row], self.tied[row]))
+            rest = listing([item for item in self.items if item not in listed])
             raise reading.error(
                 self.lines[row],
                 f"this ballot lists {len(listed)} of the {len(self.items)} items, which can mean two things. "

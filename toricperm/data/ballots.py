@@ -154,10 +154,7 @@ class Ballots(Summarised):
 
     def describe(self, row: int) -> str:
         """Return one distinct ballot as text, such as `A > B = C`."""
-        listed = zip(self.orderings[row, : self.lengths[row]], self.tied[row], strict=False)
-        return (
-            "".join((" = " if tied else " > ") + self.items[item] for item, tied in listed)[3:] or "(blank)"
-        )
+        return spelled(self.items, self.orderings[row], self.tied[row])
 
     @property
     def kind(self) -> str:
@@ -187,6 +184,12 @@ class Ballots(Summarised):
             [(shortened(self.describe(row)), f"{self.counts[row]:,}") for row in commonest],
             omitted=len(self.counts) - len(commonest),
         )
+
+
+def spelled(items: Sequence[str], ordering: Array, tied: Array | None = None) -> str:
+    signs = [" > "] * len(ordering) if tied is None else np.where(tied, " = ", " > ").tolist()
+    listed = zip(signs, ordering.tolist(), strict=True)
+    return "".join(sign + items[item] for sign, item in listed if item != BLANK)[3:] or "(blank)"
 
 
 def listing(names: Sequence[str]) -> str:

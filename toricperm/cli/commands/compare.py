@@ -1,0 +1,52 @@
+"""`toricperm compare`."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from toricperm.cli import fit_arguments as given
+from toricperm.display import plain_text
+from toricperm.errors import CouldNotFinish
+
+Models = Annotated[str | None, typer.Option("--models", metavar="L,S,...", help="Fit only these models.")]
+SearchOrder = Annotated[
+    bool | None,
+    typer.Option(
+        "--search-order/--no-search-order",
+        help="Also fit bi-L and bi-S in the best order of the items; by default up to 10 items.",
+        show_default=False,
+    ),
+]
+
+
+def command(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help=given.FILE_HELP)],
+    read_as: given.As = None,
+    partial: given.Partial = None,
+    items: given.Items = None,
+    drop: given.Drop = None,
+    complete_only: given.CompleteOnly = False,
+    models: Models = None,
+    search_order: SearchOrder = None,
+    poset: given.PosetFile = None,
+    output: given.Output = None,
+    as_json: given.Json = False,
+) -> None:
+    """Fit all the ranking models to a file of rankings, and compare them."""
+    given.check_output(output, file, poset)
+    ballots = given.ballots_from_arguments(file, read_as, partial, items, drop, complete_only)
+    from toricperm.inference.comparison import compare
+
+    constraints = given.poset_from_arguments(poset, ballots)
+    comparison = compare(ballots, given.names_in(models), search_order=search_order, poset=constraints)
+    print(json.dumps(comparison.to_list(), allow_nan=False) if as_json else comparison)
+    if as_json:
+        for note in comparison.omitted:
+            print(f"toricperm: {plain_text(note)}", file=sys.stderr)
+    if output:
+        comparison.save(output)
+    if comparison.failed:
+        raise CouldNotFinish(f"the fit of {', '.join(comparison.failed)} did not finish")

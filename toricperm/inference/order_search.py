@@ -1,0 +1,128 @@
+"""The order of the items under which bi-L or bi-S fits best."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import nullcontext
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from toricperm.combinatorics.permutations import all_orderings
+from toricperm.data.ballots import Ballots
+from toricperm.inference.mallows import item_levels
+from toricperm.inference.newton import maximise
+from toricperm.inference.paths.facial import without_unseen_statistics
+from toricperm.inference.paths.family import family_of
+from toricperm.inference.paths.graph import Graph
+from toricperm.inference.paths.likelihood import Likelihood
+from toricperm.inference.paths.observations import Observations
+from toricperm.models.path_model import PathModel
+from toricperm_backends.budget import available_cores
+
+ORDERED_MODELS = ("bi-L", "bi-S")
+EXHAUSTIVE_ITEMS = 7
+_BATCH = 8
+_ITEMS_WORTH_THREADS = 9
+_BETTER = 1e-3
+
+Order = tuple[int, ...]
+Progress = Callable[[str], None] | None
+
+
+@dataclass(frozen=True)
+class OrderSearch:
+    """How the order was found. `given` is the order that the items had before."""
+
+    given: tuple[str, ...]
+    exhaustive: bool
+    orders_fitted: int
+
+    def __str__(self) -> str:
+        if self.exhaustive:
+            return f"exhaustive search of {self.orders_fitted:,} orders, all there are up to symmetry"
+        return f"local search of {self.orders_fitted:,} orders, which may have missed a better one"
+
+
+def canonical(order: Sequence[int]) -> Order:
+    """Reversing the order, or swapping its first two or last two items, gives the same model (Theorem 3.13)."""
+    if len(order) < 4:
+        return tuple(sorted(order))
+    return min((*sorted(o[:2]), *o[2:-2], *sorted(o[-2:])) for o in (order, order[::-1]))
+
+
+class _Scorer:
+    """The greatest log-likelihood under any order. The ballots stay on their graph; the statistics move."""
+
+    def __init__(self, model: PathModel, ballots: Ballots) -> None:
+        self.lattice, self.graph = model.lattice, Graph.of_lattice(model.lattice)
+        self.observed = Observations.of_ballots(self.graph, ballots)
+        self.support = self.observed.support()
+        family = family_of(PathModel(model.n, model.kind))
+        self.subsets, self.all_statistics = family.graph.lattice, family.statistics
+        self.statistics = family.whole.statistics
+
+    def __call__(self, rival: float, order: Order) -> float:
+        assert self.subsets is not None
+        bits = 1 << np.argsort(order)
+        nodes = self.subsets.index_of((self.lattice.masks[:, None] >> np.arange(len(order)) & 1) @ bits)
+        sources = nodes[self.graph.sources]
+        earlier = self.subsets.available[sources] & (bits[self.graph.items] - 1)
+        edges = self.subsets.starts[sources] + np.bitwise_count(earlier)
+        seen = np.zeros(self.subsets.edge_count, bool)
+        seen[edges[self.support]] = True
+        live = self.graph.on_paths(without_unseen_statistics(self.all_statistics, seen)[edges])
+        likelihood = Likelihood(self.statistics[edges], live, self.observed)
+        return maximise(likelihood, np.zeros(self.statistics.shape[1]), _BETTER / 10, rival).value
+
+
+def search_order(
+    model: PathModel, ballots: Ballots, executor: Executor | None = None, progress: Progress = None
+) -> tuple[Order, OrderSearch]:
+    """Return the best order, as positions in `ballots.items`. The result does not depend on the executor."""
+    scorer, n = _Scorer(model, ballots), model.n
+    scores: dict[Order, float] = {}
+    threads = available_cores() if n >= _ITEMS_WORTH_THREADS else 1
+    with nullcontext(executor) if executor else ThreadPoolExecutor(threads) as pool:
+
+        def score(orders: Sequence[Order], rival: float = -np.inf) -> Order:
+            size = -(-len(orders) // 16)
+            parts = [orders[first : first + size] for first in range(0, len(orders), size)]
+            for part, values in zip(parts, pool.map(partial(_scores, scorer, rival), parts), strict=True):
+                scores.update(zip(part, values, strict=True))
+                if progress:
+                    progress(f"{model.name}: fitted {len(scores):,} orders of the items")
+            top = max(scores[order] for order in orders)
+            return next(order for order in orders if scores[order] > top - _BETTER / 10)
+
+        if n <= EXHAUSTIVE_ITEMS:
+            best = score(sorted(set(map(canonical, all_orderings(n).tolist()))))
+        else:
+            best = score(list(dict.fromkeys(map(canonical, _starting_orders(ballots)))))
+            while batch := list(dict.fromkeys(o for o in _neighbours(best) if o not in scores))[:_BATCH]:
+                if scores[challenger := score(batch, scores[best])] > scores[best] + _BETTER:
+                    best = challenger
+    return best, OrderSearch(ballots.items, n <= EXHAUSTIVE_ITEMS, len(scores))
+
+
+def _scores(scorer: _Scorer, rival: float, orders: Sequence[Order]) -> list[float]:
+    return [scorer(rival, order) for order in orders]
+
+
+def _starting_orders(ballots: Ballots) -> Iterator[list[int]]:
+    """The given order, that of the mean places, and those along the axes on which voters differ most."""
+    levels = np.minimum(item_levels(ballots.orderings, ballots.tied, ballots.n), ballots.lengths + 1)
+    centred = levels - levels.mean(axis=0)
+    yield list(range(ballots.n))
+    yield np.argsort(centred @ ballots.counts, kind="stable").tolist()
+    for axis in np.linalg.eigh(np.cov(centred, aweights=ballots.counts, ddof=0))[1].T[-2:]:
+        yield np.argsort(axis, kind="stable").tolist()
+
+
+def _neighbours(order: Order) -> Iterator[Order]:
+    """Move one item, or reverse a stretch. Short changes come first."""
+    for gap in range(1, len(order)):
+        for low in range(len(order) - gap):
+            before, part, after = order[:low], order[low : low + gap + 1], order[low + gap + 1 :]
+            for changed in (part[1:] + part[:1], part[-1:] + part[:-1], part[::-1]):
+                yield canonical(before + changed + after)

@@ -1,0 +1,1 @@
+"""Fits of toric models whose outcomes are the paths of a graph."""

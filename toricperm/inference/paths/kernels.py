@@ -1,0 +1,137 @@
+"""Passes over an acyclic graph whose edges all lead to later nodes.
+
+The edges out of node v are `starts[v]:starts[v + 1]`. A node without any is an end.
+"""
+
+import numpy as np
+
+from toricperm_backends.jit import kernel
+from toricperm_backends.sparse_rows import Array
+
+
+@kernel
+def backward(starts: Array, targets: Array, weights: Array) -> tuple[Array, Array]:
+    """Return log of the sum of exp(weight) over the paths from each node, and each edge's share of it."""
+    values, chances = np.zeros(len(starts) - 1), np.zeros(len(targets))
+    for node in range(len(values) - 1, -1, -1):
+        first, last = starts[node], starts[node + 1]
+        if first == last:
+            continue
+        top = -np.inf
+        for edge in range(first, last):
+            top = max(top, weights[edge] + values[targets[edge]])
+        values[node] = top
+        if top > -np.inf:
+            total = 0.0
+            for edge in range(first, last):
+                if weights[edge] > -np.inf:
+                    chances[edge] = np.exp(weights[edge] + values[targets[edge]] - top)
+                    total += chances[edge]
+            for edge in range(first, last):
+                chances[edge] /= total
+            values[node] += np.log(total)
+    return values, chances
+
+
+@kernel
+def longest(starts: Array, targets: Array, weights: Array) -> Array:
+    """Return the greatest weight of a path from each node."""
+    values = np.zeros(len(starts) - 1)
+    for node in range(len(values) - 1, -1, -1):
+        if starts[node] < starts[node + 1]:
+            values[node] = -np.inf
+        for edge in range(starts[node], starts[node + 1]):
+            values[node] = max(values[node], weights[edge] + values[targets[edge]])
+    return values
+
+
+@kernel
+def forward(starts: Array, targets: Array, chances: Array, masses: Array) -> Array:
+    """Return the flow along each edge when `masses` set out from the nodes."""
+    through, flows = masses.copy(), np.zeros(len(targets))
+    for node in range(len(masses)):
+        for edge in range(starts[node], starts[node + 1]):
+            flows[edge] = through[node] * chances[edge]
+            through[targets[edge]] += flows[edge]
+    return flows
+
+
+@kernel
+def _add_multiple(to: Array, factor: float, vector: Array) -> None:
+    for index in range(len(to)):
+        to[index] += factor * vector[index]
+
+
+@kernel
+def second_moments(
+    starts: Array,
+    targets: Array,
+    chances: Array,
+    flows: Array,
+    rows: Array,
+    columns: Array,
+    values: Array,
+    low: int,
+    half: Array,
+    onward: Array,
+) -> None:
+    """Add to `half` the columns from `low` on of a matrix H such that H + H' sums TT' over the flow's paths.
+
+    T adds up the rows of the sparse matrix (rows, columns, values) along a path. `onward` is zero, and
+    receives those columns of the mean of T from each node.
+    """
+    width = half.shape[1]
+    used_from = np.full(len(onward), width)
+    for node in range(len(onward) - 1, -1, -1):
+        for edge in range(starts[node], starts[node + 1]):
+            chance, flow = chances[edge], flows[edge]
+            if chance == 0:
+                continue
+            first = used_from[targets[edge]]
+            later = onward[targets[edge], first:]
+            _add_multiple(onward[node, first:], chance, later)
+            used_from[node] = min(used_from[node], first)
+            for entry in range(rows[edge], rows[edge + 1]):
+                weight, column = flow * values[entry], columns[entry] - low
+                if weight != 0:
+                    _add_multiple(half[columns[entry], first:], weight, later)
+                if 0 <= column < width:
+                    onward[node, column] += chance * values[entry]
+                    used_from[node] = min(used_from[node], column)
+                    half[columns[entry], column] += weight * values[entry] / 2
+                    for other in range(rows[edge], entry):
+                        half[columns[other], column] += weight * values[other]
+
+
+@kernel
+def follow(starts: Array, targets: Array, items: Array, orderings: Array) -> Array:
+    """Return the edges that each row of items takes from node 0, and -1 from where there is none."""
+    paths = np.full(orderings.shape, -1, np.int32)
+    for row in range(len(orderings)):
+        node = 0
+        for place in range(orderings.shape[1]):
+            edge = starts[node]
+            for other in range(starts[node], starts[node + 1]):
+                edge += items[other] < orderings[row, place]
+            if edge == starts[node + 1] or items[edge] != orderings[row, place]:
+                break
+            paths[row, place], node = edge, targets[edge]
+    return paths
+
+
+@kernel
+def walk(starts: Array, targets: Array, chances: Array, uniforms: Array) -> Array:
+    """Return a random path from node 0 for each row of uniform numbers."""
+    paths = np.zeros(uniforms.shape, np.int32)
+    for row in range(len(uniforms)):
+        node = 0
+        for place in range(uniforms.shape[1]):
+            left = uniforms[row, place]
+            for edge in range(starts[node], starts[node + 1]):
+                if chances[edge] > 0:
+                    paths[row, place] = edge
+                    left -= chances[edge]
+                    if left < 0:
+                        break
+            node = targets[paths[row, place]]
+    return paths
