@@ -1,0 +1,147 @@
+"""Plots of a fit. Names are never read as mathematics."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from textwrap import fill
+from typing import TYPE_CHECKING
+
+import numpy as np
+from matplotlib import pyplot
+from matplotlib.figure import Figure
+
+from toricperm.combinatorics.ideal_lattice import members
+from toricperm.data.ballots import BLANK, Ballots, shortened
+from toricperm.display import plain_text
+from toricperm.errors import InputError
+from toricperm.inference.fit_report import residual_counts
+from toricperm.inference.paths.distribution import PathDistribution
+from toricperm_backends.sparse_rows import Array
+
+if TYPE_CHECKING:
+    from toricperm.inference.fit_result import Fit
+
+_PANELS = 20
+_BALLOTS_SIMULATED = 20_000
+
+
+def _figure(fit: Fit, subject: str, width: float, height: float) -> Figure:
+    figure = pyplot.figure(figsize=(width, height), layout="constrained")
+    # A notebook would otherwise show it twice: as an open figure, and as the value returned.
+    pyplot.close(figure)
+    figure.suptitle(f"{plain_text(fit.name)}: {subject}", parse_math=False)
+    return figure
+
+
+def _name(text: str, width: int = 24) -> str:
+    return shortened(plain_text(text), width)
+
+
+def _place_counts(ballots: Ballots) -> Array:
+    """Count the ballots that put each item, untied, in each place."""
+    alone = (ballots.orderings != BLANK) & ~ballots.tied & ~np.pad(ballots.tied[:, 1:], ((0, 0), (0, 1)))
+    rows, places = np.nonzero(alone)
+    width = alone.shape[1]
+    cells = ballots.orderings[rows, places].astype(int) * width + places
+    return np.bincount(cells, ballots.counts[rows], ballots.n * width).reshape(ballots.n, width)
+
+
+def plot_marginals(fit: Fit) -> Figure:
+    """Draw, for each item, its share of the ballots that fill each place. For subsets, the fit is simulated."""
+    ballots = fit.require_ballots()
+    counts = _place_counts(ballots)
+    filled = np.where(counts.any(axis=0), counts.sum(axis=0), np.nan)
+    if ballots.partial == "subset":
+        rng, rounds = np.random.default_rng(0), -(-_BALLOTS_SIMULATED // ballots.total)
+        drawn = [fit.resample(rng) for _ in range(rounds)]
+        fitted = sum(_place_counts(data) for data in drawn if isinstance(data, Ballots)) / rounds / filled
+    else:
+        fitted = fit.distribution.place_marginals()[:, : len(filled)]
+    shown = np.sort(np.argsort(-counts[:, :3].sum(axis=1), kind="stable")[:_PANELS])
+    columns = min(len(shown), 5)
+    rows = -(-len(shown) // columns)
+    subject = "place marginals" + f" of the {_PANELS} items most often near the top" * (ballots.n > _PANELS)
+    figure = _figure(fit, subject, max(2.1 * columns, 6), 1.9 * rows + 1.3)
+    panels = figure.subplots(rows, columns, sharey=True, squeeze=False).ravel()
+    places = np.arange(1, len(filled) + 1)
+    for item, panel in zip(shown, panels, strict=False):
+        panel.bar(places, counts[item] / filled, color="0.8", label="observed")
+        panel.plot(places, fitted[item], "o-", markersize=3, label="fitted")
+        panel.set_title(_name(ballots.items[item]), fontsize=10, parse_math=False)
+        panel.set_xticks(places[:: -(-len(places) // 7)])
+    for panel in panels[len(shown) :]:
+        panel.remove()
+    figure.supxlabel("place", fontsize=10)
+    figure.supylabel("share", fontsize=10)
+    figure.legend(
+        *panels[0].get_legend_handles_labels(), loc="outside upper right", frameon=False, fontsize=9
+    )
+    return figure
+
+
+def plot_residuals(fit: Fit) -> Figure:
+    """Draw Pearson residuals against expected counts, and name the five largest."""
+    observed, expected, residuals, name = residual_counts(fit)
+    cells = np.flatnonzero((expected > 0) & np.isfinite(residuals))
+    figure = _figure(fit, "residuals" + " of the observed outcomes" * bool(observed.all()), 7, 4.5)
+    panel = figure.subplots()
+    panel.axhspan(-2, 2, color="0.93")
+    panel.axhline(0, color="0.6", linewidth=0.8)
+    panel.plot(expected[cells], residuals[cells], ".", alpha=0.6, rasterized=len(cells) > 2000)
+    for cell in cells[np.argsort(-np.abs(residuals[cells]))[:5]]:
+        panel.plot(expected[cell], residuals[cell], "o", markersize=5, label=" " + _name(name(cell), 60))
+    panel.set(xscale="log", xlabel="expected count", ylabel="Pearson residual")
+    if np.abs(residuals[cells]).max(initial=0) > 20:
+        panel.set_yscale("symlog", linthresh=2)
+    for text in figure.legend(loc="outside lower center", fontsize=8, frameon=False).get_texts():
+        text.set_parse_math(False)
+    return figure
+
+
+def plot_flow(fit: Fit, edges: int) -> Figure:
+    law = fit.distribution
+    if not isinstance(law, PathDistribution) or law.graph.lattice is None:
+        raise InputError(f"{fit.name} is not fitted as a flow through the subsets; L and its submodels are")
+    graph, masks = law.graph, law.graph.lattice.masks
+    # Take the same number of edges at each place, or the crowded middle would not be drawn at all.
+    heaviest = np.lexsort((-law.flows, graph.places))
+    rank = np.arange(graph.edges) - graph.starts[graph.levels[graph.places]]
+    drawn = heaviest[np.argsort(rank, kind="stable")]
+    drawn = drawn[law.flows[drawn] > 0][: max(edges, law.n)]
+    columns = defaultdict(list)
+    for node in np.union1d(graph.sources[drawn], graph.targets[drawn]):
+        columns[int(masks[node]).bit_count()].append(node)
+    at = {
+        node: (size, (len(nodes) - 1) / 2 - row)
+        for size, nodes in columns.items()
+        for row, node in enumerate(nodes)
+    }
+    share = law.flows[drawn].sum() / law.n
+    subject = "flow through the sets of leading items" + f" ({share:.0%} of it drawn)" * bool(share < 0.995)
+    figure = _figure(fit, subject, max(1.3 * law.n + 2, 7), 0.4 * max(map(len, columns.values())) + 2.5)
+    panel, colours = figure.subplots(), pyplot.get_cmap("tab10" if law.n <= 10 else "tab20")
+    for edge in drawn:
+        ends = np.array([at[graph.sources[edge]], at[graph.targets[edge]]]).T
+        width = 0.3 + 10 * law.flows[edge] / law.flows.max()
+        panel.plot(
+            *ends,
+            color=colours(int(graph.items[edge]) % 20),
+            linewidth=width,
+            alpha=0.6,
+            solid_capstyle="butt",
+        )
+    short = all(len(item) <= 2 for item in fit.items)
+    marks = [_name(item) if short else str(index + 1) for index, item in enumerate(fit.items)]
+    box = {"boxstyle": "round", "facecolor": "white", "edgecolor": "0.6"}
+    for node, (x, y) in at.items():
+        text = fill(" ".join(marks[item] for item in members(masks[node])), 12) or "start"
+        panel.text(x, y, text, ha="center", va="center", fontsize=8, bbox=box, parse_math=False)
+    handles = [panel.plot([], [], color=colours(item % 20), linewidth=3)[0] for item in range(law.n)]
+    names = marks if short else [f"{mark} {_name(item)}" for mark, item in zip(marks, fit.items, strict=True)]
+    legend = figure.legend(handles, names, loc="outside right center", title="next item", frameon=False)
+    for label in legend.get_texts():
+        label.set_parse_math(False)
+    panel.set(xticks=range(law.n + 1), yticks=[], xlabel="places filled", xlim=(-0.5, law.n + 0.5))
+    panel.spines[["left", "right", "top"]].set_visible(False)
+    panel.margins(y=0.08)
+    return figure
