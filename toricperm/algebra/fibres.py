@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from toricperm.algebra.arguments import design_of, move_rows
+from toricperm.algebra.arguments import columns_at, design_of, move_rows
 from toricperm.algebra.fibre_search import DEPTH, STEPS, Search, advance, new_search, probe
 from toricperm.algebra.integer_matrices import integer_array
 from toricperm.algebra.row_numbering import positions_in
@@ -149,7 +149,7 @@ class Fibre(Summarised):
 
         # The largest counts give most of the bound, and a cap on their number keeps it cheap.
         support = support[np.argsort(-self.member[support], kind="stable")[:400]]
-        moves = kernel_basis(self.matrix.transposed().take(support).transposed(), reduced=True)
+        moves = kernel_basis(columns_at(self.matrix, support), reduced=True)
         spare, bound = self.member[support].astype(object), 0.0
         for lowered in (moves.positive_part(), (-moves).positive_part()):
             users = np.bincount(lowered.columns, minlength=len(support))
