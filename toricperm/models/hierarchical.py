@@ -1,0 +1,129 @@
+"""Hierarchical models of orderings: log-probabilities that are sums of functions of coarsenings."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from toricperm.algebra.wording import format_count
+from toricperm.combinatorics.lazy_sequence import LazySequence
+from toricperm.combinatorics.partitions import Partition, ProductPartition
+from toricperm.display import ROWS_SHOWN, Summary
+from toricperm.errors import InputError
+from toricperm.models.path_model import PathModel
+from toricperm.models.ranking_model import RankingModel
+from toricperm.models.toric_model import ToricModel
+from toricperm_backends.budget import require_memory
+from toricperm_backends.sparse_rows import SparseRows, offsets
+
+
+@dataclass(frozen=True, repr=False)
+class HierarchicalModel(RankingModel):
+    """Has a statistic for each generator and each coarsening on it, which is 1 at the orderings that have it."""
+
+    generators: tuple[ProductPartition, ...]
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for generator in self.generators:
+            if generator.n != self.n:
+                raise InputError(f"the generator {generator} is on {generator.n} items, not {self.n}")
+
+    @property
+    def name(self) -> str:
+        return "hierarchical"
+
+    @cached_property
+    def _blocks(self) -> list[SparseRows]:
+        count = self.outcome_count
+        what = f"the matrix of a hierarchical model, with {format_count(count)} columns,"
+        require_memory(count * (24 * len(self.generators) + 24 * self.n), what)
+        orderings, ones = self.orderings(), np.ones(count, np.int64)
+        classes = (generator.classes(orderings) for generator in self.generators)
+        return [
+            SparseRows(
+                offsets(np.bincount(row)), np.argsort(row, kind="stable").astype(np.int32), ones, count
+            )
+            for row in classes
+        ]
+
+    @cached_property
+    def design(self) -> SparseRows:
+        return SparseRows.stack(self._blocks)
+
+    @property
+    def statistics(self) -> Sequence[str]:
+        return LazySequence(len(self.design), self._labels)
+
+    def _labels(self, rows: Sequence[int]) -> list[str]:
+        owners = np.repeat(np.arange(len(self._blocks)), [len(block) for block in self._blocks])
+        labels = []
+        for row in rows:
+            generator, ordering = self.generators[owners[row]], self.outcomes[int(self.design.row(row)[0][0])]
+            table = "/".join(" ".join(map(str, line)) for line in generator.coarsening(ordering))
+            labels.append(f"{generator}: {table}")
+        return labels
+
+    def summary(self) -> Summary:
+        rows = [(str(generator.places), str(generator.items)) for generator in self.generators]
+        omitted = max(len(rows) - ROWS_SHOWN, 0)
+        return replace(super().summary(), header=("places", "items"), rows=rows[:ROWS_SHOWN], omitted=omitted)
+
+
+def hierarchical_model(
+    generators: Iterable[Any], *, predecessors: Sequence[int] | None = None
+) -> HierarchicalModel:
+    """Return the model of a list of product partitions, each a `ProductPartition` or a pair (places, items).
+
+    For example, `[("12|34", "1|2|3|4")]` lets the probability depend on which two items come first.
+    """
+    products = []
+    for generator in generators:
+        if not isinstance(generator, ProductPartition):
+            if not isinstance(generator, tuple | list) or len(generator) != 2:
+                raise InputError(
+                    f"a generator is a pair (partition of places, partition of items), not {generator!r}"
+                )
+            generator = ProductPartition(*generator)
+        products.append(generator)
+    if not products:
+        raise InputError(
+            'a hierarchical model needs a generator; ("123", "123") gives the uniform distribution'
+        )
+    masks = None if predecessors is None else tuple(predecessors)
+    return HierarchicalModel(products[0].n, tuple(dict.fromkeys(products)), predecessors=masks)
+
+
+def known_generators(model: ToricModel) -> tuple[ProductPartition, ...] | None:
+    """Return the generators that define a model without constraints, or None if it is not defined by any."""
+    if not isinstance(model, HierarchicalModel | PathModel) or model.constrained or model.name == "inversion":
+        return None
+    if isinstance(model, HierarchicalModel):
+        return model.generators
+    n = model.n
+    numbers, singletons = range(1, n + 1), [Partition.singletons(n)]
+    around = [Partition.intervals(n, k - 1, k) for k in numbers]
+    after = [Partition.intervals(n, k) for k in range(1, n)]
+    alone = [Partition([[k], set(numbers) - {k}]) for k in numbers]
+    factors = {
+        "L": (around, singletons),
+        "S": (after, singletons),
+        "bi-L": (around, around),
+        "bi-S": (after, after),
+        "birkhoff": (alone, singletons),
+    }
+    return tuple(dict.fromkeys(ProductPartition(*pair) for pair in product(*factors[model.name])))
+
+
+def maximal(generators: Iterable[ProductPartition]) -> tuple[ProductPartition, ...]:
+    """Drop the generators that add nothing: those that another refines, and those with a factor of one block."""
+    given = list(dict.fromkeys(generators))
+    useful = [each for each in given if len(each.places) > 1 and len(each.items) > 1]
+    kept = [each for each in useful if not any(other != each and other.refines(each) for other in useful)]
+    whole = Partition.intervals(given[0].n)
+    return tuple(kept) or (ProductPartition(whole, whole),)

@@ -1,0 +1,116 @@
+"""McCullagh's model: a parameter for each of a set of inversions that an ordering may contain."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from toricperm.algebra.row_space import RowSpace
+from toricperm.algebra.wording import format_count
+from toricperm.combinatorics.inversions import inversion_count, inversions_up_to, is_inversion
+from toricperm.combinatorics.partitions import numbers_in
+from toricperm.combinatorics.permutations import Ordering, inverses
+from toricperm.display import Summarised, Summary
+from toricperm.errors import InputError
+from toricperm.models.ranking_model import RankingModel
+from toricperm_backends.budget import require_memory
+from toricperm_backends.sparse_rows import SparseRows, offsets
+
+
+@dataclass(frozen=True, repr=False)
+class Identifiability(Summarised):
+    """`direction`, if there is one, is a change of the parameters, by inversion, that changes no probability."""
+
+    parameters: int
+    free_parameters: int
+    direction: dict[tuple[int, ...], int] | None
+
+    def __bool__(self) -> bool:
+        return self.direction is None
+
+    def summary(self) -> Summary:
+        facts = [("parameters", f"{self.parameters:,}"), ("free", f"{self.free_parameters:,}")]
+        return Summary(f"The model is {'identifiable' if self else 'not identifiable'}", facts)
+
+
+@dataclass(frozen=True, repr=False)
+class InversionModel(RankingModel):
+    """Its first row is the empty inversion, which every ordering contains, and stands for the constant."""
+
+    inversions: tuple[tuple[int, ...], ...]
+
+    @property
+    def name(self) -> str:
+        return "mccullagh"
+
+    @property
+    def statistics(self) -> Sequence[str]:
+        return ["constant", *(" before ".join(map(str, inversion)) for inversion in self.inversions)]
+
+    @cached_property
+    def design(self) -> SparseRows:
+        count, lengths = self.outcome_count, np.bincount([0, *map(len, self.inversions)]).tolist()
+        entries, share = 0, count
+        for length, inversions in enumerate(lengths):
+            share = -(-share // max(length, 1))
+            entries += inversions * share
+        what = f"a matrix of {len(self.inversions):,} inversions and {format_count(count)} orderings"
+        require_memory(16 * entries + 10 * self.n * count, what)
+        places = np.ascontiguousarray(inverses(self.orderings()).T)
+        rows = []
+        for inversion in ((), *self.inversions):
+            taken = places[[item - 1 for item in inversion]]
+            rows.append(np.flatnonzero((taken[:-1] < taken[1:]).all(axis=0)).astype(np.int32))
+        starts = offsets(np.array([len(row) for row in rows]))
+        return SparseRows(starts, np.concatenate(rows), np.ones(starts[-1], np.int64), count)
+
+    def identifiability(self) -> Identifiability:
+        """Decide whether different parameters give different distributions: whether the rows are independent."""
+        direction = None
+        if self.rank < len(self.design):
+            rows, weights = RowSpace.of(self.design.transposed()).kernel().row(0)
+            direction = {self.inversions[r - 1]: w for r, w in zip(rows, weights.tolist(), strict=True) if r}
+        return Identifiability(len(self.inversions), self.rank - 1, direction)
+
+    def summary(self) -> Summary:
+        inner = super().summary()
+        return replace(inner, facts=[*inner.facts, ("inversions", f"{len(self.inversions):,}")])
+
+
+def _checked(inversion: Any, n: int) -> tuple[int, ...]:
+    if not isinstance(inversion, Iterable):
+        raise InputError(f"an inversion is a sequence of items such as (2, 1) or '312', not {inversion!r}")
+    items = Ordering(numbers_in(inversion) if isinstance(inversion, str) else inversion).items
+    if not set(items) <= set(range(1, n + 1)):
+        raise InputError(f"the inversion {list(items)} has an item that is not among 1..{n}")
+    if not is_inversion(items):
+        raise InputError(f"{list(items)} is no inversion: an item stands where it would if they were sorted")
+    return tuple(map(int, items))
+
+
+def inversion_model(
+    n: int,
+    inversions: Iterable[Any] | None = None,
+    *,
+    order: int | None = None,
+    predecessors: Sequence[int] | None = None,
+) -> InversionModel:
+    """Return the model of these inversions, such as `[(2, 1), "312"]`, or of all those up to an `order`.
+
+    Order 1, the default, is the pairwise inversion model, and order n - 1 is saturated.
+    """
+    empty = InversionModel(n, (), predecessors=None if predecessors is None else tuple(predecessors))
+    if inversions is not None:
+        if order is not None:
+            raise InputError("give either the inversions or their order, not both")
+        checked = (_checked(inversion, n) for inversion in inversions)
+        return replace(empty, inversions=tuple(dict.fromkeys(filter(None, checked))))
+    if (order := 1 if order is None else order) < 0:
+        raise InputError(f"the order of the inversions cannot be {order}")
+    count = inversion_count(n, order)
+    require_memory(count * (64 + 8 * min(order, n)), f"a list of {format_count(count)} inversions")
+    return replace(empty, inversions=tuple(inversions_up_to(n, order)))
