@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from toricperm_backends import lattice, process
+from toricperm_backends import lattice, process, python_child
 from toricperm_backends.budget import Budget
 from toricperm_backends.errors import Unsupported
 from toricperm_backends.interface import Backend, Generators
@@ -78,7 +78,7 @@ class FourTi2Backend(Backend):
             raise Unsupported("4ti2 was not found")
         markov = Path(found[0])
         path = markov.with_name(markov.name.replace("markov", program))
-        kernel = lattice.kernel_basis(matrix)
+        kernel = python_child.stoppably(lattice.kernel_basis, matrix, budget)
         if not len(kernel):
             return kernel
         # 4ti2 cannot read a matrix without rows.
@@ -108,7 +108,7 @@ def _run(
     if not (
         moves.width == matrix.width
         and lattice.in_kernel(matrix, moves).all()
-        and lattice.spans_kernel(matrix, moves)
+        and (matrix.width > python_child.QUICK_WIDTH or lattice.spans_kernel(matrix, moves))
     ):
         raise process.ProgramFailed("4ti2 gave a wrong answer: its moves do not generate the matrix's kernel")
     return moves

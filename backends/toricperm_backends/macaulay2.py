@@ -8,13 +8,13 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
-from toricperm_backends import process
+from toricperm_backends import process, python_child
 from toricperm_backends.budget import Budget
 from toricperm_backends.errors import Unsupported
 from toricperm_backends.interface import Backend, Generators
 from toricperm_backends.matrix_text import parse_matrix
 from toricperm_backends.polynomials import Polynomial
-from toricperm_backends.saturation import GROUNDS, SaturationPlan
+from toricperm_backends.saturation import GROUNDS, saturation_plan
 from toricperm_backends.sparse_rows import SparseRows, largest_entry
 
 VARIABLE = "TORICPERM_MACAULAY2"
@@ -78,7 +78,7 @@ class Macaulay2Backend(Backend):
         return found[1] if found else None
 
     def markov(self, matrix: SparseRows, budget: Budget) -> Generators:
-        plan = SaturationPlan.of(matrix)
+        plan = python_child.stoppably(saturation_plan, matrix, budget)
         moves = SparseRows.from_dense([move for move, _ in plan.steps], plan.variables)
         if len(moves):
             _require_small(_largest_degree(moves, 1))

@@ -48,20 +48,20 @@ class SaturationPlan:
     variables: int
     scale: Array
 
-    @classmethod
-    def of(cls, matrix: SparseRows) -> "SaturationPlan":
-        basis = lattice.kernel_basis(matrix, reduced=True).to_dense().astype(object)
-        grading = lattice.positive_grading(matrix)
-        scale = np.ones(matrix.width, object) if grading is None else grading.astype(object)
-        basis = np.column_stack([basis, -basis.sum(axis=1)]) if grading is None else basis * scale
-        moves = sorted(basis, key=lambda move: abs(move).sum())
-        # Saturating on the way proves nothing, but keeps the ideals small. The last step is the proof.
-        steps = [(move.tolist(), sorted(min(_sides(move), key=len))) for move in moves[:-1]]
-        steps += [(move.tolist(), _enough_variables(moves)) for move in moves[-1:]]
-        return cls(steps, basis.shape[1], scale)
-
     def restored(self, moves: SparseRows) -> SparseRows:
         """Return moves in the plan's variables as moves of the matrix."""
         kept = moves.where(moves.columns < len(self.scale))
         values = kept.values.astype(object) // self.scale[kept.columns]
         return SparseRows.from_entries(kept.entry_rows, kept.columns, values, (len(kept), len(self.scale)))
+
+
+def saturation_plan(matrix: SparseRows) -> SaturationPlan:
+    basis = lattice.kernel_basis(matrix, reduced=True).to_dense().astype(object)
+    grading = lattice.positive_grading(matrix)
+    scale = np.ones(matrix.width, object) if grading is None else grading.astype(object)
+    basis = np.column_stack([basis, -basis.sum(axis=1)]) if grading is None else basis * scale
+    moves = sorted(basis, key=lambda move: abs(move).sum())
+    # Saturating on the way proves nothing, but keeps the ideals small. The last step is the proof.
+    steps = [(move.tolist(), _enough_variables([move])) for move in moves[:-1]]
+    steps += [(move.tolist(), _enough_variables(moves)) for move in moves[-1:]]
+    return SaturationPlan(steps, basis.shape[1], scale)

@@ -1,31 +1,19 @@
-"""sympy's Gröbner bases, in a child process, since nothing else can stop them."""
+"""sympy's Gröbner bases, as a backend."""
 
-import os
-import pickle
-import sys
 from collections.abc import Sequence
 from importlib import metadata
-from pathlib import Path
 from typing import Any
 
-from toricperm_backends import process
+from toricperm_backends import python_child
 from toricperm_backends.budget import Budget
 from toricperm_backends.interface import Backend, Generators
 from toricperm_backends.polynomials import Polynomial
-from toricperm_backends.saturation import GROUNDS, SaturationPlan
+from toricperm_backends.saturation import GROUNDS, saturation_plan
 from toricperm_backends.sparse_rows import SparseRows
-
-_WORKER = Path(__file__).with_name("sympy_worker.py")
 
 
 def _call(function: str, arguments: Sequence[Any], budget: Budget) -> Any:
-    search_path = os.pathsep.join(os.path.abspath(folder) for folder in sys.path if folder)
-    with process.workspace() as folder:
-        (folder / "job").write_bytes(pickle.dumps((function, arguments)))
-        process.run(
-            "sympy", [sys.executable, "-P", str(_WORKER)], folder, budget, {"PYTHONPATH": search_path}
-        )
-        return pickle.loads((folder / "answer").read_bytes())
+    return python_child.call("sympy", "toricperm_backends.sympy_worker", function, arguments, budget)
 
 
 class SympyBackend(Backend):
@@ -39,7 +27,7 @@ class SympyBackend(Backend):
             return None
 
     def markov(self, matrix: SparseRows, budget: Budget) -> Generators:
-        plan = SaturationPlan.of(matrix)
+        plan = python_child.stoppably(saturation_plan, matrix, budget)
         found = _call("markov", [plan.variables, plan.steps], budget) if plan.steps else []
         moves = plan.restored(SparseRows.from_dense(found, plan.variables))
         return Generators(moves, complete=True, minimal=False, grounds=GROUNDS)

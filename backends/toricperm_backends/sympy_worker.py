@@ -1,10 +1,8 @@
-"""The child process of the sympy backend: reads the file `job` and writes the file `answer`."""
+"""What the sympy backend computes in its child process."""
 
-import pickle
 from collections.abc import Callable
 from fractions import Fraction
 from operator import mul
-from pathlib import Path
 from typing import Any
 
 from sympy import QQ
@@ -64,8 +62,3 @@ def elimination(
         for f in reversed(groebner([f for f in given if f], ring))
         if not any(f.LM[:eliminated])
     ]
-
-
-if __name__ == "__main__":
-    function, arguments = pickle.loads(Path("job").read_bytes())
-    Path("answer").write_bytes(pickle.dumps(globals()[function](*arguments)))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import csv
 import io
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -68,5 +68,5 @@ def symmetry_classes(basis: MarkovBasis, design: SparseRows, **limits: Any) -> B
 
     with limited(**limits) as budget:
         found = move_classes(design, basis.moves, budget)
-    moves = (Binomial.from_entries(*found.moves.row(row), basis.labels) for row in range(len(found.moves)))
+    moves = replace(basis, moves=found.moves)
     return BasisClasses(basis, tuple(moves), tuple(found.sizes.tolist()), found.group_order)

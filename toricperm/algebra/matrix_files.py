@@ -4,6 +4,9 @@ import re
 from contextlib import suppress
 from decimal import Decimal
 from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
 
 from toricperm import text_files
 from toricperm.algebra.wording import counted
@@ -16,7 +19,16 @@ from toricperm_backends.sparse_rows import Array, SparseRows
 _FOURTI2_SUFFIXES = (".mat", ".mar", ".lat", ".gro", ".gra", ".partial")
 _TABLE_SUFFIXES = (".csv", ".tsv", *text_files.EXCEL_SUFFIXES)
 _NUMBER = re.compile(r"[-+\u2212]?(\d[\d., ]*|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
-_MISSING = ("", "na", "n/a", "nan", "inf", "-inf", "null", "none", "?", "-")
+_MISSING = re.compile(r"|n/?a|nan|-?inf|null|none|[-?]|#n/a|#[\w/]+[!?]", re.IGNORECASE)
+_TOTAL = re.compile(r"(grand )?(totals?|sum|all):?", re.IGNORECASE)
+
+
+class _Table(NamedTuple):
+    """The rows of numbers, below any titles and column names. The first `skipped` cells of each name it."""
+
+    rows: list[Row]
+    names: list[str]
+    skipped: int
 
 
 def _is_number(cell: str) -> bool:
@@ -24,7 +36,7 @@ def _is_number(cell: str) -> bool:
 
 
 def _is_label(cell: str) -> bool:
-    return not _is_number(cell) and cell.lower() not in _MISSING
+    return not _is_number(cell) and not _MISSING.fullmatch(cell)
 
 
 def _integer(cell: str, where: str) -> int:
@@ -53,9 +65,16 @@ def _integers(row: Row, skipped: int, path: FilePath) -> list[int]:
 
 
 def _without_margin(rows: list[Row]) -> list[Row]:
-    """Drop the columns that are empty throughout."""
-    used = sorted({column for row in rows for column, cell in enumerate(row.cells) if cell})
-    return [Row(row.line, [row.cells[column] for column in used if column < len(row.cells)]) for row in rows]
+    """Drop the empty columns to the left of a table."""
+    margin = min(next(column for column, cell in enumerate(row.cells) if cell) for row in rows)
+    return [Row(row.line, row.cells[margin:]) for row in rows]
+
+
+def _is_comment(row: Row) -> bool:
+    """A line that starts with #, unless that begins a row's name or a spreadsheet's error."""
+    first, *others = row.cells
+    hashed = first.startswith("#") and _is_label(first) and not any(map(_is_number, others))
+    return hashed or first == "#" or first.startswith("# ")
 
 
 def _is_heading(row: Row, width: int) -> bool:
@@ -67,21 +86,35 @@ def _is_heading(row: Row, width: int) -> bool:
     )
 
 
-def _body(path: FilePath) -> tuple[list[Row], int]:
-    """Return the rows of numbers, below any titles and column names, and how many cells name a row."""
-    rows = [row for row in text_files.read_rows(path) if not row.cells[0].startswith("#")]
+def _table(path: FilePath) -> _Table:
+    rows = [row for row in text_files.read_rows(path) if not _is_comment(row)]
     width = len(rows[-1].cells) if rows else 0
-    first = next((index for index, row in enumerate(rows) if not _is_heading(row, width)), len(rows))
+    names: list[Row] = []
+    first = 0
+    # Column names are the last heading: words below them are bad data.
+    while first < len(rows) and not (names and width > 1) and _is_heading(rows[first], width):
+        cells = rows[first].cells
+        names = [rows[first]] if len(cells) == width and not cells[0].endswith(":") else []
+        first += 1
     if first == len(rows):
         raise InputError(f"{path} holds no row of numbers")
-    names = rows[first - 1 : first] if first and len(rows[first - 1].cells) == width else []
     rows = _without_margin(names + rows[first:])
+    top, side = rows[0].cells, [row.cells[0] for row in rows]
     # An empty corner marks a row of column names and a column of row names, even if they are numbers.
-    if len(rows) > 1 and not rows[0].cells[0] and all(row.cells[0] for row in rows[1:]):
-        return rows[1:], 1
-    rows = rows[len(names) :]
-    firsts = [row.cells[0] for row in rows]
-    return rows, int(any(map(_is_label, firsts)) and not any(map(_is_number, firsts)))
+    if len(rows) > 1 and not top[0] and (names or (len(set(top)), len(set(side))) == (len(top), len(side))):
+        return _Table(rows[1:], top, 1)
+    side = side[len(names) :]
+    named = any(map(_is_label, side)) and not any(map(_is_number, side))
+    return _Table(rows[len(names) :], top if names else [], int(named))
+
+
+def _without_totals(numbers: Array, last_row: str, last_column: str) -> Array:
+    """Drop a last row or column that is called a total and is one."""
+    for name in (last_row, last_column):
+        if _TOTAL.fullmatch(name) and len(numbers) > 1:
+            numbers = numbers[:-1] if (numbers[:-1].sum(axis=0) == numbers[-1]).all() else numbers
+        numbers = numbers.T
+    return numbers
 
 
 def _stated_shape(row: Row) -> tuple[int, ...] | None:
@@ -92,7 +125,7 @@ def _stated_shape(row: Row) -> tuple[int, ...] | None:
 
 
 def _read_cells(path: FilePath, suffix: str, size: int | None) -> SparseRows:
-    rows, skipped = _body(path)
+    rows, names, skipped = _table(path)
     shape = _stated_shape(rows[0])
     if suffix in _FOURTI2_SUFFIXES:
         if shape is None:
@@ -122,7 +155,9 @@ def _read_cells(path: FilePath, suffix: str, size: int | None) -> SparseRows:
         raise InputError(f"{path} has {counted(len(rows), 'row')}, but the header says {shape[0]}")
     if width == 0:
         raise InputError(f"{path} has no columns")
-    return SparseRows.from_dense([_integers(row, skipped, path) for row in rows], width)
+    numbers = np.array([_integers(row, skipped, path) for row in rows], object).reshape(len(rows), width)
+    last_row = rows[-1].cells[0] if rows else ""
+    return SparseRows.from_dense(_without_totals(numbers, last_row, names[-1] if names else ""))
 
 
 def _read(path: FilePath, size: int | None = None) -> SparseRows:

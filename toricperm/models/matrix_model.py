@@ -42,7 +42,7 @@ def matrix_model(
     statistics: Sequence[str] | None = None,
     name: str = "matrix",
 ) -> MatrixModel:
-    """Return the model whose statistics are the rows and whose outcomes are the columns, by default 1, 2, 3."""
+    """Return the model whose statistics are the rows and whose outcomes, from 1, are the columns."""
     rows = as_rows(matrix)
     columns = range(1, rows.width + 1) if outcomes is None else tuple(outcomes)
     labels = tuple(f"row {row + 1}" for row in range(len(rows))) if statistics is None else tuple(statistics)
