@@ -94,10 +94,7 @@ def test_theorem_3_7_gives_the_two_sided_models(name):
     assert not same_model(found.model, model(name, 5))
 
 
-@pytest.mark.parametrize("seed", range(10))
-def test_an_intersection_agrees_with_brute_force(seed):
-    rng = np.random.default_rng(seed)
-    first, second = random_model(rng), random_model(rng)
+def checked_intersection(first, second):
     found = intersection(first, second)
     dimension = RANK(dense(first)) + RANK(dense(second)) - RANK(np.vstack([dense(first), dense(second)]))
     assert RANK(dense(found.model)) == dimension
@@ -105,6 +102,19 @@ def test_an_intersection_agrees_with_brute_force(seed):
     singles = (dense(hierarchical_model([pair])) for pair in product(all_partitions(4), repeat=2))
     inside = [rows for rows in singles if RANK(np.vstack([rows, dense(found.model)])) == dimension]
     assert found.is_hierarchical == (RANK(np.vstack(inside)) == dimension)
+    return found
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_an_intersection_agrees_with_brute_force(seed):
+    rng = np.random.default_rng(seed)
+    checked_intersection(random_model(rng), random_model(rng))
+
+
+def test_two_hierarchical_models_can_meet_in_one_that_is_not():
+    first = hierarchical_model([("1|24|3", "1|2|3|4")])
+    second = hierarchical_model([("12|34", "12|3|4"), ("14|23", "124|3")])
+    assert checked_intersection(first, second).is_hierarchical is False
 
 
 def test_models_from_matrices_intersect_too():

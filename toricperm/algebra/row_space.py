@@ -5,34 +5,24 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
+from math import lcm
 
 import numpy as np
 
-from toricperm_backends.budget import require_memory
 from toricperm_backends.sparse_rows import SAFE_INTEGER, Array, SparseRows, exact_array, largest_entry
+from toricperm_backends.tableau import Tableau
 
-_BYTES_AN_ENTRY = 100
 _EXACT_IN_FLOATS = 2**53
-
-
-def to_flint(array: Array) -> Any:
-    import flint
-
-    return flint.fmpz_mat(*array.shape, array.ravel().tolist())
-
-
-def from_flint(matrix: Any, rows: int | None = None) -> Array:
-    """Return a FLINT matrix, or its first `rows` rows, as an array."""
-    shape = matrix.nrows() if rows is None else rows, matrix.ncols()
-    return exact_array(list(map(int, matrix.entries()[: shape[0] * shape[1]]))).reshape(shape)
 
 
 def exact_product(left: Array, right: Array) -> Array:
     """Multiply two integer matrices, in floats where these cannot round."""
     if (largest_entry(left) + 1) * (largest_entry(right) + 1) * len(right) < _EXACT_IN_FLOATS:
         return (left.astype(float) @ right.astype(float)).astype(np.int64)
-    return from_flint(to_flint(left) * to_flint(right))
+    from flint import fmpz_mat
+
+    product = fmpz_mat(*left.shape, left.ravel().tolist()) * fmpz_mat(*right.shape, right.ravel().tolist())
+    return exact_array(list(map(int, product.entries()))).reshape(len(left), right.shape[1])
 
 
 def primitive(rows: Array) -> Array:
@@ -45,6 +35,13 @@ def wrapped(values: Array) -> Array:
     return (values.astype(object) % 2**64).astype(np.uint64)
 
 
+class _Echelon(Tableau):
+    """Pivots on the first entry of each row, so that the result depends only on the row space."""
+
+    def smallest_entry(self, r: int, columns: Array) -> int:
+        return int(columns[0])
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class RowSpace:
     """A space of vectors, held as its reduced echelon form: the rows of `basis`, divided by `scale`."""
@@ -55,15 +52,13 @@ class RowSpace:
 
     @classmethod
     def of(cls, rows: SparseRows | Array) -> RowSpace:
-        height, width = rows.shape
-        require_memory(height * width * _BYTES_AN_ENTRY, f"linear algebra on a {height:,} x {width:,} matrix")
-        dense = rows.to_dense() if isinstance(rows, SparseRows) else rows
-        if not dense.any():
-            return cls(np.zeros((0, width), np.int64), 1, np.zeros(0, np.int64))
-        echelon, scale, rank = to_flint(dense[dense.any(axis=1)]).rref()
-        basis = primitive(from_flint(echelon, rank).ravel()).reshape(rank, width) * (1 if scale > 0 else -1)
-        pivots = (basis != 0).argmax(axis=1)
-        return cls(basis, int(basis[0, pivots[0]]), pivots)
+        echelon = _Echelon(rows if isinstance(rows, SparseRows) else SparseRows.from_dense(rows))
+        order = np.argsort(echelon.basis)
+        basis, pivots = primitive(echelon.rows[order]), echelon.basis[order]
+        leading = basis[np.arange(len(basis)), pivots].tolist()
+        if (scale := lcm(*leading)) > 1:
+            basis = exact_array(basis * np.array([[scale // entry] for entry in leading], object))
+        return cls(basis, scale, pivots)
 
     @property
     def dimension(self) -> int:
