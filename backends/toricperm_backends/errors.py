@@ -29,3 +29,8 @@ class Stopped(CouldNotFinish):
     def __init__(self, reason: str, partial: Any = None) -> None:
         super().__init__(reason)
         self.partial = partial
+
+    @classmethod
+    def after(cls, cause: BaseException, partial: Any) -> "Stopped":
+        """Return the stop that an earlier one, or Ctrl-C, amounts to, with a new partial result."""
+        return cls(str(cause) if isinstance(cause, Stopped) else "the run was interrupted", partial)

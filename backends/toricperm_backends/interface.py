@@ -15,7 +15,8 @@ class Generators:
     """Moves of a toric ideal, one a row, and what is known about them.
 
     `grounds` says why they are complete, or how far they go. With `max_degree`, they are all the minimal
-    generators up to that degree in `grading`, a positive vector of the row space.
+    generators up to that degree in `grading`, a positive vector of the row space. `canonical` moves are already
+    those that `canonical_basis` would choose.
     """
 
     moves: SparseRows
@@ -24,6 +25,7 @@ class Generators:
     grounds: str
     max_degree: int | None = None
     grading: tuple[int, ...] | None = None
+    canonical: bool = False
 
 
 class Backend(ABC):

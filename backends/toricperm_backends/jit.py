@@ -27,8 +27,21 @@ class _CompileNotice(event.Listener):
 event.register("numba:compile", _CompileNotice())
 
 
+def _compiler(**options: bool) -> Callable[[Function], Function]:
+    compile_ = numba.njit(error_model="numpy", no_cfunc_wrapper=True, **options)
+    return cast(Callable[[Function], Function], compile_)
+
+
 def kernel(function: Function) -> Function:
     """Compile on first use, cache on disk and release the GIL."""
-    return cast(
-        Function, numba.njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
-    )
+    return _compiler(cache=True, nogil=True)(function)
+
+
+def bare_kernel(function: Function) -> Function:
+    """A kernel that allocates nothing. It counts no references, on which threads would contend."""
+    return _compiler(cache=True, nogil=True, _nrt=False)(function)
+
+
+def inlined(function: Function) -> Function:
+    """A step of a bare kernel, compiled into it and not callable from Python."""
+    return _compiler(forceinline=True, no_cpython_wrapper=True, _nrt=False)(function)

@@ -101,7 +101,7 @@ class SparseRows:
 
     @property
     def lengths(self) -> Array:
-        return np.diff(self.starts)
+        return self.starts[1:] - self.starts[:-1]
 
     @property
     def entry_rows(self) -> Array:
@@ -124,6 +124,9 @@ class SparseRows:
         """Return a copy with only the stored entries that `keep` marks."""
         return SparseRows(offsets(keep)[self.starts], self.columns[keep], self.values[keep], self.width)
 
+    def without_zero_rows(self) -> SparseRows:
+        return SparseRows(np.append(0, self.starts[1:][self.lengths > 0]), self.columns, self.values, self.width)
+
     def with_values(self, values: Array) -> SparseRows:
         return SparseRows(self.starts, self.columns, values, self.width)
 
@@ -137,6 +140,14 @@ class SparseRows:
 
     def __neg__(self) -> SparseRows:
         return self.with_values(-self.values)
+
+    def __sub__(self, other: SparseRows) -> SparseRows:
+        return SparseRows.from_entries(
+            np.concatenate([self.entry_rows, other.entry_rows]),
+            np.concatenate([self.columns, other.columns]),
+            np.concatenate([self.values, -other.values]),
+            self.shape,
+        )
 
     def transposed(self) -> SparseRows:
         return SparseRows.from_entries(self.columns, self.entry_rows, self.values, (self.width, len(self)))

@@ -1,0 +1,33 @@
+"""The embedded engine behind the backend interface. Its kernels load only when it is asked to compute."""
+
+from toricperm_backends.budget import Budget
+from toricperm_backends.interface import Backend, Generators
+from toricperm_backends.sparse_rows import SparseRows
+
+VERSION = "0.1.0"
+
+
+class NativeBackend(Backend):
+    name = "native"
+    install_hint = "it comes with toricperm"
+
+    def version(self) -> str:
+        return VERSION
+
+    def markov(self, matrix: SparseRows, budget: Budget) -> Generators:
+        return self.resume(matrix, SparseRows.empty(matrix.width), budget)
+
+    def resume(self, matrix: SparseRows, start: SparseRows, budget: Budget) -> Generators:
+        from toricperm_backends.native.routes import markov
+
+        return markov(matrix, start, budget)
+
+    def markov_up_to(self, matrix: SparseRows, max_degree: int, budget: Budget) -> Generators:
+        from toricperm_backends.native.routes import markov_up_to
+
+        return markov_up_to(matrix, max_degree, budget)
+
+    def groebner(self, matrix: SparseRows, generators: SparseRows, order: SparseRows, budget: Budget) -> SparseRows:
+        from toricperm_backends.native.groebner import reduced_groebner
+
+        return reduced_groebner(matrix, generators, order, budget)

@@ -1,0 +1,36 @@
+"""Linear hashes of vectors. They only choose where to look; equality is always tested exactly."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from toricperm_backends.jit import inlined
+from toricperm_backends.sparse_rows import Array, SparseRows
+
+
+def scrambled(words: Array) -> Array:
+    """Mix the bits of each word, so that no linear relation among the words survives."""
+    words = (words ^ (words >> 31)) * 0x5851F42D4C957F2D
+    words = (words ^ (words >> 29)) * 0x2545F4914F6CDD1D
+    return words ^ (words >> 32)
+
+
+@lru_cache(maxsize=8)
+def random_words(count: int) -> Array:
+    return scrambled(scrambled(np.arange(1, count + 1)))
+
+
+def row_space_hash(matrix: SparseRows) -> Array:
+    """Return a random vector of the row space, modulo 2^64."""
+    values = matrix.values
+    if values.dtype == object:
+        values = (values % 2**64).astype(np.uint64).view(np.int64)
+    words = np.zeros(matrix.width, np.int64)
+    np.add.at(words, matrix.columns, values * random_words(len(matrix))[matrix.entry_rows])
+    return words
+
+
+@inlined
+def slot_of(code: int, slots: int) -> int:
+    """Return where to start looking in a table whose size is a power of two."""
+    return (code >> 24) & (slots - 1)

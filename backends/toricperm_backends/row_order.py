@@ -1,0 +1,44 @@
+"""Sorting and numbering sparse rows."""
+
+import numpy as np
+
+from toricperm_backends.sparse_rows import Array, SparseRows, largest_entry
+
+
+def ranked_rows(rows: SparseRows) -> tuple[Array, Array]:
+    """Return the first index of each distinct row, in sorted order, and each row's place in that order.
+
+    Rows are compared entry by entry: an earlier column comes first, then a larger value, then a shorter row.
+    For the monomials of one fibre this is descending lexicographic order.
+    """
+    values, bound = rows.values, largest_entry(rows.values)
+    if bound > 2**30:
+        values = np.unique(values, return_inverse=True)[1]
+        bound = len(values)
+    span = 2 * bound + 1
+    code_type = np.dtype(np.min_scalar_type(span * (rows.width + 1))).newbyteorder(">")
+    lengths = rows.lengths
+    codes = np.zeros((len(rows), max(lengths.max(initial=0), 1)), code_type)
+    codes[np.arange(codes.shape[1]) < lengths[:, None]] = (
+        rows.columns * np.int64(span) + (bound + 1) - values.astype(np.int64, copy=False)
+    )
+    keys = codes.view(f"S{codes.shape[1] * code_type.itemsize}").ravel()
+    order = keys.argsort(kind="stable")
+    keys = keys[order]
+    is_new = np.ones(len(rows), bool)
+    is_new[1:] = keys[1:] != keys[:-1]
+    places = np.empty(len(rows), np.int64)
+    places[order] = is_new.cumsum() - 1
+    return order[is_new], places
+
+
+def tidy(moves: SparseRows) -> SparseRows:
+    """Return the distinct non-zero moves, each with its first entry positive, in order of degree."""
+    moves = moves.without_zero_rows()
+    flipped = np.repeat(moves.values[moves.starts[:-1]] < 0, moves.lengths)
+    moves = moves.with_values(np.where(flipped, -moves.values, moves.values))
+    ones = np.ones(moves.width, np.int64)
+    positive = moves.with_values(np.maximum(moves.values, 0)).dot(ones)
+    degrees = np.maximum(positive, positive - moves.dot(ones))
+    distinct = ranked_rows(moves)[0]
+    return moves.take(distinct[degrees[distinct].argsort(kind="stable")])
