@@ -19,9 +19,10 @@ def implicitize(
 ) -> PolynomialIdeal:
     """Return the ideal of all polynomials that vanish on the image, by its reduced Gröbner basis.
 
-    `parametrisation` maps each coordinate, a name or a symbol, to a sympy polynomial with rational coefficients;
-    a list gives x_1, x_2, .... A monomial map goes to the toric engine, unless `backend` is macaulay2 or sympy,
-    which eliminate the parameters of any map. `limits` are those of `markov_basis`, such as `timeout`.
+    `parametrisation` maps each coordinate, a name or a symbol, to a sympy polynomial with rational
+    coefficients; a list gives x_1, x_2, .... A monomial map goes to the toric engine, unless `backend` is
+    macaulay2 or sympy, which eliminate the parameters of any map. `limits` are those of `markov_basis`, such
+    as `timeout`.
 
     >>> t = sympy.Symbol("t")
     >>> implicitize({"x": t**2, "y": t**3}).generators

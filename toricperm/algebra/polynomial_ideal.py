@@ -57,7 +57,7 @@ def polynomial_in(ring: Any, value: Any) -> Any:
 
 
 def in_parameters(values: Iterable[Any]) -> tuple[list[Polynomial], int]:
-    """Return expressions as polynomials in all their symbols, and the number of those, which is at least 1."""
+    """Return expressions as polynomials in all their symbols, and the number of those (at least 1)."""
     expressions = list(map(exact_expression, values))
     symbols = sorted(set().union(*(value.free_symbols for value in expressions)), key=sympy.default_sort_key)
     ring = grevlex_ring(symbols or [sympy.Symbol("t")])

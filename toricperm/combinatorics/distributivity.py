@@ -15,8 +15,8 @@ from toricperm.display import Summarised, Summary
 class Distributivity(Summarised):
     """Whether a poset is a distributive lattice, with the certificate. True in a test if it is.
 
-    If so, `ideals` sends each of its elements to an order ideal of `poset`, and that is an isomorphism. If not,
-    `witness` is a pair without a join or a meet, or a triple (x, y, z) that breaks the distributive law.
+    If so, `ideals` sends each of its elements to an order ideal of `poset`, and that is an isomorphism. If
+    not, `witness` is a pair without a join or a meet, or a triple (x, y, z) that breaks the distributive law.
     """
 
     is_lattice: bool

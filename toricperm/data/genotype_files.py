@@ -9,7 +9,7 @@ import numpy as np
 
 from toricperm.data.genotypes import LARGEST_COUNT, UNOBSERVED, Genotypes
 from toricperm.errors import InputError
-from toricperm.text_files import FilePath, Row, read_rows, read_text
+from toricperm.text_files import EXCEL_SUFFIXES, FilePath, Row, read_rows, read_text
 
 _VALUES = {
     spelling.format(value): value for value in (0, 1) for spelling in ("{}", "{}.0", "{},0", "{}.00", "{},00")
@@ -27,7 +27,7 @@ def read_genotypes(path: FilePath) -> Genotypes:
     """
     if Path(path).suffix.lower() == ".pat":
         return _read_pat(Path(path))
-    rows = (row for row in read_rows(path) if not _is_comment(row))
+    rows = (row for row in read_rows(path, trim=False) if not _is_comment(row))
     start = list(islice(rows, _ROWS_SAMPLED))
     place = _header_place(path, start)
     return _read_table(path, start[place], start[place + 1 :], rows)
@@ -37,32 +37,32 @@ def _is_comment(row: Row) -> bool:
     return row.cells[0].startswith("#") and not any(cell in _VALUES for cell in row.cells[1:])
 
 
-def _header_place(path: FilePath, rows: Sequence[Row]) -> int:
+def _filled(row: Row) -> list[str]:
+    return row.cells[: max(i for i, cell in enumerate(row.cells) if cell) + 1]
+
+
+def _header_place(path: FilePath, start: Sequence[Row]) -> int:
     """Tell the header from titles above it: it is as wide as the data, or else the last row before them."""
-    numeric = [i for i, row in enumerate(rows) if any(cell in _VALUES for cell in row.cells)]
-    if not rows:
+    if not start:
         raise InputError(f"{path} holds no genotypes")
+    rows = list(map(_filled, start))
+    numeric = [i for i, cells in enumerate(rows) if any(cell in _VALUES for cell in cells)]
     if not numeric:
         return 0
-    width = max(len(rows[i].cells) for i in numeric)
-    named = [
-        i
-        for i, row in enumerate(rows[: numeric[0] + 1])
-        if any(cell not in _CODES for cell in row.cells[min(1, len(row.cells) - 1) :])
-    ]
-    fitting = [i for i in named if len(rows[i].cells) == width] or [i for i in named if i < numeric[0]][-1:]
-    if not fitting or (len(rows[fitting[0]].cells) < width - 1 and len(rows[fitting[0]].cells) == 1):
-        raise InputError(
-            f"{path}, line {rows[numeric[0]].line}: a line that names the events must come first"
-        )
-    return fitting[0]
+    width = max(len(rows[i]) for i in numeric)
+    named = [i for i in range(numeric[0] + 1) if any(cell not in _CODES for cell in rows[i][1:] or rows[i])]
+    if fitting := [i for i in named if len(rows[i]) == width]:
+        return fitting[0]
+    if above := [i for i in named if i < numeric[0] and len(rows[i]) > 1]:
+        return above[-1]
+    raise InputError(f"{path}, line {start[numeric[0]].line}: a line that names the events must come first")
 
 
 def _read_table(path: FilePath, header: Row, start: list[Row], rest: Iterator[Row]) -> Genotypes:
-    names = list(header.cells)
+    names = _filled(header)
     labels = [row.cells[0] for row in start]
     distinct = len(set(labels)) == len(labels) > 3
-    if distinct and all(len(row.cells) == len(names) + 1 for row in start):
+    if distinct and all(len(row.cells) == len(header.cells) + 1 for row in start):
         names.insert(0, "")  # R writes no header over its row names.
     skipped, notes = 0, []
     if names[0].lower() != "count" and (distinct or _SAMPLE_HEADER.fullmatch(names[0])):
@@ -77,7 +77,13 @@ def _read_table(path: FilePath, header: Row, start: list[Row], rest: Iterator[Ro
         seen.setdefault(tuple(cells[skipped:]), [line, 0])[1] += 1
     patterns, counts = np.empty((len(seen), len(columns)), np.int8), np.empty(len(seen), np.int64)
     for i, (key, (line, times)) in enumerate(seen.items()):
-        cells = [""] * skipped + [*key] + [""] * (len(names) - skipped - len(key))
+        lacking = len(names) - skipped - len(key)
+        if lacking > 0 and Path(path).suffix.lower() not in EXCEL_SUFFIXES:
+            raise InputError(
+                f"{path}, line {line}: {skipped + len(key)} cells under {len(names)} names; "
+                "give an unobserved event an empty cell of its own"
+            )
+        cells = [""] * skipped + [*key] + [""] * lacking
         for column in chain(unnamed, range(len(names), len(cells))):
             if cells[column]:
                 raise InputError(

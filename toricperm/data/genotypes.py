@@ -103,8 +103,8 @@ class Genotypes(Summarised):
     def inseparable(self) -> list[list[int]]:
         """Return the events, by index, in groups that always occur together; most groups have one member.
 
-        Two events are together if they agree wherever both were observed, which must be in most of the samples
-        that observe either, and were seen both present and absent there.
+        Two events are together if they agree wherever both were observed, which must be in most of the
+        samples that observe either, and were seen both present and absent there.
         """
         present, absent, split = self.joint_counts(1, 1), self.joint_counts(0, 0), self.joint_counts(1, 0)
         observed = np.diag(present + absent)

@@ -12,7 +12,7 @@ from toricperm.text_files import EXCEL_SUFFIXES, FilePath, Row, read_rows, read_
 
 MOST_NUMBERED = 10_000
 _BEFORE = re.compile(r"\s*(?:<|->|→)\s*")
-# "a > b" means "a first" to some and "b first" to others. Within a name, as in c.35G>A, the sign is only text.
+# "a > b" means "a first" to some and "b first" to others. In a name such as c.35G>A, it is only text.
 _BACKWARDS = re.compile(r"<[-=]\s|(^|\s)>|^[^<\s,;]*[^-<\s,;]>[^<\s,;]+$")
 _NUMBER = re.compile(r"0|[1-9][0-9]{0,17}")
 _HEADERS = {
@@ -29,8 +29,8 @@ _HEADERS = {
 def read_poset(path: FilePath, names: Sequence[Hashable] | None = None) -> Poset:
     """Read a poset. In every format the earlier element comes first, and `#` begins a comment line.
 
-    With `names`, those are the elements: the file may mention no other, and the numbers of a ct-cbn file count
-    through them from 1.
+    With `names`, those are the elements: the file may mention no other, and the numbers of a ct-cbn file
+    count through them from 1.
     """
     names = None if names is None else tuple(names)
     rows = _rows(path, set(map(str, names or ())))
@@ -82,11 +82,14 @@ def _ct_cbn(
     if size > MOST_NUMBERED:
         raise TooLarge(f"{path} declares {size:,} elements, and the limit is {MOST_NUMBERED:,}")
     elements = range(1, size + 1) if names is None else names
+    numbered = list(elements)
+    if set(map(str, elements)) == {str(number + 1) for number in range(size)}:
+        numbered.sort(key=lambda name: int(str(name)))  # Elements that are called 1..n keep their numbers.
     relations = []
     for line, cells in rows[1:-1] if set(rows[-1].cells) == {"0"} else rows[1:]:
         if len(cells) != 2 or not all(_NUMBER.fullmatch(cell) and 1 <= int(cell) <= size for cell in cells):
             raise InputError(f'{path}, line {line}: "{" ".join(cells)}" is not two numbers from 1 to {size}')
-        relations.append(tuple(elements[int(cell) - 1] for cell in cells))
+        relations.append(tuple(numbered[int(cell) - 1] for cell in cells))
     return elements, relations
 
 

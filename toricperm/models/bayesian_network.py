@@ -33,8 +33,8 @@ class BayesianNetwork(Summarised):
     def parametrisation(self) -> dict[Any, Any]:
         """Return each joint probability, such as p_011 for the nodes in their order, as a polynomial.
 
-        The parameter theta_2_0|1 is the chance that the second node is 0 when its parent is 1. The last state of
-        a node has the chance that the others leave.
+        The parameter theta_2_0|1 is the chance that the second node is 0 when its parent is 1. The last state
+        of a node has the chance that the others leave.
         """
         from sympy import Add, Mul, Symbol
 

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from toricperm.algebra.polynomial_ideal import PolynomialIdeal
     from toricperm.models.conjunctive_network import ConjunctiveNetwork
 
-# A quadric maps pairs i >= j of variables to coefficients. The index after the last genotype is the constant 1,
+# A quadric maps pairs i >= j of variables to coefficients. The index after the last one is the constant 1,
 # which makes the larger monomial the one with the smaller pair, among those of one degree.
 Quadric = Counter[tuple[int, int]]
 
@@ -44,15 +44,17 @@ def hibi_binomials(network: ConjunctiveNetwork) -> Sequence[Binomial]:
 
 
 def groebner_basis(network: ConjunctiveNetwork, reduced: bool) -> PolynomialIdeal:
-    """Write Hibi's binomials in the p coordinates. Each q_h leads with p_h, so the leading terms carry over."""
+    """Write Hibi's binomials in the p coordinates. Each q_h leads with p_h, so leading terms carry over."""
     from toricperm.algebra.polynomial_ideal import PolynomialIdeal
 
-    masks, pairs = network.poset.lattice.masks, incomparable_pairs(network.poset.lattice)
-    one = len(masks)
+    masks = network.poset.lattice.masks
+    one, what = len(masks), f"a Gröbner basis on {len(masks):,} genotypes"
+    require_memory(4 * one**3, what)  # The exponent vectors of the quadratic monomials.
+    pairs = incomparable_pairs(network.poset.lattice)
     supersets = [np.flatnonzero(masks & mask == mask).tolist() for mask in masks]
     sizes = np.array(list(map(len, supersets)), float)[pairs]
     terms = (sizes[:, 0] * sizes[:, 1] + sizes[:, 2] * sizes[:, 3]).sum()
-    require_memory(250 * terms + 4 * one**3 * bool(len(pairs)), f"a basis of {len(pairs):,} quadrics")
+    require_memory(250 * terms + 4 * one**3, what)
     linear = Counter({(one, i): 1 for i in range(one)} | {(one, one): -1})
     if reduced:
         # The linear invariant says that q of the empty genotype is 1, and no other q holds its leading term.

@@ -60,7 +60,7 @@ class ConjunctiveNetwork(Summarised):
         return LazySequence(len(masks), lambda places: [f"{masks[i]:0{n}b}"[::-1] for i in places])
 
     def probabilities(self, theta: Parameters) -> Array:
-        """Return the probability of each genotype: its events occurred, and those that could follow did not."""
+        """Return each genotype's probability: its events occurred, and those that could follow did not."""
         lattice = self.poset.lattice
         product = np.ones(len(lattice))
         for event, chance in enumerate(self._chances(theta)):
@@ -98,7 +98,7 @@ class ConjunctiveNetwork(Summarised):
     def simulate(
         self, theta: Parameters, size: int, *, error_rate: float = 0.0, rng: Any = None
     ) -> pd.DataFrame:
-        """Return `size` genotypes, one a row, in which each event is misread with probability `error_rate`."""
+        """Return `size` genotypes, one a row, with each event misread with probability `error_rate`."""
         import pandas as pd
 
         chances, error_rate = self._chances(theta), checked_error_rate(error_rate)
@@ -113,7 +113,7 @@ class ConjunctiveNetwork(Summarised):
         return pd.DataFrame(occurred.astype(np.int8), columns=list(self.events))
 
     def to_q(self, p: Any) -> Array:
-        """Return q_h, the sum of p_g over the genotypes g that contain h. Fractions and symbols stay exact."""
+        """Return q_h, the sum of p_g over the genotypes g that contain h. Exact input stays exact."""
         return self._transformed(p, self._upwards[::-1], 1)
 
     def to_p(self, q: Any) -> Array:
@@ -121,7 +121,7 @@ class ConjunctiveNetwork(Summarised):
         return self._transformed(q, self._upwards, -1)
 
     def _transformed(self, vector: Any, events: Sequence[int], sign: int) -> Array:
-        """Add along the edges of one event at a time: g is reached from h in just one way that adds in order."""
+        """Add along the edges of one event at a time: just one way from h to g adds in this order."""
         lattice = self.poset.lattice
         values = np.array(vector)
         if values.shape != (len(lattice),):
@@ -153,8 +153,9 @@ class ConjunctiveNetwork(Summarised):
     def groebner_basis(self, *, reduced: bool = True) -> PolynomialIdeal:
         """Return the ideal in the p coordinates, by its degree reverse lexicographic Gröbner basis.
 
-        That is sum(p) - 1 and, for all incomparable g and h, a quadric that leads with p_g p_h. If not `reduced`,
-        the quadrics are homogeneous, p_g p_h - p_(g | h) p_(g & h) + lower terms, as the theorem states them.
+        That is sum(p) - 1 and, for all incomparable g and h, a quadric that leads with p_g p_h. If not
+        `reduced`, the quadrics are homogeneous, p_g p_h - p_(g | h) p_(g & h) + lower terms, as the theorem
+        states them.
         """
         from toricperm.models.conjunctive_ideal import groebner_basis
 
@@ -172,7 +173,10 @@ class ConjunctiveNetwork(Summarised):
                     raise InputError(f'no parameter is given for the event "{event}"')
             theta = [given[event] for event in self.events]
         try:
-            chances = np.broadcast_to(np.asarray(theta, float), len(self.events))
+            chances = (
+                np.full(len(self.events), theta, float) if np.ndim(theta) == 0 else np.array(theta, float)
+            )
+            chances = chances.reshape(len(self.events))
         except (TypeError, ValueError):
             raise InputError(f"give one number for each of the {len(self.events)} events") from None
         for event, chance in zip(self.events, chances, strict=True):

@@ -110,7 +110,7 @@ def is_reduced_toric_basis(network: ConjunctiveNetwork, binomials: Iterable[Bino
 
 
 def has_stated_form(network: ConjunctiveNetwork, basis: PolynomialIdeal) -> bool:
-    """Whether the basis vanishes on the model, and leads with p of the empty genotype and the pairs p_g p_h."""
+    """Whether the basis vanishes on the model, and leads with the empty genotype's p and each p_g p_h."""
     p = dict(zip(network.poset.ideals(), network.variables(), strict=True))
     stated = [p[frozenset()], *(p[g] * p[h] for g, h in combinations(p, 2) if not (g <= h or h <= g))]
     leading = basis.leading_monomials

@@ -22,8 +22,8 @@ def bootstrap_support(
 ) -> dict[Relation, float]:
     """Return the share of replicates in which a < b, directly or not, for each pair that is related in any.
 
-    Each replicate has its own seed, so the result does not depend on who runs it or when. None starts from the
-    poset of the full data, which would flatter that poset.
+    Each replicate has its own seed, so the result does not depend on who runs it or when. None starts from
+    the poset of the full data, which would flatter that poset.
     """
     found: Counter[Relation] = Counter()
     with ExitStack() as stack:

@@ -19,7 +19,7 @@ _OPTIMISM = 25.0
 
 @kernel
 def _em_step(nodes: Array, blocks: Blocks, point: Array, free: int, moved: Array) -> tuple[float, float]:
-    """Write the next point to `moved`. Return the log-likelihood at `point`, and the least that the step gains."""
+    """Write the next point to `moved`. Return the log-likelihood at `point`, and the step's least gain."""
     hits, trials = np.empty(len(point)), np.empty(len(point))
     log_likelihood = expected_counts(nodes, blocks, point, hits, trials)
     gain = 0.0
@@ -36,7 +36,7 @@ def _em_step(nodes: Array, blocks: Blocks, point: Array, free: int, moved: Array
 def maximise(
     nodes: Array, blocks: Blocks, point: Array, free: int, target: float, tolerance: float, cycles: int
 ) -> tuple[float, bool]:
-    """Move the first `free` entries of `point` to a maximum; return its log-likelihood and whether EM settled.
+    """Move the first `free` entries of `point` to a maximum; return its value and whether EM settled.
 
     It stops early, unsettled, where `target` is out of reach.
     """
@@ -83,7 +83,7 @@ def starting_chances(genotypes: Genotypes, error_rate: float) -> Array:
 
 @kernel
 def occurrence_chances(below: Array, point: Array) -> Array:
-    """Return the chance of each event, which is the product of the parameters up to it, and the error rate."""
+    """Return the chance of each event, the product of the parameters up to it, and the error rate."""
     chances = point.copy()
     for upper in range(len(below)):
         for lower in range(len(below)):
@@ -93,14 +93,16 @@ def occurrence_chances(below: Array, point: Array) -> Array:
 
 
 @kernel
-def matching_point(nodes: Array, below: Array, chances: Array) -> Array:
+def matching_point(below: Array, chances: Array) -> Array:
     """Return parameters under which the events have about these chances: a start for EM."""
     point = chances.copy()
-    for node in range(len(nodes)):
-        upper = nodes[node, 0]
-        if node == 0 or upper != nodes[node - 1, 0]:
-            for lower in range(len(below)):
-                if below[upper] >> lower & 1:
-                    point[upper] /= point[lower]
-            point[upper] = min(max(point[upper], 0.002), 0.98)
+    done = 0
+    while done != (1 << len(below)) - 1:
+        for upper in range(len(below)):
+            if (below[upper] | 1 << upper) & ~done == 1 << upper:
+                ready = 1.0
+                for lower in range(len(below)):
+                    ready *= point[lower] if below[upper] >> lower & 1 else 1.0
+                point[upper] = min(max(chances[upper] / ready, 0.002), 0.98)
+                done |= 1 << upper
     return point

@@ -61,7 +61,7 @@ def estimate(genotypes: Genotypes, poset: Poset, error_rate: float | None, budge
     if error_rate == 0:
         require_compatible(genotypes, poset)
     if has_closed_form(genotypes, error_rate) or not (poset.covers or error_rate):
-        # Unrelated events are independent, misread or not: every error rate up to some bound fits as well as 0.
+        # Unrelated events are independent, misread or not: every small error rate fits as well as 0.
         theta, log_likelihood = closed_form(genotypes, poset)
         return Estimate(theta, error_rate, log_likelihood, "closed form")
     if len(poset) > MAX_ITEMS:
@@ -79,7 +79,7 @@ def _by_em(genotypes: Genotypes, below: Array, error_rate: float | None, budget:
     free, tolerance = len(below) + (error_rate is None), _TOLERANCE * len(genotypes)
     fits = []
     for rate in (0.005, 0.03, 0.1, 0.2, 0.35) if error_rate is None else (error_rate,):
-        point, before = matching_point(nodes, below, starting_chances(genotypes, rate)), -math.inf
+        point, before = matching_point(below, starting_chances(genotypes, rate)), -math.inf
         for _ in range(_ROUNDS):
             budget.check("fitting the parameters")
             value, settled = maximise(nodes, blocks, point, free, -math.inf, tolerance, _CYCLES_A_ROUND)

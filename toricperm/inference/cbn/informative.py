@@ -11,10 +11,10 @@ from toricperm.errors import InputError
 
 @dataclass(frozen=True)
 class Informative:
-    """`genotypes` has one event for each of `groups`, named after its first member, and none that is `constant`.
+    """`genotypes` has the first event of each of `groups`, and none that is `constant`.
 
-    Events that always occur together have no order among them, and neither they nor an event that never varies
-    show any errors. Left in, they would pull the error rate of all the others towards 0.
+    Events that always occur together have no order among them, and neither they nor an event that never
+    varies show any errors. Left in, they would pull the error rate of all the others towards 0.
     """
 
     genotypes: Genotypes

@@ -21,7 +21,8 @@ from toricperm.models.conjunctive_network import ConjunctiveNetwork, checked_err
 def default_penalty(samples: int, events: int) -> float:
     """Return the cost of a cover relation: BIC's, and the logarithm of the number of pairs to choose from.
 
-    The second term keeps the chance of a false relation among independent events small, however many they are.
+    The second term keeps the chance of a false relation among independent events small, however many they
+    are.
     """
     return math.log(samples) / 2 + math.log(max(math.comb(events, 2), 1))
 
@@ -39,11 +40,12 @@ def learn_cbn(
 ) -> CbnFit:
     """Fit a conjunctive Bayesian network to `Genotypes`, a table of 0 and 1, or a file.
 
-    Each event is misread with probability `error_rate`, which is estimated unless given. Without a `poset`, the
-    search maximises the log-likelihood less `penalty` for each cover relation, and ends when `patience` restarts
-    in a row find nothing better. At an error rate of 0, with no cell unobserved, there is no search or penalty:
-    the poset and the parameters are the MLE in closed form. `bootstrap` replicates give the support of each
-    relation. `limits` are `threads` or an `executor` for them, `timeout`, `memory` and `progress`.
+    Each event is misread with probability `error_rate`, which is estimated unless given. Without a `poset`,
+    the search maximises the log-likelihood less `penalty` for each cover relation, and ends when `patience`
+    restarts in a row find nothing better. At an error rate of 0, with no cell unobserved, there is no search
+    or penalty: the poset and the parameters are the MLE in closed form. `bootstrap` replicates give the
+    support of each relation. `limits` are `threads` or an `executor` for them, `timeout`, `memory` and
+    `progress`.
     """
     if isinstance(genotypes, str | os.PathLike):
         genotypes = read_genotypes(genotypes)

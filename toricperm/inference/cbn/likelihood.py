@@ -68,7 +68,7 @@ def _narrow_extension(below: Array, above: Array) -> Array:
 
 @kernel
 def ideal_diagram(below: Array) -> Array:
-    """Return a row for each node but the last: its event, and the next node if that is absent, and if present.
+    """Return a row for each node but the last: its event, and the next node without it and with it.
 
     A blocked event has -1 for the latter. The result is empty if there would be more than `MOST_NODES` nodes.
     """

@@ -21,9 +21,9 @@ _EVENTS_SHOWN = 30
 class CbnFit(Summarised):
     """An order of events, with their parameters and the rate at which they are misread.
 
-    `poset` and `parameters` cover all events. `network`, and so the likelihood, leaves out the `constant` ones
-    and has one event, the first, for each group that always occurs `together`. `error_rate` is None if no events
-    are related, as the data then cannot determine it.
+    `poset` and `parameters` cover all events. `network`, and so the likelihood, leaves out the `constant`
+    ones and has one event, the first, for each group that always occurs `together`. `error_rate` is None if
+    no events are related, as the data then cannot determine it.
     """
 
     genotypes: Genotypes
@@ -54,7 +54,7 @@ class CbnFit(Summarised):
 
     @property
     def support(self) -> dict[Relation, float]:
-        """The share of bootstrap replicates in which a < b, for the poset's relations and all others found."""
+        """The share of replicates in which a < b, for the poset's relations and all others found."""
         return dict(self.shares)
 
     @property

@@ -10,6 +10,7 @@ from toricperm.data.genotypes import Genotypes
 from toricperm.inference.cbn.em import matching_point, maximise, occurrence_chances, starting_chances
 from toricperm.inference.cbn.likelihood import Blocks, ideal_diagram, in_blocks
 from toricperm.inference.cbn.neighbours import close, count_covers, neighbours
+from toricperm.inference.cbn.pairwise import pair_tables, pairwise_scores
 from toricperm_backends.budget import Budget
 from toricperm_backends.jit import kernel
 from toricperm_backends.sparse_rows import Array
@@ -18,7 +19,7 @@ _EXCEPTION_SHARES = (0.0, 0.02, 0.08, 0.2, 0.35, 0.5)
 _IMPROVEMENT = 1e-3
 _TOLERANCE = 2e-5
 _CYCLES = 60
-_BATCH = 32
+_BATCH = 8
 
 
 class Candidate(NamedTuple):
@@ -31,12 +32,12 @@ class Candidate(NamedTuple):
 def _best_of(
     posets: Array, blocks: Blocks, chances: Array, free: int, penalty: float, target: float, best: Array
 ) -> tuple[int, float]:
-    """Return the index and the score of the best poset that beats `target`, or -1. `best` gets its parameters."""
+    """Return the index, or -1, and score of the best poset that beats `target`. `best` gets its point."""
     winner = -1
     for index in range(len(posets)):
         nodes = ideal_diagram(posets[index])
         cost = penalty * count_covers(posets[index])
-        point = matching_point(nodes, posets[index], chances)
+        point = matching_point(posets[index], chances)
         score = maximise(nodes, blocks, point, free, target + cost, _TOLERANCE, _CYCLES)[0] - cost
         if score > target:
             winner, target = index, score
@@ -58,7 +59,7 @@ class Search:
     ) -> None:
         self.genotypes, self.error_rate, self.penalty = genotypes, error_rate, penalty
         self.rng, self.budget = rng, budget
-        self.blocks = in_blocks(genotypes)
+        self.blocks, self.tables = in_blocks(genotypes), pair_tables(genotypes)
         self.size = len(genotypes.events)
         self.summits: set[bytes] = set()
         self.status = "searching for the poset"
@@ -85,8 +86,7 @@ class Search:
 
     def _starts(self) -> Iterator[Candidate]:
         """Yield the empty poset, and then the relations that hold with ever more exceptions."""
-        exceptions = self.genotypes.joint_counts(0, 1)
-        cases = exceptions + self.genotypes.joint_counts(1, 1)
+        exceptions, cases = self.tables[0, 1], self.tables[0, 1] + self.tables[1, 1]
         share, frequency = exceptions / np.maximum(cases, 1), self.genotypes.frequencies
         tried = set()
         for level in _EXCEPTION_SHARES:
@@ -106,13 +106,16 @@ class Search:
         return occurrence_chances(current.below, current.point)
 
     def _climb(self, current: Candidate) -> Candidate:
-        """Move to the best of a random batch of neighbours, until no batch holds a better one."""
+        """Try the neighbours in batches, the most promising first, and move on as soon as a batch gains."""
         rejected = {current.below.tobytes()}
         while current.below.tobytes() not in self.summits:
             around, chances = neighbours(current.below), self._chances(current)
             keys = around.view(np.dtype((np.void, 8 * self.size))).ravel().tolist()
             fresh = list({key: index for index, key in enumerate(keys) if key not in rejected}.items())
-            order = self.rng.permutation(len(fresh))
+            guesses = pairwise_scores(
+                around[[index for _, index in fresh]], self.tables, chances, self.penalty
+            )
+            order = np.argsort(-guesses, kind="stable")
             for first in range(0, len(fresh), _BATCH):
                 batch = dict(fresh[i] for i in order[first : first + _BATCH])
                 rejected.update(batch)

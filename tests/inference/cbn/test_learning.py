@@ -1,0 +1,195 @@
+import pickle
+from concurrent.futures import ProcessPoolExecutor
+from itertools import pairwise
+from multiprocessing import get_context
+
+import numpy as np
+import pytest
+from hypothesis import given
+from matplotlib.figure import Figure
+from scipy.optimize import minimize
+
+from benchmarks.cbn import accuracy, simulated
+from tests import poset_oracle as brute
+from toricperm import (
+    ConjunctiveNetwork,
+    Genotypes,
+    InputError,
+    Poset,
+    Stopped,
+    TooLarge,
+    learn_cbn,
+    read_genotypes,
+    read_poset,
+)
+from toricperm.inference.cbn.likelihood import expected_counts, ideal_diagram, in_blocks
+from toricperm.inference.cbn.neighbours import neighbours
+
+POSET = Poset(brute.SLIDES, [1, 2, 3, 4])
+THETA = [0.7, 0.8, 0.6, 0.5]
+
+
+def sample(size=400, error_rate=0.05, unobserved=0.0, seed=0, poset=POSET, theta=THETA):
+    rng = np.random.default_rng(seed)
+    table = ConjunctiveNetwork(poset).simulate(theta, size, error_rate=error_rate, rng=rng)
+    return table.mask(rng.random(table.shape) < unobserved)
+
+
+@given(brute.generating_relations(most=5))
+def test_the_e_step_gives_the_likelihood_and_its_gradient(case):
+    elements, relations = case
+    rng = np.random.default_rng(len(relations))
+    genotypes = Genotypes.tally(elements, rng.integers(-1, 2, (12, len(elements))))
+    point, direction = rng.uniform(0.1, 0.45, (2, len(elements) + 1))
+    hits, trials = np.empty((2, len(point)))
+    nodes = ideal_diagram(np.array(Poset(relations, elements).below))
+    value = expected_counts(nodes, in_blocks(genotypes), point, hits, trials)
+    before, at, after = (
+        brute.log_likelihood(genotypes, relations, moved[:-1], moved[-1])
+        for moved in (point + step * direction for step in (-1e-6, 0, 1e-6))
+    )
+    assert value == pytest.approx(at)
+    slope = (hits / point - (trials - hits) / (1 - point)) @ direction
+    assert slope == pytest.approx((after - before) / 2e-6, abs=1e-5)
+
+
+@given(brute.generating_relations(least=2))
+def test_every_neighbour_is_a_poset(case):
+    for below in neighbours(np.array(Poset(case[1], case[0]).below))[::5]:
+        assert Poset.from_masks(case[0], below).below == tuple(below)
+
+
+@pytest.mark.parametrize(("unobserved", "error_rate"), [(0, None), (0.15, None), (0.15, 0.1)])
+def test_em_reaches_the_maximum_that_a_general_optimiser_finds(unobserved, error_rate):
+    fit = learn_cbn(sample(unobserved=unobserved), POSET, error_rate=error_rate)
+    best = minimize(
+        lambda x: -brute.log_likelihood(fit.genotypes, brute.SLIDES, x[:4], error_rate or x[4]),
+        [0.5, 0.5, 0.5, 0.5, 0.1],
+        bounds=[(0.01, 0.99)] * 4 + [(0.001, 0.49)],
+    )
+    assert fit.log_likelihood == pytest.approx(-best.fun, abs=1e-4)
+    assert [*fit.theta, fit.error_rate] == pytest.approx([*best.x[:4], error_rate or best.x[4]], abs=1e-3)
+
+
+@pytest.mark.parametrize(("seed", "size", "unobserved"), [(0, 60, 0), (1, 150, 0.2), (2, 400, 0)])
+def test_the_search_finds_the_best_of_all_219_posets_on_four_events(seed, size, unobserved):
+    genotypes = Genotypes.from_table(sample(size, 0.12, unobserved, seed))
+    posets = brute.labelled_posets([1, 2, 3, 4])
+    best = max(learn_cbn(genotypes, Poset(p), penalty=1).penalised_log_likelihood for p in posets)
+    assert len(posets) == 219
+    assert learn_cbn(genotypes, penalty=1).penalised_log_likelihood == pytest.approx(best, abs=0.01)
+
+
+def test_without_errors_the_closed_form_is_the_best_of_all_compatible_posets():
+    table = sample(60, 0)
+    fit = learn_cbn(table, error_rate=0)
+    assert fit.poset == POSET and fit.method == "closed form"
+    assert fit.parameters[3] == pytest.approx(table[3].sum() / (table[1] & table[2]).sum())
+    assert fit.log_likelihood == pytest.approx(
+        brute.log_likelihood(fit.genotypes, brute.SLIDES, fit.theta, 0)
+    )
+    for relations in brute.labelled_posets([1, 2, 3, 4]):
+        if not relations <= set(brute.SLIDES):
+            with pytest.raises(InputError, match="occurs without"):
+                learn_cbn(table, Poset(relations), error_rate=0)
+        elif len(relations) < 3:
+            assert learn_cbn(table, Poset(relations), error_rate=0).log_likelihood < fit.log_likelihood
+
+
+def test_clean_data_give_the_closed_form_by_default_too():
+    fit, exact = learn_cbn(sample(error_rate=0)), learn_cbn(sample(error_rate=0), error_rate=0)
+    assert fit.poset == POSET and fit.error_rate < 1e-6
+    assert fit.log_likelihood == pytest.approx(exact.log_likelihood, abs=1e-4)
+
+
+def test_unobserved_cells_are_summed_over_at_an_error_rate_of_0():
+    fit = learn_cbn(sample(error_rate=0, unobserved=0.2), error_rate=0)
+    assert fit.poset == POSET and "summed over" in repr(fit)
+    assert fit.log_likelihood == pytest.approx(
+        brute.log_likelihood(fit.genotypes, brute.SLIDES, fit.theta, 0)
+    )
+
+
+def test_a_simulated_order_of_eight_events_is_recovered():
+    runs = (simulated(8, 1000, 0.25, seed) for seed in range(100, 120))
+    scores = [accuracy(set(poset.relations), set(learn_cbn(table).poset.relations)) for poset, table in runs]
+    recovered, false = np.median(scores, axis=0)
+    assert recovered >= 0.9 and false <= 0.1
+
+
+@pytest.mark.parametrize("seed", range(100, 105))
+def test_independent_events_have_no_relation_and_no_error_rate(seed):
+    fit = learn_cbn(simulated(8, 1000, 0, seed)[1])
+    assert fit.relations == () and fit.error_rate is None
+    assert fit.theta == pytest.approx(fit.genotypes.frequencies)
+
+
+@pytest.mark.parametrize("stem", ["hiv", "prostate", "RCC", "BC", "CRC"])
+def test_the_search_beats_the_poset_shipped_with_a_public_set(public_data, stem):
+    genotypes = read_genotypes(public_data / "cbn" / f"{stem}.pat")
+    shipped = learn_cbn(genotypes, read_poset(public_data / "cbn" / f"{stem}.poset", genotypes.events))
+    assert learn_cbn(genotypes).penalised_log_likelihood >= shipped.penalised_log_likelihood
+    assert learn_cbn(genotypes, error_rate=0).relations == ()
+
+
+def test_inseparable_and_constant_events_are_reported_and_change_nothing_else():
+    plain = learn_cbn(table := sample())
+    fit = learn_cbn(table.assign(twin=table[3], never=0, always=1), bootstrap=2)
+    assert fit.together == ((3, "twin"),) and fit.constant == ("never", "always")
+    assert set(fit.relations) == {*brute.SLIDES, (1, "twin"), (2, "twin")}
+    assert fit.log_likelihood == pytest.approx(plain.log_likelihood)
+    assert learn_cbn(fit.genotypes, fit.poset).log_likelihood == pytest.approx(plain.log_likelihood)
+    assert "Always occur together" in repr(fit) and fit.support[1, "twin"] == fit.support[1, 3]
+    assert "3 = twin" in [text.get_text() for text in fit.draw(Figure().subplots()).texts]
+    assert Genotypes.from_table(fit.simulate(200, 0)).inseparable()[2] == [2, 4]
+
+
+def test_support_is_high_for_true_relations_and_low_for_others():
+    fit = learn_cbn(sample(1000), bootstrap=20)
+    assert all((share > 0.8) == (pair in brute.SLIDES) for pair, share in fit.support.items())
+    assert fit.to_pandas().query("cover").support.min() > 0.8
+    assert pickle.loads(pickle.dumps(fit)).support == fit.support
+    assert learn_cbn(sample(1000), Poset([(4, 1)]), bootstrap=5).support[4, 1] == 0
+
+
+def test_support_depends_on_the_seed_and_not_on_the_workers():
+    def support(**options):
+        return learn_cbn(sample(70, 0.1), bootstrap=16, **options).support
+
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        assert support(threads=1) == support(threads=3) == support(executor=pool) != support(rng=1)
+
+
+def test_a_time_limit_stops_the_bootstrap():
+    with pytest.raises(Stopped, match="time limit"):
+        learn_cbn(sample(), bootstrap=5000, timeout=0.3)
+
+
+def test_too_many_events_are_refused_for_a_search_but_not_for_a_given_poset():
+    poset = Poset([(2 * i, 2 * i + 1) for i in range(20)])
+    table = sample(500, poset=poset, theta=0.6)
+    with pytest.raises(TooLarge, match="40 events"):
+        learn_cbn(table)
+    assert learn_cbn(table, poset).error_rate == pytest.approx(0.05, abs=0.02)
+
+
+def test_a_chain_is_recovered_whatever_the_order_of_the_columns():
+    chain = Poset(pairwise("dbeac"), "abcde")
+    assert learn_cbn(sample(1000, poset=chain, theta=0.75)).poset == chain
+
+
+@pytest.mark.parametrize(
+    ("table", "options", "message"),
+    [
+        ([[0, 1], [1, 1]], {"error_rate": 0.5}, "below 0.5"),
+        ([[0, 1], [1, 1]], {"penalty": float("nan")}, "penalty"),
+        ([[0, 1], [1, 1]], {"bootstrap": -1}, "bootstrap"),
+        ([[0, 1], [1, 1]], {"rng": -1}, "seed"),
+        ([[0, 1], [1, 1]], {"poset": Poset([(1, 3)])}, 'names "3"'),
+        ([[0, None], [1, None]], {}, '"2" was not observed'),
+        ([[0, 1], [0, 1]], {}, "same in all samples"),
+    ],
+)
+def test_bad_input_is_named(table, options, message):
+    with pytest.raises(InputError, match=message):
+        learn_cbn(table, **options)

@@ -1,0 +1,97 @@
+from fractions import Fraction
+
+import numpy as np
+import pytest
+import sympy
+from hypothesis import given
+from scipy.stats import chisquare
+
+from tests import poset_oracle as brute
+from toricperm import ConjunctiveNetwork, InputError, Poset, TooLarge, implicitize
+from toricperm.combinatorics.poset_catalogue import all_posets
+
+NETWORK = ConjunctiveNetwork(Poset(brute.SLIDES, [1, 2, 3, 4]))
+
+
+@given(brute.generating_relations())
+def test_probabilities_and_both_changes_of_coordinates_match_brute_force(case):
+    elements, relations = case
+    network = ConjunctiveNetwork(Poset(relations, elements))
+    theta = [Fraction(e, 2 * e + 3) for e in elements]
+    by_genotype = brute.genotype_probabilities(elements, relations, theta)
+    ideals = list(network.poset.ideals())
+    assert list(network.genotypes) == ["".join(str(int(e in g)) for e in elements) for g in ideals]
+    p = [by_genotype[g] for g in ideals]
+    assert network.probabilities(theta) == pytest.approx(list(map(float, p)))
+    point = dict(zip(network.theta, map(sympy.Rational, theta), strict=True))
+    assert [value.xreplace(point) for value in network.parametrisation().values()] == p
+    anything = [Fraction(1, i + 2) for i in range(len(ideals))]
+    q = [sum(value for g, value in zip(ideals, anything, strict=True) if h <= g) for h in ideals]
+    assert list(network.to_q(anything)) == q and list(network.to_p(q)) == anything
+
+
+def test_simulated_genotypes_follow_the_model_and_its_errors():
+    theta, error = [0.7, 0.6, 0.5, 0.4], 0.1
+    network = ConjunctiveNetwork(Poset(brute.SLIDES, [4, 3, 2, 1]))
+    table = network.simulate(dict(enumerate(theta, 1)), 20_000, error_rate=error, rng=0)
+    truths = brute.genotype_probabilities([1, 2, 3, 4], brute.SLIDES, theta)
+    readings = brute.subsets([1, 2, 3, 4])
+    expected = [
+        sum(p * error ** len(g ^ r) * (1 - error) ** (4 - len(g ^ r)) for g, p in truths.items())
+        for r in readings
+    ]
+    observed = [(table == [e in reading for e in table]).all(axis=1).sum() for reading in readings]
+    assert chisquare(observed, 20_000 * np.array(expected)).pvalue > 0.01
+
+
+def test_the_homogeneous_basis_is_as_the_theorem_states():
+    p = dict(zip(NETWORK.poset.ideals(), NETWORK.variables(), strict=True))
+    linear, *quadrics = (sympy.Poly(f, *p.values()) for f in NETWORK.groebner_basis(reduced=False))
+    assert linear.as_expr() == sum(p.values()) - 1
+    by_leader = {quadric.LM("grevlex").as_expr(): quadric for quadric in quadrics}
+    pairs = [(g, h) for g in p for h in p if not (g <= h or h <= g)]
+    assert len(quadrics) == len(pairs) // 2
+    for g, h in pairs:
+        quadric = by_leader[p[g] * p[h]]
+        assert quadric.is_homogeneous and quadric.LC("grevlex") == 1
+        assert quadric.coeff_monomial(p[g | h] * p[g & h]) == -1
+
+
+@pytest.mark.parametrize("poset", [*all_posets(2), *all_posets(3), NETWORK.poset], ids=lambda p: str(p.below))
+def test_sympy_reduces_the_homogeneous_basis_to_the_reduced_one(poset):
+    network = ConjunctiveNetwork(poset)
+    stated, reduced = network.groebner_basis(reduced=False), network.groebner_basis()
+    assert set(sympy.groebner(list(stated), *network.variables(), order="grevlex").exprs) == set(reduced)
+    assert stated == reduced
+
+
+def test_the_homogeneous_basis_of_two_unrelated_events_is_not_reduced():
+    network = ConjunctiveNetwork(Poset([], "ab"))
+    empty = network.variables()[0]
+    assert network.groebner_basis(reduced=False).generators[1].has(empty)
+    assert not network.groebner_basis().generators[1].has(empty)
+    assert network.groebner_basis() == implicitize(network.parametrisation(), "sympy")
+
+
+@pytest.mark.parametrize(
+    ("theta", "message"),
+    [
+        ([0.5, 0.5], "each of the 4"),
+        ([0.5], "each of the 4"),
+        ({1: 0.5}, 'event "2"'),
+        ([0, 1, 1.5, 0], '"3" is 1.5'),
+    ],
+)
+def test_bad_parameters_are_named(theta, message):
+    with pytest.raises(InputError, match=message):
+        NETWORK.probabilities(theta)
+
+
+def test_what_cannot_be_listed_is_refused_but_can_be_simulated():
+    wide = ConjunctiveNetwork(Poset([], range(40)))
+    assert wide.simulate(0.5, 3, rng=0).shape == (3, 40)
+    with pytest.raises(TooLarge):
+        wide.probabilities(0.5)
+    for size in 12, 18:
+        with pytest.raises(TooLarge):
+            ConjunctiveNetwork(Poset([], range(size))).groebner_basis()
