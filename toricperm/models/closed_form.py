@@ -13,6 +13,7 @@ from toricperm.models.minimal_rotations import MinimalRotations
 from toricperm.models.minimal_swaps import minimal_swaps, swap_count
 from toricperm_backends.budget import Budget, default_memory, format_bytes, require_memory
 from toricperm_backends.interface import Generators
+from toricperm_backends.row_order import tidy
 from toricperm_backends.sparse_rows import Array, SparseRows
 
 THEOREMS = {"L": "Theorem 3.3", "S": "Theorem 3.12"}
@@ -25,8 +26,6 @@ def closed_form_basis(
     """Return a minimal basis cut from the theorem's moves, or None for a model other than L and S."""
     if name not in THEOREMS:
         return None
-    from toricperm_backends.canonical import tidy
-
     budget, what = budget or Budget(), f"the basis of {name} {lattice.n}"
     # A cycle passes each set once, so it is no longer than the second largest level.
     bound = 2 if name == "L" else max(2, int(np.sort(np.diff(lattice.levels))[-2]))

@@ -1,0 +1,113 @@
+"""Whether given moves are a Markov basis."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from toricperm.algebra.arguments import move_rows
+from toricperm.algebra.binomial import Binomial
+from toricperm.algebra.computation import markov_basis
+from toricperm.algebra.joining import unjoined_move
+from toricperm.algebra.known_results import presented
+from toricperm.algebra.limits import limited
+from toricperm.algebra.markov_basis import MarkovBasis
+from toricperm.algebra.move_set import shortened
+from toricperm.algebra.row_numbering import positions_in
+from toricperm.algebra.wording import counted
+from toricperm.display import Summarised, Summary
+from toricperm.errors import InputError
+from toricperm_backends.budget import Budget
+from toricperm_backends.lattice import in_kernel
+from toricperm_backends.sparse_rows import Array, SparseRows
+
+
+@dataclass(frozen=True, repr=False)
+class Verification(Summarised):
+    """The moves are a Markov basis if all are in the kernel and, used with either sign, they connect every fibre.
+
+    `outside_kernel` holds the positions of those that are not. The two monomials of `unconnected` lie in one fibre,
+    and no walk by the moves joins them. With `max_degree`, only the fibres up to that degree were examined.
+    """
+
+    unconnected: Binomial | None
+    outside_kernel: tuple[int, ...]
+    grounds: str
+    max_degree: int | None = None
+
+    def __bool__(self) -> bool:
+        """Whether no fault was found."""
+        return self.unconnected is None and not self.outside_kernel
+
+    @property
+    def is_markov_basis(self) -> bool | None:
+        """None if no fault was found up to `max_degree`."""
+        return None if self and self.max_degree is not None else bool(self)
+
+    @property
+    def witness(self) -> tuple[Array, Array] | None:
+        """Two vectors of one fibre that the moves do not connect."""
+        if self.unconnected is None:
+            return None
+        move = self.unconnected.to_array()
+        return np.maximum(move, 0), np.maximum(-move, 0)
+
+    def summary(self) -> Summary:
+        title = {
+            True: "The moves are a Markov basis",
+            False: "The moves are NOT a Markov basis",
+            None: f"The moves connect every fibre up to degree {self.max_degree}; higher degrees were not checked",
+        }[self.is_markov_basis]
+        facts = [("grounds", self.grounds)]
+        if self.outside_kernel:
+            count, first = counted(len(self.outside_kernel), "move"), self.outside_kernel[0] + 1
+            facts.append(("outside the kernel", f"{count}, from row {first}"))
+        if self.unconnected is not None:
+            facts.append(("not connected", f"the two sides of {shortened(self.unconnected)}"))
+        return Summary(title, facts)
+
+
+def verify(
+    matrix: Any, moves: Any, backend: str = "auto", *, max_degree: int | None = None, **limits: Any
+) -> Verification:
+    """Decide whether `moves` (a basis, rows of integers or a file's name) are a Markov basis of a matrix or model.
+
+    They are exactly if they join the two sides of each move of one basis, which `backend` computes. `limits` are
+    `threads`, `timeout`, `memory`, `executor` and `progress`, as for `markov_basis`.
+
+    >>> verify([[1, 1, 1]], [[1, -1, 0]]).is_markov_basis
+    False
+    """
+    source = presented(matrix)
+    if isinstance(moves, str | os.PathLike):
+        from toricperm.algebra.matrix_files import read_rows
+
+        moves = read_rows(moves)
+    given = move_rows(moves, source.design.width)
+    with limited(**limits | {"progress": False}) as clock:
+        reference = markov_basis(source, backend, max_degree=max_degree, **limits)
+        return verify_against(reference, given, clock)
+
+
+def verify_against(reference: MarkovBasis, moves: Any, budget: Budget | None = None) -> Verification:
+    """Verify moves with a basis that is at hand, and is complete or complete up to a degree."""
+    if reference.design is None or not (reference.complete or reference.truncated):
+        raise InputError("moves can be verified only against a basis that is known to be complete")
+    budget, given = budget or Budget(), move_rows(moves, reference.design.width)
+    valid = in_kernel(reference.design, given)
+    steps = given.take(np.flatnonzero(valid & (given.lengths > 0)))
+    absent = np.flatnonzero(positions_in(SparseRows.stack([steps, -steps]), reference.moves) < 0)
+    absent = absent[np.argsort(reference.move_degrees[absent], kind="stable")]
+    result = Verification(
+        None,
+        tuple(np.flatnonzero(~valid).tolist()),
+        f"compared with a basis of {counted(len(reference), 'move')} ({reference.backend})",
+        None if reference.complete else reference.max_degree,
+    )
+    if not len(absent):
+        return result
+    failed = unjoined_move(reference.design, reference.moves, steps, absent, budget)
+    return result if failed is None else replace(result, unconnected=reference[failed])

@@ -1,0 +1,48 @@
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from toricperm.cli.options import Backend, Json, Memory, Threads, Timeout
+from toricperm.errors import InputError
+
+MatrixFile = Annotated[
+    Path, typer.Argument(metavar="MATRIX_FILE", help="The matrix, in 4ti2's format or CSV.")
+]
+MovesFile = Annotated[
+    Path, typer.Argument(metavar="MOVES_FILE", help="The moves, one a row, in either format.")
+]
+
+
+def command(
+    matrix_file: MatrixFile,
+    moves_file: MovesFile,
+    backend: Backend = "auto",
+    threads: Threads = None,
+    timeout: Timeout = None,
+    memory: Memory = None,
+    as_json: Json = False,
+) -> None:
+    """Decide whether moves are a Markov basis; if not, show two vectors that they fail to connect."""
+    from toricperm.algebra.matrix_files import read_rows
+    from toricperm.algebra.verification import verify
+
+    matrix, moves = read_rows(matrix_file), read_rows(moves_file)
+    if moves.width != matrix.width:
+        raise InputError(
+            f"{matrix_file} has {matrix.width} columns, but the moves in {moves_file} have {moves.width}"
+        )
+    result = verify(matrix, moves, backend, threads=threads, timeout=timeout, memory=memory)
+    witness = result.witness and [vector.tolist() for vector in result.witness]
+    if as_json:
+        rows = [position + 1 for position in result.outside_kernel]
+        record = {"is_markov_basis": result.is_markov_basis, "witness": witness, "rows_outside_kernel": rows}
+        print(json.dumps(record | {"grounds": result.grounds}))
+    else:
+        print(result)
+        if witness:
+            print("These two vectors of one fibre are not connected:")
+            print(*(" ".join(map(str, vector)) for vector in witness), sep="\n")
+    if not result:
+        raise typer.Exit(1)
