@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+THESIS_SIZES = (4, 5, 6)
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -15,9 +17,13 @@ class Finding:
 
 @dataclass(frozen=True)
 class Statement:
-    """A claim, the values of n at which it is checked by default, and the check of one n."""
+    """A claim, the values of n at which it is checked by default, and the check of one n.
+
+    With `least`, the check also takes any other n from that one up.
+    """
 
     name: str
     claim: str
     sizes: tuple[int, ...]
     check: Callable[[int], Finding]
+    least: int | None = None

@@ -1,0 +1,55 @@
+import json
+import textwrap
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+from toricperm.cli.options import Json
+from toricperm.errors import CouldNotFinish, InputError
+
+Names = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--statement", "-s", metavar="NAME,...", help="Such as 3.9, or thesis or slides; by default all."
+    ),
+]
+Sizes = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--n", "-n", metavar="N,...", help="The numbers of items; by default 4, 5 and 6 for the thesis."
+    ),
+]
+_WIDTH = 110
+
+
+def _split(options: list[str] | None) -> list[str] | None:
+    return [word.strip() for option in options for word in option.split(",")] if options else None
+
+
+def command(statement: Names = None, n: Sizes = None, as_json: Json = False) -> None:
+    """Check the statements of Csiszár's thesis and Eriksson's slides by computation."""
+    from toricperm.algebra.progress import shown_progress
+    from toricperm.theorems.report import Report, cases, checked
+
+    if (sizes := _split(n)) and not all(size.isdecimal() for size in sizes):
+        raise InputError(f"--n takes whole numbers, such as 4,5, not {','.join(sizes)}")
+    rows, previous = [], None
+    for claim, size in cases(_split(statement), sizes and list(map(int, sizes))):
+        with shown_progress(None) as progress:
+            if progress:
+                progress(f"checking {claim.name} at n = {size}")
+            rows.append(row := checked(claim, size))
+        if not as_json:
+            if claim is not previous:
+                print(textwrap.fill(f"{row.statement}: {row.claim}", _WIDTH, subsequent_indent="  "))
+            print(f"  n = {row.n}: {row.verdict} ({row.seconds:.1f} s)")
+            for label, text in (("computed:", row.computed), ("found:", row.found)):
+                indents = {"initial_indent": f"    {label:10}", "subsequent_indent": " " * 14}
+                print(textwrap.fill(text, _WIDTH, break_on_hyphens=False, **indents), flush=True)  # type: ignore[arg-type]
+        previous = claim
+    print(json.dumps([asdict(row) for row in rows]) if as_json else Report(tuple(rows)).tally)
+    if any(row.holds is False for row in rows):
+        raise typer.Exit(1)
+    if all(row.holds is None for row in rows):
+        raise CouldNotFinish("no case could be checked")
