@@ -6,11 +6,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from numbers import Number
 from types import MappingProxyType
 from typing import Any
 
 import numpy as np
-from toricperm_backends.canonical import tidy
 
 from toricperm.algebra.betti_table import BettiTable
 from toricperm.algebra.binomial import Binomial, variable_name
@@ -26,6 +26,7 @@ from toricperm.algebra.wording import counted
 from toricperm.display import Summarised, Summary
 from toricperm.errors import InputError
 from toricperm_backends import lattice, selection
+from toricperm_backends.canonical import tidy
 from toricperm_backends.sparse_rows import SparseRows
 
 
@@ -47,6 +48,10 @@ class GraverBasis(MoveSet):
     @property
     def title(self) -> str:
         return f"Graver basis: {counted(len(self), 'move')}"
+
+
+def _is_expression(value: Any) -> bool:
+    return isinstance(value, Number) or hasattr(value, "as_expr")
 
 
 class ToricIdeal(Summarised):
@@ -112,17 +117,18 @@ class ToricIdeal(Summarised):
 
     def _terms(self, polynomial: Any) -> tuple[SparseRows, list[Any]]:
         """Return the exponents and coefficients of a Binomial, a move or a sympy expression."""
-        if hasattr(polynomial, "free_symbols") and not hasattr(polynomial, "shape"):
-            return self._sympy_terms(polynomial.as_expr())
+        if _is_expression(polynomial):
+            return self._sympy_terms(polynomial)
         move = (
             polynomial.to_array() if isinstance(polynomial, Binomial) else integer_array(polynomial, "a move")
         )
         rows = as_rows(move.reshape(1, -1), "a move", self.design.width)
         return SparseRows.stack([rows.positive_part(), (-rows).positive_part()]), [1, -1]
 
-    def _sympy_terms(self, expression: Any) -> tuple[SparseRows, list[Any]]:
-        from sympy import Poly, PolynomialError
+    def _sympy_terms(self, polynomial: Any) -> tuple[SparseRows, list[Any]]:
+        from sympy import Poly, PolynomialError, sympify
 
+        expression = sympify(polynomial, strict=True).as_expr()
         column = {variable: index for index, variable in enumerate(self.variables)}
         if strangers := sorted(map(str, expression.free_symbols - column.keys())):
             raise InputError(
@@ -143,7 +149,7 @@ class ToricIdeal(Summarised):
         for index, coefficient in enumerate(coefficients):
             exponents = monomials.take(np.array([index])).to_dense()[0]
             totals[tuple(self.design.dot(exponents).tolist())] += coefficient
-        return not any(totals.values())
+        return all(total == 0 for total in totals.values())
 
     def normal_form(
         self, polynomial: Any, order: Any = "grevlex", variables: Sequence[int] | None = None
@@ -154,7 +160,7 @@ class ToricIdeal(Summarised):
         """
         from toricperm_backends.native.reduction import normal_forms
 
-        symbolic = isinstance(polynomial, Binomial) or hasattr(polynomial, "as_expr")
+        symbolic = isinstance(polynomial, Binomial) or _is_expression(polynomial)
         if symbolic:
             monomials, coefficients = self._terms(polynomial)
         else:
