@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from toricperm_backends.polynomials import Polynomial
 
 Result = TypeVar("Result")
-INTERRUPTED = "the run was interrupted"
+INTERRUPTED = str(Stopped.after(KeyboardInterrupt(), None))
 
 _HOMES = {
     "native": ("native.backend", "NativeBackend"),
@@ -92,8 +92,8 @@ def markov(
                 found = engine.markov(matrix, budget)
             return canonical_basis(matrix, found, budget)
         except (Stopped, KeyboardInterrupt) as caught:
-            stop = caught if isinstance(caught, Stopped) else Stopped(INTERRUPTED)
-            found = found or stop.partial
+            found = found or getattr(caught, "partial", None)
+            stop = Stopped.after(caught, None)
             stop.partial = found and (_handed_over(matrix, found, str(stop)), engine)
             raise stop from None
 
