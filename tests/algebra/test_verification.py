@@ -108,6 +108,25 @@ def test_rewriting_agrees_with_ideal_membership(seed):
     assert (first_unjoined(*rows, Budget()) is None) == in_ideal(moves, *pair)
 
 
+@pytest.mark.parametrize("seed", range(30))
+def test_bounded_and_unbounded_variables_together(seed):
+    rng = np.random.default_rng(seed)
+    matrix = np.array([[*rng.integers(1, 3, 3), 0, 0], [*rng.integers(-2, 3, 3), 2, -2 * (1 + seed % 2)]])
+    basis = markov_basis(matrix).to_array()
+    moves = np.vstack([basis[rng.random(len(basis)) < 0.7], rng.integers(-1, 2, (2, len(basis))) @ basis])
+    moves, result = moves[moves.any(axis=1)], verify(matrix, moves)
+    assert result.is_markov_basis == all(in_ideal(moves, move, -move) for move in basis)
+    if not result:
+        assert_true_witness(matrix, moves, result)
+
+
+@pytest.mark.parametrize("total", [1000, pytest.param(10**20, marks=pytest.mark.fourti2)])
+def test_fibres_too_large_to_list_are_no_obstacle(total):
+    matrix, moves = [[1, 1, 1, 1, total]], [[1, -1, 0, 0, 0], [0, 1, -1, 0, 0], [0, 0, 1, -1, 0]]
+    assert verify(matrix, [*moves, [5, 6, 7, total - 18, -1]])
+    assert sorted(vector[-1] for vector in verify(matrix, moves).witness) == [0, 1]
+
+
 def test_the_minimal_bases_of_a_simplex_are_cayleys_trees():
     assert [minimal_bases([[1] * size]).count for size in (2, 3, 4, 5)] == [1, 3, 16, 125]
 

@@ -1,11 +1,13 @@
 from collections import Counter
 from itertools import combinations, islice, product
 
+import networkx as nx
 import numpy as np
 import pytest
 
 from tests import oracle
 from toricperm import InputError, TooLarge, markov_basis, model, verify
+from toricperm.combinatorics.ideal_walks import IdealWalks
 from toricperm.models.theorem_moves import random_move, theorem_moves
 
 
@@ -75,6 +77,14 @@ def test_closed_forms_agree_with_the_engine_on_any_poset(name, seed, n, relation
     assert verify(subject.design, cut) and verify(subject.design, streamed)
     assert len(set(unsigned(streamed))) == len(streamed)
     assert set(unsigned(cut)) <= set(unsigned(streamed))
+
+
+def test_s_5_needs_moves_as_long_as_the_chordless_cycles_of_desargues_graph():
+    basis = model("S", 5).markov_basis()
+    lengths = Counter(len(cycle) // 2 for cycle in nx.chordless_cycles(nx.desargues_graph()))
+    middle = [c for d in range(3, 11) for c in IdealWalks((0,) * 5).cycles(d, chordless=True)]
+    assert Counter(len(cycle.lower) for cycle in middle if cycle.lower[0].bit_count() == 2) == lengths
+    assert basis.complete and max(basis.degrees) == max(lengths)
 
 
 def test_four_independent_swaps_need_a_tree_in_each_cube():

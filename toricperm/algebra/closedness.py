@@ -1,4 +1,7 @@
-"""Whether the toric model F(M) holds its limits, and a matrix whose model does."""
+"""Whether the toric model F(M) holds its limits, and a matrix whose model does.
+
+`limits` are `timeout`, `memory` and `progress`, as for `markov_basis`.
+"""
 
 from __future__ import annotations
 
@@ -11,6 +14,7 @@ from toricperm.algebra.arguments import design_of, with_ones
 from toricperm.algebra.cones import extreme_rays
 from toricperm.algebra.faces import facial_set
 from toricperm.algebra.hilbert_basis import hilbert_basis
+from toricperm.algebra.limits import limited
 from toricperm.algebra.membership import Membership, exponent_matrix, feasible_hull, locate
 from toricperm.algebra.row_numbering import positions_in
 from toricperm.algebra.row_space import RowSpace
@@ -47,38 +51,41 @@ def _sorted(rows: Array) -> Array:
     return rows[sorted(range(len(rows)), key=lambda row: rows[row].tolist(), reverse=True)]
 
 
-def maximal_representation(source: Any, budget: Budget | None = None) -> Array:
+def maximal_representation(source: Any, **limits: Any) -> Array:
     """Return Rapallo's M_max, whose toric model is the closure of this one.
 
     Its rows are the Hilbert basis of the non-negative integer vectors that are orthogonal to every move.
     """
     normals = RowSpace.of(with_ones(design_of(source))).kernel()
     lattice = kernel_basis(normals).to_dense() if len(normals) else np.eye(normals.width, dtype=np.int64)
-    return _sorted(hilbert_basis(lattice, budget))
+    with limited(**limits) as budget:
+        return _sorted(hilbert_basis(lattice, budget))
 
 
-def facet_matrix(source: Any, budget: Budget | None = None) -> Array:
+def facet_matrix(source: Any, **limits: Any) -> Array:
     """Return the rows of M_max that are facets of the polytope. They alone have the same toric model."""
-    return _sorted(extreme_rays(RowSpace.of(with_ones(design_of(source))), budget))
+    with limited(**limits) as budget:
+        return _sorted(extreme_rays(RowSpace.of(with_ones(design_of(source))), budget))
 
 
-def closedness(source: Any, budget: Budget | None = None) -> Closedness:
+def closedness(source: Any, **limits: Any) -> Closedness:
     """Decide whether F(M) is closed, which it is exactly if every face of M's polytope is M-feasible.
 
-    That in turn says that the rows give all the facets: that the columns span every non-negative vector of their
-    linear span. Most models that fail do so on a random face, so those are tried first.
+    That in turn says that the rows give all the facets: that the columns span every non-negative vector of
+    their linear span. Most models that fail do so on a random face, so those are tried first.
     """
-    matrix, budget = exponent_matrix(source), budget or Budget()
+    matrix = exponent_matrix(source)
     full = with_ones(matrix)
-    witness = _random_witness(source, matrix, budget)
-    if witness is None:
-        columns = full.transposed()
-        rays = SparseRows.from_dense(extreme_rays(RowSpace.of(columns), budget))
-        if (positions_in(columns, rays) >= 0).all():
-            return Closedness(True, f"its rows alone cut out the polytope, with {len(rays):,} vertices")
-        facets = facet_matrix(matrix, budget) == 0
-        facet = next(facet for facet in facets if (feasible_hull(matrix, facet) != facet).any())
-        witness = locate(source, facet.astype(int))
+    with limited(**limits) as budget:
+        witness = _random_witness(source, matrix, budget)
+        if witness is None:
+            columns = full.transposed()
+            rays = SparseRows.from_dense(extreme_rays(RowSpace.of(columns), budget))
+            if (positions_in(columns, rays) >= 0).all():
+                return Closedness(True, f"its rows alone cut out the polytope, with {len(rays):,} vertices")
+            facets = extreme_rays(RowSpace.of(full), budget) == 0
+            facet = next(facet for facet in facets if (feasible_hull(matrix, facet) != facet).any())
+            witness = locate(source, facet.astype(int))
     return Closedness(False, "a face of the polytope is not feasible", witness)
 
 

@@ -9,13 +9,14 @@ from toricperm_backends.sparse_rows import SAFE_INTEGER, Array, largest_entry
 _CELLS_A_BLOCK = 2**22
 
 
-def extreme_rays(space: RowSpace, budget: Budget | None = None) -> Array:
+def extreme_rays(space: RowSpace, budget: Budget) -> Array:
     """Return the primitive extreme rays of the cone of non-negative vectors in `space`, one a row.
 
-    This is the double description method. The echelon basis spans the cone that is non-negative on the pivots;
-    each other coordinate cuts it, and a new ray arises between each two adjacent rays on opposite sides.
+    This is the double description method. The echelon basis spans the cone that is non-negative on the
+    pivots; each other coordinate cuts it, and a new ray arises between each two adjacent rays on opposite
+    sides.
     """
-    budget, rays = budget or Budget(), primitive(space.basis)
+    rays = primitive(space.basis)
     imposed = np.isin(np.arange(space.width), space.pivots)
     for column in np.flatnonzero(~imposed):
         side = rays[:, column]
@@ -32,7 +33,7 @@ def extreme_rays(space: RowSpace, budget: Budget | None = None) -> Array:
 
 
 def _adjacent_pairs(tight: Array, side: Array, dimension: int, budget: Budget, status: str) -> Array:
-    """Two rays are adjacent if no third is zero wherever both are. Counts of coordinates are exact in floats."""
+    """Two rays are adjacent if no third is zero wherever both are. Floats hold such counts exactly."""
     zeros = tight.astype(np.float32)
     above, below = np.flatnonzero(side > 0), np.flatnonzero(side < 0)
     pairs, step = [np.zeros((2, 0), np.int64)], max(1, _CELLS_A_BLOCK // max(zeros.shape))
@@ -49,7 +50,7 @@ def _adjacent_pairs(tight: Array, side: Array, dimension: int, budget: Budget, s
 
 
 def exposing_vector(space: RowSpace, support: Array) -> Array | None:
-    """Return a vector of `space` that is 0 on the marked columns and positive elsewhere, if floats can find one."""
+    """Look, in floats, for a vector of `space` that is 0 on the marked columns and positive elsewhere."""
     from toricperm.algebra.faces import exposing_functional
 
     basis = _as_floats(space.basis)
@@ -66,7 +67,7 @@ def exposing_vector(space: RowSpace, support: Array) -> Array | None:
 
 
 def escaping_move(space: RowSpace, support: Array) -> Array | None:
-    """Return a short move that, off the marked columns, takes nothing and adds something, if floats can find one."""
+    """Look, in floats, for a short move that off the marked columns takes nothing and adds something."""
     from scipy.optimize import linprog
 
     basis = _as_floats(space.basis)
@@ -89,7 +90,7 @@ def _as_floats(rows: Array) -> Array:
     return (rows / np.abs(rows).max(axis=1, keepdims=True)).astype(float)
 
 
-def face_certificate(space: RowSpace, support: Array, budget: Budget | None = None) -> tuple[bool, Array]:
+def face_certificate(space: RowSpace, support: Array) -> tuple[bool, Array]:
     """Say whether the marked columns are a face, with an exposing vector if so and an escaping move if not.
 
     Exactly one of the two exists (Stiemke's lemma). Linear programmes propose them and integers confirm them;
@@ -100,11 +101,11 @@ def face_certificate(space: RowSpace, support: Array, budget: Budget | None = No
     if (vector := exposing_vector(space, support)) is not None:
         return True, vector
     vanishing = space.vanishing_on(np.flatnonzero(support))
-    vector = extreme_rays(vanishing, budget).astype(object).sum(axis=0)
+    vector = extreme_rays(vanishing, Budget()).astype(object).sum(axis=0)
     if (vector[~support] > 0).all():
         return True, primitive(vector)
     normals = RowSpace.of(RowSpace.of(vanishing.basis[:, ~support]).kernel())
-    added = extreme_rays(normals, budget)[0]
+    added = extreme_rays(normals, Budget())[0]
     image = exact_product(space.basis[:, ~support], added[:, None])
     circuit = RowSpace.of(np.hstack([space.basis[:, support], image])).kernel().to_dense()[-1].astype(object)
     move = np.zeros(space.width, object)

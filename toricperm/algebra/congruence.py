@@ -1,7 +1,7 @@
 """Whether given moves join two vectors of counts, even where fibres are infinite.
 
-They do exactly if the difference of the two monomials is in the ideal of the moves' binomials, which need not be
-saturated. So this is Buchberger's algorithm, on rules that rewrite a monomial to a smaller one.
+They do exactly if the difference of the two monomials is in the ideal of the moves' binomials, which need not
+be saturated. So this is Buchberger's algorithm, on rules that rewrite a monomial to a smaller one.
 """
 
 import heapq
@@ -15,12 +15,13 @@ _SMALL = 2**28
 
 
 class _Rules:
-    """Rule r rewrites `leads[r]` to `tails[r]`, which is smaller in the graded reverse lexicographic order."""
+    """Rule r rewrites `leads[r]` to `tails[r]`, which is smaller in graded reverse lexicographic order."""
 
     def __init__(self, width: int, budget: Budget) -> None:
         self.count, self._budget = 0, budget
-        self.leads, self.tails = np.zeros((2, 16, width), np.int64)
-        self._supports = np.zeros((16, -(-width // 64)), np.uint64)
+        self.leads: Array = np.zeros((16, width), np.int64)
+        self.tails: Array = np.zeros((16, width), np.int64)
+        self._supports: Array = np.zeros((16, -(-width // 64)), np.uint64)
 
     def _support(self, monomial: Array) -> Array:
         bits = np.zeros(64 * self._supports.shape[1], bool)
@@ -63,7 +64,7 @@ class _Rules:
         return True
 
     def overlaps(self, rule: int) -> list[tuple[int, int, int]]:
-        """Return (degree, earlier rule, rule) for the minimal common multiples of this lead and earlier ones."""
+        """Return (degree, earlier rule, rule) for the minimal multiples of this lead and an earlier one."""
         lead, found = self.leads[rule], []
         earlier = np.flatnonzero((self._supports[:rule] & self._supports[rule]).any(axis=1))
         multiples = np.maximum(self.leads[earlier], lead)

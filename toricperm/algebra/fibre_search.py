@@ -14,8 +14,8 @@ DEPTH, STEPS = 0, 1
 class Search(NamedTuple):
     """The columns of A, and a position in the tree from which a search can go on.
 
-    At depth d the columns `live[:alive[d]]` are undecided. Column `chosen[d]` has `value[d]`, and takes every value
-    down to `least[d]` in turn. `state[DEPTH]` is -1 once the tree is exhausted.
+    At depth d the columns `live[:alive[d]]` are undecided. Column `chosen[d]` has `value[d]`, and takes every
+    value down to `least[d]` in turn. `state[DEPTH]` is -1 once the tree is exhausted.
     """
 
     starts: Array
@@ -143,7 +143,7 @@ def advance(search: Search, until: int, ends: Array, columns: Array, values: Arr
 
 @kernel
 def probe(search: Search, uniforms: Array) -> float:
-    """Descend once at random, and return the reciprocal of the chance of the point reached, or 0 at a dead end.
+    """Descend once at random; return one over the chance of the point reached, or 0 at a dead end.
 
     Its mean is the number of points (Knuth's estimate). Values are drawn from a truncated geometric law.
     """

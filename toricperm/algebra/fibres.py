@@ -13,6 +13,7 @@ import numpy as np
 from toricperm.algebra.arguments import columns_at, design_of, move_rows
 from toricperm.algebra.fibre_search import DEPTH, STEPS, Search, advance, new_search, probe
 from toricperm.algebra.integer_matrices import integer_array
+from toricperm.algebra.limits import limited
 from toricperm.algebra.row_numbering import positions_in
 from toricperm.display import Summarised, Summary
 from toricperm.errors import InputError, TooLarge
@@ -33,7 +34,8 @@ _BYTES_AN_EDGE = 400
 class Fibre(Summarised):
     """The non-negative integer vectors u with `matrix` u = `statistic`. `member` is one of them, if known.
 
-    A step of the search looks at one entry of the matrix; a second has about 10^8.
+    A step of the search looks at one entry of the matrix; a second has about 10^8. `limits` are `timeout`,
+    `memory` and `progress`, as for `markov_basis`.
     """
 
     matrix: SparseRows
@@ -110,8 +112,8 @@ class Fibre(Summarised):
                 return None
         return SparseRows.stack(batches)
 
-    def points(self, budget: Budget | None = None) -> SparseRows:
-        """Return all the points, one a row; `to_dense()` makes an array of them. Refuse if they cannot fit."""
+    def points(self, **limits: Any) -> SparseRows:
+        """Return all the points, one a row; `to_dense()` makes an array. Refuse if they cannot fit."""
         if (few := self.points_within(10**5, _STEPS_A_CALL)) is not None:
             return few
         entries = min(len(self._usable[0]), int(self._usable[2].sum()))
@@ -119,21 +121,24 @@ class Fibre(Summarised):
             entries = int(np.count_nonzero(self.member))
         most = default_memory() // (16 + 24 * entries)
         self._refuse_above(most, "fit in memory")
-        return SparseRows.stack(list(self.batches(budget)))
+        with limited(**limits) as budget:
+            return SparseRows.stack(list(self.batches(budget)))
 
-    def count(self, budget: Budget | None = None) -> int:
+    def count(self, **limits: Any) -> int:
         """Return the number of points, without keeping them."""
-        budget, search, nothing, found = budget or Budget(), self._search(), np.zeros(0, np.int64), 0
-        while search.state[DEPTH] >= 0:
-            if _STEPS_A_CALL <= search.state[STEPS] < 2 * _STEPS_A_CALL:
-                self._refuse_above(MAX_COUNTED, "can be counted")
-            budget.check(f"{found:,} points of the fibre")
-            found += advance(search, search.state[STEPS] + _STEPS_A_CALL, nothing, nothing, nothing)
+        search, nothing, found = self._search(), np.zeros(0, np.int64), 0
+        with limited(**limits) as budget:
+            while search.state[DEPTH] >= 0:
+                if _STEPS_A_CALL <= search.state[STEPS] < 2 * _STEPS_A_CALL:
+                    self._refuse_above(MAX_COUNTED, "can be counted")
+                budget.check(f"{found:,} points of the fibre")
+                found += advance(search, search.state[STEPS] + _STEPS_A_CALL, nothing, nothing, nothing)
         return found
 
     def estimated_size(self) -> float:
         """Estimate the number of points by random descents. It errs low where dead ends are common."""
-        search, rng, weights = self._search(), np.random.default_rng(0), []
+        search, rng = self._search(), np.random.default_rng(0)
+        weights: list[float] = []
         while len(weights) < _PROBES and search.state[STEPS] < 2 * _STEPS_A_CALL:
             weights.append(probe(search, rng.random(len(search.alive))))
         return sum(weights) / len(weights)
@@ -141,7 +146,8 @@ class Fibre(Summarised):
     def log10_lower_bound(self) -> float:
         """Return the logarithm of a number of points that certainly exist.
 
-        Independent moves share out the counts of `member`, so that each can be applied whatever the others do.
+        Independent moves share out the counts of `member`, so that each can be applied whatever the others
+        do.
         """
         if self.member is None or not (support := np.flatnonzero(self.member)).size:
             return -inf
@@ -172,23 +178,24 @@ class Fibre(Summarised):
             return
         raise TooLarge(f"the fibre has {size} points, and at most {most:,} {purpose}")
 
-    def graph(self, moves: Any, budget: Budget | None = None) -> networkx.Graph:
+    def graph(self, moves: Any, **limits: Any) -> networkx.Graph:
         """Return the graph whose nodes are the points, as tuples, and whose edges are steps by a move.
 
         An edge's attribute `move` is the position of its move. A move outside the kernel makes no edge.
         """
         import networkx
 
-        budget, steps = budget or Budget(), move_rows(moves, self.matrix.width)
+        steps = move_rows(moves, self.matrix.width)
         node_bytes = _BYTES_AN_EDGE + 24 * self.matrix.width
         if (points := self.points_within(10**4, _STEPS_A_CALL)) is None:
             self._refuse_above(default_memory() // node_bytes, "fit in memory as a graph")
-            points = self.points(budget)
+            points = self.points(**limits)
         require_memory(len(points) * node_bytes, f"the graph of a fibre of {len(points):,} points")
         nodes = list(map(tuple, points.to_dense().tolist()))
         graph = networkx.Graph()
         graph.add_nodes_from(nodes)
-        edges = _steps_between(points, steps, budget)
+        with limited(**limits) as budget:
+            edges = _steps_between(points, steps, budget)
         graph.add_edges_from((nodes[start], nodes[end], {"move": move}) for start, end, move in edges)
         return graph
 
@@ -203,7 +210,7 @@ def _steps_between(points: SparseRows, moves: SparseRows, budget: Budget) -> lis
     holders, needs, dense = points.transposed(), moves.positive_part(), points.to_dense()
     missing = np.bincount(needs.entry_rows[holders.lengths[needs.columns] == 0], minlength=len(needs))
     starts, used, count = [np.zeros(0, np.int64)], [np.zeros(0, np.int64)], 0
-    for move in np.flatnonzero((missing == 0) & (needs.lengths > 0)):
+    for move in np.flatnonzero((missing == 0) & (needs.lengths > 0)).tolist():
         columns, values = needs.row(move)
         candidates = holders.row(columns[0])[0]
         starts.append(candidates[(dense[np.ix_(candidates, columns)] >= values).all(axis=1)])

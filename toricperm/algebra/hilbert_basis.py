@@ -9,13 +9,13 @@ from toricperm_backends.sparse_rows import Array, exact_array
 _CELLS_A_BLOCK = 2**22
 
 
-def hilbert_basis(generators: Array, budget: Budget | None = None) -> Array:
+def hilbert_basis(generators: Array, budget: Budget) -> Array:
     """Return the non-negative vectors, in the lattice of these rows, that are no sum of two others.
 
-    This is Pottier's completion, one coordinate at a time. At a pivot of the Hermite form, the pivot's row and its
-    negative join the basis so far.
+    This is Pottier's completion, one coordinate at a time. At a pivot of the Hermite form, the pivot's row
+    and its negative join the basis so far.
     """
-    budget, form = budget or Budget(), hermite_form(generators)
+    form = hermite_form(generators)
     pivots = dict(zip((form != 0).argmax(axis=1).tolist(), form, strict=True))
     basis = form[:0]
     for column in range(form.shape[1]):
@@ -48,7 +48,7 @@ def _completed(basis: Array, column: int, budget: Budget) -> Array:
 
 
 def _reducers(basis: Array, vectors: Array, column: int, budget: Budget) -> Array:
-    """Count, for each vector, those of `basis` that lie between it and 0 on the coordinates up to `column`."""
+    """Count, for each vector, those of `basis` between it and 0 on the coordinates up to `column`."""
 
     def sizes(rows: Array) -> Array:
         return np.maximum(np.column_stack([rows[:, : column + 1], -rows[:, column]]), 0)

@@ -56,10 +56,11 @@ def _outside_lattice(generators: SparseRows, basis: SparseRows, asked: Array) ->
 def unjoined_move(
     matrix: SparseRows, basis: SparseRows, moves: SparseRows, asked: Array, budget: Budget
 ) -> int | None:
-    """Return a row of `basis` whose sides `moves` do not join, or None. The rows not in `asked` must be joined.
+    """Return a row of `basis` whose sides `moves` do not join, or None. Only rows in `asked` are in doubt.
 
-    Without a positive grading some variables are unbounded. The moves must reach all of them from zero, and can then
-    raise them at will. What is left is to span the lattice among them, and to connect the finite fibres of the rest.
+    Without a positive grading some variables are unbounded. The moves must reach all of them from zero, and
+    can then raise them at will. What is left is to span the lattice among them, and to connect the finite
+    fibres of the rest.
     """
     if positive_grading(matrix) is not None:
         return _graded(matrix, basis, moves, asked, budget)

@@ -1,4 +1,4 @@
-"""Whether a distribution is in the toric model F(M), only in its closure, or outside (Geiger, Meek and Sturmfels).
+"""Whether a distribution is in the toric model F(M), only in its closure, or outside (Theorem 2.1).
 
 F(M) holds the distributions proportional to the products of powers, given by M's columns, of non-negative
 parameters. So the all-ones row always counts among the rows.
@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from math import lcm
+from math import factorial, lcm
 from typing import Any, Literal
 
 import numpy as np
@@ -18,6 +18,7 @@ import numpy as np
 from toricperm.algebra.arguments import columns_at, design_of, labels_of, with_ones
 from toricperm.algebra.binomial import Binomial
 from toricperm.algebra.cones import face_certificate
+from toricperm.algebra.move_set import shortened
 from toricperm.algebra.probabilities import (
     TOLERANCE,
     Probability,
@@ -49,7 +50,7 @@ def exponent_matrix(source: Any) -> SparseRows:
 
 
 def feasible_hull(matrix: SparseRows, support: Array) -> Array:
-    """Mark the columns that use only rows which the marked columns use: the least feasible set that holds them."""
+    """Return the least feasible set around the marked columns: those that use only rows which these use."""
     used = np.zeros(len(matrix), bool)
     used[matrix.entry_rows[support[matrix.columns]]] = True
     return np.bincount(matrix.columns[~used[matrix.entry_rows]], minlength=matrix.width) == 0
@@ -71,7 +72,7 @@ def _columns(source: Any, width: int, outcomes: Iterable[Any]) -> list[int]:
 
 
 def is_feasible(source: Any, outcomes: Iterable[Any]) -> bool:
-    """Say whether a set of outcomes is M-feasible: each other outcome uses a parameter that none of these does."""
+    """Say whether outcomes are M-feasible: each other outcome uses a parameter that none of these does."""
     matrix = exponent_matrix(source)
     support = np.isin(np.arange(matrix.width), _columns(source, matrix.width, outcomes))
     return bool((feasible_hull(matrix, support) == support).all())
@@ -81,9 +82,10 @@ def is_feasible(source: Any, outcomes: Iterable[Any]) -> bool:
 class Membership(Summarised):
     """Where a distribution lies, and the proof.
 
-    In the model, `parameters` and `constant` give it. Only in the closure, `forced` is an outcome of probability 0
-    whose parameters must all be positive, and `exposing` is a vector of the row space that is 0 just on the
-    support, along which the model tends to it. Outside, `binomial` vanishes on the model and not on it.
+    In the model, `parameters` and `constant` give it. Only in the closure, `forced` is an outcome of
+    probability 0 whose parameters must all be positive, and `exposing` is a vector of the row space that is 0
+    just on the support, along which the model tends to it. Outside, `binomial` vanishes on the model and not
+    on it.
     """
 
     matrix: SparseRows
@@ -99,7 +101,7 @@ class Membership(Summarised):
 
     @property
     def parameters(self) -> tuple[Any, ...] | None:
-        """One for each row. For rational input they are fractions, or sympy radicals where a root is needed."""
+        """One for each row. For rational input: fractions, or sympy radicals where a root is needed."""
         return self._solution[:-1] if self.status == "model" else None
 
     @property
@@ -123,15 +125,22 @@ class Membership(Summarised):
         return tuple(solution)
 
     def summary(self) -> Summary:
-        facts = [("arithmetic", "exact" if self.exact else "floating point")]
-        if self.binomial is not None:
-            facts.append(("violated binomial", str(self.binomial)))
-        if self.forced is not None:
-            facts.append(("zero that no parameters give", str(self.forced)))
-        return Summary(_WORDS[self.status], facts)
+        return Summary(_WORDS[self.status], evidence(self.exact, self.binomial, self.forced))
+
+
+def evidence(exact: bool, binomial: Binomial | None, forced: Any) -> list[tuple[str, str]]:
+    """Return the facts that a summary gives for a verdict on a distribution."""
+    facts = [("arithmetic", "exact" if exact else "floating point")]
+    if binomial is not None:
+        facts.append(("violated binomial", shortened(binomial)))
+    if forced is not None:
+        facts.append(("zero that no parameters give", str(forced)))
+    return facts
 
 
 def _probabilities(source: Any, width: int, distribution: Any) -> list[Probability]:
+    if hasattr(distribution, "to_vector") and factorial(distribution.n) == width:
+        return distribution.to_vector()
     if not isinstance(distribution, Mapping):
         weights = np.asarray(distribution, object).ravel().tolist()
         if len(weights) != width:
@@ -162,8 +171,8 @@ def _violated_on(
 def locate(source: Any, distribution: Any, tolerance: float = TOLERANCE) -> Membership:
     """Place a distribution in, at the edge of, or outside the toric model of a matrix or model.
 
-    It is a weight for each column, or a mapping from outcomes to weights. The answer is exact for rational weights.
-    Floats may each be off by the factor 1 + `tolerance`, but only 0 counts as zero.
+    It is a weight for each column, or a mapping from outcomes to weights. The answer is exact for rational
+    weights. Floats may each be off by the factor 1 + `tolerance`, but only 0 counts as zero.
     """
     matrix = exponent_matrix(source)
     labels, full = labels_of(source, matrix.width), with_ones(matrix)

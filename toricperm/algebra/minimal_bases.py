@@ -1,7 +1,7 @@
 """All the minimal Markov bases of a positively graded matrix, from one of them.
 
-In a fibre, monomials that share a variable are connected in lower degree. A minimal basis joins the components that
-this leaves by a tree, fibre by fibre, and any such trees will do.
+In a fibre, monomials that share a variable are connected in lower degree. A minimal basis joins the
+components that this leaves by a tree, fibre by fibre, and any such trees will do.
 """
 
 from __future__ import annotations
@@ -57,7 +57,8 @@ class BettiComponents:
     def first_unjoined(self, moves: SparseRows, targets: SparseRows) -> int | None:
         """Return the position of the first target whose sides the moves do not join, or None.
 
-        A step that leaves some counts in place stays in its component, so only moves of this very fibre can help.
+        A step that leaves some counts in place stays in its component, so only moves of this very fibre can
+        help.
         """
         plus, minus = self.merged(self.ends(moves))[self.ends(targets)]
         return int((plus != minus).argmax()) if (plus != minus).any() else None
@@ -74,7 +75,7 @@ class IndispensableMoves(MoveSet):
 
 @dataclass(frozen=True, repr=False, eq=False)
 class MinimalBases(Summarised):
-    """What all minimal bases share, and how they differ. If `basis` is truncated, it is up to the same degree."""
+    """What all minimal bases share, and how they differ. A truncated `basis` tells up to its degree."""
 
     basis: MarkovBasis
     components: BettiComponents
@@ -147,12 +148,11 @@ def minimal_bases(source: Any, **limits: Any) -> MinimalBases:
 
     `limits` are `threads`, `timeout`, `memory`, `executor` and `progress`, as for `markov_basis`.
     """
-    with limited(**limits | {"progress": False}) as budget:
+    quiet: dict[str, Any] = limits | {"progress": False}
+    with limited(**quiet) as budget:
         basis = source if isinstance(source, MarkovBasis) else markov_basis(source, **limits)
         if basis.design is None or not (basis.minimal and (basis.complete or basis.truncated)):
             raise InputError("this needs a minimal basis that is complete, or complete up to a degree")
         if positive_grading(basis.design) is None:
-            raise InputError(
-                "the matrix has no positive grading, so its fibres are infinite and its minimal bases cannot be counted"
-            )
+            raise InputError("the matrix has no positive grading, so its minimal bases cannot be counted")
         return MinimalBases(basis, BettiComponents.of(basis.design, basis.moves, budget))

@@ -28,7 +28,7 @@ def _number(value: Any) -> Probability:
 
 
 def normalised(weights: Iterable[Any]) -> list[Probability]:
-    """Scale non-negative weights to add up to 1. Integers, fractions, decimals and text like "1/3" stay exact."""
+    """Scale non-negative weights to add up to 1. Rationals, decimals and text like "1/3" stay exact."""
     numbers = [_number(weight) for weight in weights]
     if (least := min(numbers, default=0)) < 0:
         raise InputError(f"a probability cannot be negative, but one is {least}")
@@ -53,9 +53,10 @@ def logarithm(number: Probability) -> float:
 def product_is_one(
     bases: Sequence[Probability], exponents: Sequence[int], tolerance: float = TOLERANCE
 ) -> bool:
-    """Say whether a product of powers of positive numbers is 1; for floats, if each may be off by `tolerance`.
+    """Say whether a product of powers of positive numbers is 1; floats may each be off by `tolerance`.
 
-    No power is taken, since exponents may be huge: bases are split by their common divisors until they are coprime.
+    No power is taken, since exponents may be huge: bases are split by their common divisors until they are
+    coprime.
     """
     powers = list(zip(bases, exponents, strict=True))
     if not is_exact(bases):

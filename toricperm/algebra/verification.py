@@ -27,10 +27,11 @@ from toricperm_backends.sparse_rows import Array, SparseRows
 
 @dataclass(frozen=True, repr=False)
 class Verification(Summarised):
-    """The moves are a Markov basis if all are in the kernel and, used with either sign, they connect every fibre.
+    """Moves are a Markov basis if all are in the kernel and, with either sign, they connect every fibre.
 
-    `outside_kernel` holds the positions of those that are not. The two monomials of `unconnected` lie in one fibre,
-    and no walk by the moves joins them. With `max_degree`, only the fibres up to that degree were examined.
+    `outside_kernel` holds the positions of those that are not. The two monomials of `unconnected` lie in one
+    fibre, and no walk by the moves joins them. With `max_degree`, only the fibres up to that degree were
+    examined.
     """
 
     unconnected: Binomial | None
@@ -59,7 +60,7 @@ class Verification(Summarised):
         title = {
             True: "The moves are a Markov basis",
             False: "The moves are NOT a Markov basis",
-            None: f"The moves connect every fibre up to degree {self.max_degree}; higher degrees were not checked",
+            None: f"The moves connect every fibre up to degree {self.max_degree}; the rest is unchecked",
         }[self.is_markov_basis]
         facts = [("grounds", self.grounds)]
         if self.outside_kernel:
@@ -73,10 +74,10 @@ class Verification(Summarised):
 def verify(
     matrix: Any, moves: Any, backend: str = "auto", *, max_degree: int | None = None, **limits: Any
 ) -> Verification:
-    """Decide whether `moves` (a basis, rows of integers or a file's name) are a Markov basis of a matrix or model.
+    """Decide whether `moves` (a basis, rows or a file's name) are a Markov basis of a matrix or model.
 
-    They are exactly if they join the two sides of each move of one basis, which `backend` computes. `limits` are
-    `threads`, `timeout`, `memory`, `executor` and `progress`, as for `markov_basis`.
+    They are exactly if they join the two sides of each move of one basis, which `backend` computes. `limits`
+    are `threads`, `timeout`, `memory`, `executor` and `progress`, as for `markov_basis`.
 
     >>> verify([[1, 1, 1]], [[1, -1, 0]]).is_markov_basis
     False
@@ -87,7 +88,8 @@ def verify(
 
         moves = read_rows(moves)
     given = move_rows(moves, source.design.width)
-    with limited(**limits | {"progress": False}) as clock:
+    quiet: dict[str, Any] = limits | {"progress": False}
+    with limited(**quiet) as clock:
         reference = markov_basis(source, backend, max_degree=max_degree, **limits)
         return verify_against(reference, given, clock)
 

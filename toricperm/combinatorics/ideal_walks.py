@@ -118,7 +118,8 @@ class IdealWalks:
         """
         size = rng.integers(1, self.n - 1)
         first = sum(1 << item for item in self.random_path(0, self.full, rng)[:size])
-        lower, upper, wandering = [first], [], 1 + rng.geometric(0.5)
+        lower, wandering = [first], 1 + rng.geometric(0.5)
+        upper: list[int] = []
         while len(lower) == 1 or lower[-1] != first:
             homeward = len(upper) >= wandering
             tops = [top for top in self.above(lower[-1], first if homeward else -1) if top not in upper]

@@ -26,7 +26,7 @@ def as_ordering(value: Any, n: int | None = None) -> Ordering:
 
 
 def multiplied(orderings: Array, left: Any = None, right: Any = None) -> Array:
-    """Return left * ordering * right for rows counted from 0: `left` renames the items, `right` picks the places."""
+    """Return left * ordering * right, for rows counted from 0: `left` renames items, `right` picks places."""
     n = orderings.shape[-1]
     if right is not None:
         orderings = orderings[..., np.array(as_ordering(right, n).items) - 1]

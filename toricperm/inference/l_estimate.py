@@ -12,6 +12,7 @@ from math import comb, factorial, prod
 from typing import Any
 
 from toricperm.algebra.integer_matrices import integer_array
+from toricperm.algebra.limits import limited
 from toricperm.algebra.probabilities import Probability
 from toricperm.algebra.wording import format_count
 from toricperm.combinatorics.permutations import Ordering
@@ -20,7 +21,7 @@ from toricperm.display import Summarised, Summary
 from toricperm.errors import InputError
 from toricperm.models.decomposability import Edge, edge_totals, l_decomposition, set_totals
 from toricperm.models.distribution import Distribution
-from toricperm_backends.budget import Budget, require_memory
+from toricperm_backends.budget import require_memory
 
 Flow = frozenset[tuple[Edge, int]]
 
@@ -50,7 +51,7 @@ class LEstimate(Summarised):
 
     def probability(self, ordering: Any) -> Fraction:
         edges = edge_totals({as_ordering(ordering, self.n): 1})
-        return prod((self.transitions.get(edge, 0) for edge in edges), start=Fraction(1))
+        return Fraction(prod(self.transitions.get(edge, 0) for edge in edges))
 
     def distribution(self) -> Distribution:
         """List the orderings of positive probability."""
@@ -66,7 +67,7 @@ class LEstimate(Summarised):
         return Distribution(heads)
 
     def split(self, k: int) -> tuple[Flow, frozenset[tuple[frozenset[int], int]], Flow]:
-        """Return the counts that fix the estimated laws of the first k items, of their set, and of the rest."""
+        """Return the counts that fix the estimated laws of the first k items, their set, and the rest."""
         head = frozenset(entry for entry in self.flow if len(entry[0][0]) < k)
         return (
             head,
@@ -103,7 +104,7 @@ def sampling_probabilities(estimates: Iterable[LEstimate], truth: Any) -> list[P
 
 
 def estimate_l(sample: Any) -> LEstimate:
-    """Estimate L from complete `Ballots`, a list of orderings of 1..n, or a mapping from orderings to counts."""
+    """Estimate L from complete `Ballots`, a list of orderings of 1..n, or their counts as a mapping."""
     if hasattr(sample, "is_complete"):
         if not sample.is_complete:
             raise InputError("the exact estimate of L needs complete ballots; fit() takes partial ones")
@@ -122,12 +123,12 @@ def estimate_l(sample: Any) -> LEstimate:
     return LEstimate(n, frozenset(edge_totals(+counts).items()))
 
 
-def sampling_law(truth: Any, sample_size: int, budget: Budget | None = None) -> dict[LEstimate, Probability]:
+def sampling_law(truth: Any, sample_size: int, **limits: Any) -> dict[LEstimate, Probability]:
     """Return every estimate that a sample from `truth` can give, with its chance.
 
     It adds up the samples, so `truth` need not be L-decomposable.
     """
-    law, budget = Distribution.of(truth), budget or Budget()
+    law = Distribution.of(truth)
     if not isinstance(sample_size, int) or sample_size < 1:
         raise InputError(f"the sample size must be a whole number from 1 up, not {sample_size!r}")
     samples = comb(len(law) + sample_size - 1, sample_size)
@@ -135,20 +136,22 @@ def sampling_law(truth: Any, sample_size: int, budget: Budget | None = None) -> 
     require_memory(size, f"a list of the estimates from {format_count(samples)} samples")
     paths, masses = [list(edge_totals({ordering: 1})) for ordering in law], list(law.values())
     chances: dict[LEstimate, Probability] = defaultdict(int)
-    for sample in combinations_with_replacement(range(len(law)), sample_size):
-        budget.check(f"{len(chances):,} estimates")
-        orders = factorial(sample_size) // prod(map(factorial, Counter(sample).values()))
-        flow = Counter(edge for ballot in sample for edge in paths[ballot])
-        chances[LEstimate(law.n, frozenset(flow.items()))] += orders * prod(
-            masses[ballot] for ballot in sample
-        )
+    with limited(**limits) as budget:
+        for sample in combinations_with_replacement(range(len(law)), sample_size):
+            budget.check(f"{len(chances):,} estimates")
+            orders = factorial(sample_size) // prod(map(factorial, Counter(sample).values()))
+            flow = Counter(edge for ballot in sample for edge in paths[ballot])
+            chances[LEstimate(law.n, frozenset(flow.items()))] += orders * prod(
+                masses[ballot] for ballot in sample
+            )
     return dict(chances)
 
 
 def hyper_markov_violation(law: Mapping[LEstimate, Probability], k: int) -> LEstimate | None:
-    """Test the hyper Markov property at k on an exact `sampling_law`; return None, or an estimate that breaks it.
+    """Test the hyper Markov property at k on an exact `sampling_law`; return None or a counterexample.
 
-    Given the estimated law of the set of the first k items, those of the head and the tail must be independent.
+    Given the estimated law of the set of the first k items, those of the head and the tail must be
+    independent.
     """
     if not all(isinstance(chance, Fraction | int) for chance in law.values()):
         raise InputError(

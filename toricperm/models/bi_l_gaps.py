@@ -1,7 +1,7 @@
-"""The two gaps of Theorem 3.10: F(M_B) lies strictly in its closure, and that in the bi-L-decomposable family.
+"""Theorem 3.10: the gaps between F(M_B), its closure and the bi-L-decomposable distributions.
 
-Each witness is searched for on at most four items. Further items stay in their own places, which gives a feasible
-face on which the model is that of four items.
+Each witness is searched for on at most four items. Further items stay in their own places, which gives a
+feasible face on which the model is that of four items.
 """
 
 from collections.abc import Iterable
@@ -35,7 +35,7 @@ def limit_outside_model(n: int) -> Distribution | None:
 
 
 def decomposable_outside_closure(n: int) -> Distribution | None:
-    """Return a bi-L-decomposable distribution outside the closure of F(M_B), or None if there is none (n < 4).
+    """Return a bi-L-decomposable distribution outside the closure of F(M_B); for n < 4, None.
 
     It is uniform on one side of a move, so that move's binomial does not vanish on it.
     """

@@ -97,9 +97,10 @@ def zero_one_parametrisation(n: int) -> Parametrisation:
 def orthogonal_parametrisation(n: int) -> Parametrisation:
     """Integer vectors that are orthogonal to each other and to the constant.
 
-    Each has mean 0 under the uniform law, both given the places before k and given the items below j, so vectors of
-    different cells are orthogonal. Given the corner, "the item at k is below j" and "j comes before k" are
-    independent. One vector is the product of their contrasts; the other, where both fail, contrasts "j is at k".
+    Each has mean 0 under the uniform law, both given the places before k and given the items below j, so
+    vectors of different cells are orthogonal. Given the corner, "the item at k is below j" and "j comes
+    before k" are independent. One vector is the product of their contrasts; the other, where both fail,
+    contrasts "j is at k".
     """
     vectors = {}
     for k, j, item, place, corner in _cells(n):

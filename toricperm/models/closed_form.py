@@ -61,7 +61,7 @@ def _cycles_that_fit(source: MinimalRotations, degree: int, quadrics: int, what:
         moves, room = moves + count, room - 2 * length * count
         if room < 0:
             raise TooLarge(
-                f"{what} has at least {moves:,} moves up to degree {length}, which need more than the limit of "
+                f"{what} has at least {moves:,} moves up to degree {length}, too many for the limit of "
                 f"{format_bytes(default_memory())}; ask for the moves up to degree {length - 1}"
             )
         cycles.append(cycle)
@@ -69,7 +69,7 @@ def _cycles_that_fit(source: MinimalRotations, degree: int, quadrics: int, what:
 
 
 def _checked_rows(block: Array, statistics: Array) -> SparseRows:
-    """Turn moves of shape (moves, side, degree) into rows, once both sides are seen to have equal statistics."""
+    """Turn moves of shape (moves, side, degree) into rows, after checking that the sides' statistics agree."""
     count, _, degree = block.shape
     for at_place in statistics.T:
         passed = np.sort(at_place[block], axis=2)

@@ -7,10 +7,12 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from itertools import product
+from typing import Any
 
 import numpy as np
 
 from toricperm.algebra.arguments import with_ones
+from toricperm.algebra.limits import limited
 from toricperm.algebra.row_space import RowSpace, primitive
 from toricperm.combinatorics.partitions import Partition, ProductPartition, all_partitions
 from toricperm.combinatorics.permutations import all_orderings
@@ -54,7 +56,7 @@ def same_model(first: ToricModel, second: ToricModel) -> bool:
 
 @dataclass(frozen=True, repr=False)
 class Intersection(Summarised):
-    """`model` is a `HierarchicalModel` if `is_hierarchical`, which is None unless the outcomes are all orderings."""
+    """`model` is a `HierarchicalModel` if `is_hierarchical`, which is None unless it has all orderings."""
 
     model: ToricModel
     method: str
@@ -87,7 +89,7 @@ def crossed_generators(first: ToricModel, second: ToricModel) -> tuple[ProductPa
     return None
 
 
-def intersection(first: ToricModel, second: ToricModel, budget: Budget | None = None) -> Intersection:
+def intersection(first: ToricModel, second: ToricModel, **limits: Any) -> Intersection:
     """Return the model of the positive distributions that both models hold."""
     _require_same_outcomes(first, second)
     if generators := crossed_generators(first, second):
@@ -98,31 +100,32 @@ def intersection(first: ToricModel, second: ToricModel, budget: Budget | None = 
     matrix = with_ones(SparseRows.from_dense(rows[rows.any(axis=1)]))
     if not isinstance(first, RankingModel):
         return Intersection(matrix_model(matrix, first.outcomes, name=name), method, None)
-    if not first.constrained and log_space(part := hierarchical_part(space, first.n, budget)) == space:
+    if not first.constrained and log_space(part := hierarchical_part(space, first.n, **limits)) == space:
         return Intersection(part, method, True)
     labels = [f"row {row + 1}" for row in range(len(matrix))]
     model = ListedModel(first.n, matrix, labels, name, predecessors=first.predecessors)
     return Intersection(model, method, None if first.constrained else False)
 
 
-def as_hierarchical(model: RankingModel, budget: Budget | None = None) -> HierarchicalModel | None:
+def as_hierarchical(model: RankingModel, **limits: Any) -> HierarchicalModel | None:
     """Return the same model with all its maximal generators, or None if it is not hierarchical."""
     if not isinstance(model, RankingModel) or model.constrained:
         raise InputError("only a model of all the orderings can be tested for being hierarchical")
-    part = hierarchical_part(space := log_space(model), model.n, budget)
+    part = hierarchical_part(space := log_space(model), model.n, **limits)
     return part if log_space(part) == space else None
 
 
-def hierarchical_part(space: RowSpace, n: int, budget: Budget | None = None) -> HierarchicalModel:
+def hierarchical_part(space: RowSpace, n: int, **limits: Any) -> HierarchicalModel:
     """Return the largest hierarchical model within a space of functions on the orderings of n items.
 
     A random normal vector rules generators out, for certain; those that remain are then confirmed exactly.
     """
-    budget, rng = budget or Budget(), np.random.default_rng(0)
-    while True:
-        part = HierarchicalModel(n, _finest_orthogonal(space.fingerprint(rng), n, budget))
-        if space.contains(log_space(part).basis):
-            return part
+    rng = np.random.default_rng(0)
+    with limited(**limits) as budget:
+        while True:
+            part = HierarchicalModel(n, _finest_orthogonal(space.fingerprint(rng), n, budget))
+            if space.contains(log_space(part).basis):
+                return part
 
 
 def _finest_orthogonal(normal: Array, n: int, budget: Budget) -> tuple[ProductPartition, ...]:
@@ -150,7 +153,8 @@ def _finest_orthogonal(normal: Array, n: int, budget: Budget) -> tuple[ProductPa
         return not sums.any()
 
     passed: set[tuple[int, int]] = set()
-    candidates = set(product([index for index, each in enumerate(partitions) if len(each) == 2], repeat=2))
+    halved = [index for index, each in enumerate(partitions) if len(each) == 2]
+    candidates = set(product(halved, halved))
     while latest := set(filter(passes, candidates)):
         passed |= latest
         reached = {step for pair in latest for step in neighbours(pair, finer)}

@@ -1,12 +1,13 @@
 """Whether a distribution on orderings is L-, S-, bi-L- or bi-S-decomposable, or quasi-independent.
 
-Zeros are allowed. Answers are exact for rational probabilities; a float may be off by the factor 1 + `tolerance`.
+Zeros are allowed. Answers are exact for rational probabilities; a float may be off by the factor 1 +
+`tolerance`.
 """
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
@@ -14,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from toricperm.algebra.binomial import Binomial
-from toricperm.algebra.membership import locate
+from toricperm.algebra.membership import evidence, locate
 from toricperm.algebra.probabilities import TOLERANCE, Probability, product_is_one
 from toricperm.combinatorics.ideal_lattice import members
 from toricperm.combinatorics.permutations import Ordering, inverses, lexicographic_index, orderings_at
@@ -31,8 +32,9 @@ Edge = tuple[frozenset[int], int]
 class Decomposition(Summarised):
     """Whether a property holds, with `parameters` if so and a witness if not.
 
-    The witness is a `binomial` that vanishes wherever the property holds, and not here. For a mere limit of such
-    distributions there is none, and `forced` is an ordering of probability 0 whose parameters must all be positive.
+    The witness is a `binomial` that vanishes wherever the property holds, and not here. For a mere limit of
+    such distributions there is none, and `forced` is an ordering of probability 0 whose parameters must all
+    be positive.
     """
 
     name: str
@@ -49,11 +51,7 @@ class Decomposition(Summarised):
         return self.holds
 
     def summary(self) -> Summary:
-        facts = [("arithmetic", "exact" if self.exact else "floating point")]
-        if self.binomial is not None:
-            facts.append(("violated binomial", str(self.binomial)))
-        if self.forced is not None:
-            facts.append(("zero that no parameters give", str(self.forced)))
+        facts = evidence(self.exact, self.binomial, self.forced)
         return Summary(f"The distribution is {'' if self.holds else 'not '}{self.name}", facts)
 
 
@@ -85,15 +83,11 @@ def _broken_swap(p: Distribution, tolerance: float) -> list[Items] | None:
         for items in weights:
             groups[frozenset(items[:size])].append(items)
         for first, *others in groups.values():
-            heads = [other for other in others if other[size:] == first[size:]]
-            tails = [other for other in others if other[:size] == first[:size]]
-            pairs = [
-                (first, other)
-                for other in others
-                if other[:size] != first[:size] and other[size:] != first[size:]
-            ]
-            if len(others) + 1 < (len(heads) + 1) * (len(tails) + 1):
-                pairs = product(heads, tails)  # type: ignore[assignment]
+            same_tail = [other for other in others if other[size:] == first[size:]]
+            same_head = [other for other in others if other[:size] == first[:size]]
+            pairs: Iterable[tuple[Items, Items]] = product(same_tail, same_head)
+            if len(others) + 1 >= (len(same_tail) + 1) * (len(same_head) + 1):
+                pairs = product([first], sorted(set(others).difference(same_tail, same_head)))
             for a, b in pairs:
                 four = [a, b, a[:size] + b[size:], b[:size] + a[size:]]
                 bases = [weights.get(items, 0) for items in four]
@@ -125,7 +119,7 @@ def _binomial(orderings: Any, exponents: list[int]) -> Binomial:
 
 
 def _in_model(name: str, model: PathModel, keys: Any, p: Distribution, tolerance: float) -> Decomposition:
-    found = locate(model, p.to_vector(), tolerance)
+    found = locate(model, p, tolerance)
     # The rows of both models span the constant, so it comes out as 1, and serves as the full set's parameter.
     parameters = found.parameters and dict(zip(keys, (*found.parameters, found.constant), strict=False))
     return Decomposition(name, p.exact, parameters or None, found.binomial, found.forced)
@@ -135,9 +129,12 @@ def s_decomposition(distribution: Any, tolerance: float = TOLERANCE) -> Decompos
     """The probability is a product of weights of the sets of the first k items. Parameters: by set."""
     p = Distribution.of(distribution)
     model = PathModel(p.n, "S")
-    model.design  # noqa: B018  (refuses a large n before the sets are listed)
-    sets = (frozenset(item + 1 for item in members(mask)) for mask in model.lattice.masks[1:].tolist())
-    return _in_model("S-decomposable", model, sets, p, tolerance)
+
+    def sets() -> Iterator[frozenset[int]]:
+        for mask in model.lattice.masks[1:].tolist():
+            yield frozenset(item + 1 for item in members(mask))
+
+    return _in_model("S-decomposable", model, sets(), p, tolerance)
 
 
 def quasi_independence(distribution: Any, tolerance: float = TOLERANCE) -> Decomposition:
@@ -157,30 +154,32 @@ def _both_ways(
         return replace(direct, name=name)
     if inverse := test(p.inverse(), tolerance):
         return Decomposition(name, p.exact, {"ordering": direct.parameters, "inverse": inverse.parameters})
-    if inverse.binomial is None:
-        return Decomposition(name, p.exact, forced=Ordering(inverse.forced.to_ranking().places))  # type: ignore[union-attr]
+    if inverse.forced is not None:
+        return Decomposition(name, p.exact, forced=Ordering(inverse.forced.to_ranking().places))
+    assert inverse.binomial is not None
     terms = [*inverse.binomial.plus, *((column, -power) for column, power in inverse.binomial.minus)]
     orderings = inverses(orderings_at([column for column, _ in terms], p.n))
     return Decomposition(name, p.exact, binomial=_binomial(orderings, [power for _, power in terms]))
 
 
 def bi_l_decomposition(distribution: Any, tolerance: float = TOLERANCE) -> Decomposition:
-    """The ordering and its inverse are both L-decomposable. Parameters: theirs, as "ordering" and "inverse"."""
+    """The ordering and its inverse are both L-decomposable. Parameters: "ordering" and "inverse"."""
     return _both_ways(l_decomposition, distribution, tolerance)
 
 
 def bi_s_decomposition(distribution: Any, tolerance: float = TOLERANCE) -> Decomposition:
-    """The ordering and its inverse are both S-decomposable. Parameters: theirs, as "ordering" and "inverse"."""
+    """The ordering and its inverse are both S-decomposable. Parameters: "ordering" and "inverse"."""
     return _both_ways(s_decomposition, distribution, tolerance)
 
 
 def choice_weights(
     distribution: Any, tolerance: float = TOLERANCE
 ) -> dict[frozenset[int], Probability] | None:
-    """Return weights of sets to which the chances of the next set are proportional, or None if there are none.
+    """Return weights of sets to which the chances of the next set are proportional, or None.
 
-    The distribution must be strictly positive. By Theorem 3.11 it is S-decomposable exactly if it is L-decomposable
-    and has such weights. The sets over one set fix each other's ratios, which spreads through each size.
+    The distribution must be strictly positive. By Theorem 3.11 it is S-decomposable exactly if it is
+    L-decomposable and has such weights. The sets over one set fix each other's ratios, which spreads through
+    each size.
     """
     p = Distribution.of(distribution)
     if len(p) != PathModel(p.n, "S").outcome_count:

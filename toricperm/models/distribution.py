@@ -22,8 +22,8 @@ from toricperm_backends.sparse_rows import Array
 class Distribution(Summarised, Mapping[Ordering, Probability]):
     """Maps each ordering of its support to a probability; any other ordering has probability 0.
 
-    Give it weights: a mapping from orderings, or n! of them in lexicographic order. They are scaled to add up to 1,
-    and stay exact if all are rational.
+    Give it weights: a mapping from orderings, or n! of them in lexicographic order. They are scaled to add up
+    to 1, and stay exact if all are rational.
     """
 
     def __init__(self, weights: Any) -> None:
@@ -84,7 +84,7 @@ class Distribution(Summarised, Mapping[Ordering, Probability]):
         return self._moved(inverses(self.orderings()))
 
     def relabelled(self, left: Any = None, right: Any = None) -> Distribution:
-        """Return the law of left * P * right: item i is renamed left(i), and place k takes what was at right(k)."""
+        """Return the law of left * P * right: item i becomes left(i); place k takes what was at right(k)."""
         return self._moved(multiplied(self.orderings(), left, right))
 
     def summary(self) -> Summary:

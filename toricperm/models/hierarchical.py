@@ -24,7 +24,7 @@ from toricperm_backends.sparse_rows import SparseRows, offsets
 
 @dataclass(frozen=True, repr=False)
 class HierarchicalModel(RankingModel):
-    """Has a statistic for each generator and each coarsening on it, which is 1 at the orderings that have it."""
+    """Has a row for each generator and each coarsening on it, which marks the orderings that have it."""
 
     generators: tuple[ProductPartition, ...]
 
@@ -121,7 +121,7 @@ def known_generators(model: ToricModel) -> tuple[ProductPartition, ...] | None:
 
 
 def maximal(generators: Iterable[ProductPartition]) -> tuple[ProductPartition, ...]:
-    """Drop the generators that add nothing: those that another refines, and those with a factor of one block."""
+    """Drop the generators that add nothing: those that another refines, or with a factor of one block."""
     given = list(dict.fromkeys(generators))
     useful = [each for each in given if len(each.places) > 1 and len(each.items) > 1]
     kept = [each for each in useful if not any(other != each and other.refines(each) for other in useful)]

@@ -23,7 +23,7 @@ from toricperm_backends.sparse_rows import SparseRows, offsets
 
 @dataclass(frozen=True, repr=False)
 class Identifiability(Summarised):
-    """`direction`, if there is one, is a change of the parameters, by inversion, that changes no probability."""
+    """`direction`, if any, is a change of the parameters, by inversion, that changes no probability."""
 
     parameters: int
     free_parameters: int
@@ -69,7 +69,7 @@ class InversionModel(RankingModel):
         return SparseRows(starts, np.concatenate(rows), np.ones(starts[-1], np.int64), count)
 
     def identifiability(self) -> Identifiability:
-        """Decide whether different parameters give different distributions: whether the rows are independent."""
+        """Decide whether different parameters give different distributions, by the rank of the rows."""
         direction = None
         if self.rank < len(self.design):
             rows, weights = RowSpace.of(self.design.transposed()).kernel().row(0)

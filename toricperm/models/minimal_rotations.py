@@ -1,10 +1,10 @@
 """The moves of Theorem 3.12 that a minimal Markov basis of S needs beside the quadrics of L.
 
-Up to those quadrics, d orderings are a matching, for each k, between their sets of size k and of size k + 1. A
-fibre fixes the sets, and its components (under sharing an ordering) are the products of the components of each
-layer's matchings (under sharing an edge). A layer has two components if its sets form a chordless cycle, and one
-otherwise. So a fibre with m such layers needs 2^m - 1 moves: turn one of these layers, with the layers under it in
-a fixed state and those over it in every state.
+Up to those quadrics, d orderings are a matching, for each k, between their sets of size k and of size k + 1.
+A fibre fixes the sets, and its components (under sharing an ordering) are the products of the components of
+each layer's matchings (under sharing an edge). A layer has two components if its sets form a chordless cycle,
+and one otherwise. So a fibre with m such layers needs 2^m - 1 moves: turn one of these layers, with the
+layers under it in a fixed state and those over it in every state.
 """
 
 from collections.abc import Iterator

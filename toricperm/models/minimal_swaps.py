@@ -1,8 +1,8 @@
 """A minimal Markov basis of L, cut from the moves of Theorem 3.3.
 
 Two orderings part and meet again some m times. Their fibre has 2^(m-1) points, one for each way to deal the m
-pairs of segments, and no two share a variable, so it needs a spanning tree. Call a pair of segments sorted if the
-first ordering has the smaller one. The tree swaps the tails just before the first unsorted pair.
+pairs of segments, and no two share a variable, so it needs a spanning tree. Call a pair of segments sorted if
+the first ordering has the smaller one. The tree swaps the tails just before the first unsorted pair.
 """
 
 from collections.abc import Iterator
@@ -25,12 +25,12 @@ def swap_count(lattice: IdealLattice) -> float:
 
 
 def minimal_swaps(lattice: IdealLattice, paths: Array) -> Iterator[Array]:
-    """Yield blocks of moves, each of shape (moves, side, 2), that hold positions in `paths`, the list of all."""
+    """Yield blocks of moves, of shape (moves, side, 2), as positions in `paths`, the list of all."""
     for size in range(2, lattice.n - 1):
         reached = lattice.sources[paths[:, size]]
         order = np.argsort(reached, kind="stable")
         for through in np.split(order, np.flatnonzero(np.diff(reached[order])) + 1):
-            # The paths with one head are consecutive, so a position is a head's first path plus a tail's number.
+            # Paths with one head are consecutive: a position is the head's first plus the tail's number.
             tail_count = int(lattice.completions[lattice.sources[paths[through[0], size]]])
             next_edge = paths[through[:tail_count], size]
             if len(through) == tail_count or next_edge[0] == next_edge[-1]:

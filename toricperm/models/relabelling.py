@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from toricperm.algebra.limits import limited
 from toricperm.algebra.row_space import RowSpace, exact_product, wrapped
 from toricperm.combinatorics.partitions import Partition, ProductPartition
 from toricperm.combinatorics.permutations import Ordering, all_orderings, inverses, lexicographic_index
@@ -17,7 +18,6 @@ from toricperm.models.containment import log_space
 from toricperm.models.hierarchical import HierarchicalModel, known_generators
 from toricperm.models.listed_model import ListedModel
 from toricperm.models.ranking_model import RankingModel
-from toricperm_backends.budget import Budget
 from toricperm_backends.sparse_rows import Array
 
 Side = Literal["left", "right"]
@@ -84,25 +84,27 @@ def _action(orderings: Array, side: Side, permutation: Any) -> Array:
     return lexicographic_index(multiplied(orderings, **{side: permutation}))
 
 
-def invariance_group(model: RankingModel, side: Side, budget: Budget | None = None) -> InvarianceGroup:
+def invariance_group(model: RankingModel, side: Side, **limits: Any) -> InvarianceGroup:
     """Find every relabelling of the items ("left") or of the places ("right") that keeps the model.
 
-    One that moves a random vector of the model out of it fails for certain. Each generator is confirmed exactly.
+    One that moves a random vector of the model out of it fails for certain. Each generator is confirmed
+    exactly.
     """
     _require_all_orderings(model)
-    space, orderings, budget = log_space(model), model.orderings(), budget or Budget()
+    space, orderings = log_space(model), model.orderings()
     rng = np.random.default_rng(0)
     inside = wrapped(exact_product(rng.integers(1, 2**24, (1, space.dimension)), space.basis)[0])
     normal = space.fingerprint(rng)
     generators: list[Ordering] = []
     group = generated_group(generators, model.n)
-    for permutation in model.outcomes:
-        budget.check(f"trying {permutation}")
-        if permutation not in group:
-            columns = _action(orderings, side, permutation)
-            if not normal @ inside[columns] and space.contains(space.basis[:, columns]):
-                generators.append(permutation)
-                group = generated_group(generators, model.n)
+    with limited(**limits) as budget:
+        for permutation in model.outcomes:
+            budget.check(f"trying {permutation}")
+            if permutation not in group:
+                columns = _action(orderings, side, permutation)
+                if not normal @ inside[columns] and space.contains(space.basis[:, columns]):
+                    generators.append(permutation)
+                    group = generated_group(generators, model.n)
     return InvarianceGroup(side, tuple(generators), group)
 
 

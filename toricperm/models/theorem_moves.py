@@ -53,7 +53,7 @@ def theorem_moves(model: PathModel, max_degree: int | None = None) -> Iterator[B
 
 
 def random_move(model: PathModel, rng: Any = None) -> Binomial:
-    """Draw one of `theorem_moves`. Each has a positive chance, the same as its negative, but not all the same."""
+    """Draw one of `theorem_moves`. Chances differ; each is positive, and the same for both signs."""
     walks, rng = _walks(model), np.random.default_rng(rng)
     for _ in range(_TRIES):
         draw = random_rotation if model.name == "S" and rng.integers(2) else random_swap

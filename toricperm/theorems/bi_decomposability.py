@@ -65,7 +65,7 @@ def check_dimension(n: int) -> Finding:
     shaped = np.count_nonzero(gram) == len(gram) and bool(np.isin(zero_one.vectors, (0, 1)).all())
     return Finding(
         space.dimension - 1 == claimed and bases and shaped,
-        "the exact dimension of the intersection of L and its inverse, and the spans of both parametrisations",
+        "the exact dimension of the intersection of L and its inverse, and both parametrisations' spans",
         f"{space.dimension - 1} free parameters, against {claimed} stated; the orthogonal and the 0-1 family "
         f"{'are' if bases and shaped else 'are not'} such bases",
     )

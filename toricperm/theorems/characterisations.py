@@ -13,8 +13,7 @@ from toricperm.models.decomposability import choice_weights, l_decomposition, s_
 from toricperm.models.distribution import Distribution
 from toricperm.models.relabelling import invariance_group, invariant_space
 from toricperm.theorems.finding import THESIS_SIZES, Finding, Statement
-from toricperm.theorems.instances import SECONDS_A_STEP, nudged, random_member
-from toricperm_backends.budget import Budget
+from toricperm.theorems.instances import LIMITS, nudged, random_member
 
 
 def _chosen_by_weights(n: int, rng: np.random.Generator) -> Distribution:
@@ -39,7 +38,7 @@ def check_choice_weights(n: int) -> Finding:
     right = [l_decomposition(p).holds and choice_weights(p) is not None for p in inside + others]
     return Finding(
         left == right and all(left[: len(inside)]),
-        f"both sides, exactly, on {len(left)} positive samples: from S, from choice weights, from L, and nudged",
+        f"both sides, exactly, on {len(left)} positive samples: from S, choice weights or L, and nudged",
         f"{sum(left)} are S-decomposable; the two sides differ on {sum(np.not_equal(left, right))}",
     )
 
@@ -49,12 +48,13 @@ def stated_group(n: int) -> frozenset[Ordering]:
 
 
 def check_invariance(n: int) -> Finding:
-    left = invariance_group(model("L", n), "left", Budget(SECONDS_A_STEP))
-    right = invariance_group(model("L", n), "right", Budget(SECONDS_A_STEP))
+    left = invariance_group(model("L", n), "left", **LIMITS)
+    right = invariance_group(model("L", n), "right", **LIMITS)
+    shown = " ".join(sorted(map(str, right.elements))[:24])
     return Finding(
         len(left) == factorial(n) and len(right) == 8 and right.elements == stated_group(n),
-        f"which of the {factorial(n):,} multiplications on each side keep the row space of M_L, and so the closed model",
-        f"{len(left):,} on the left; {len(right):,} on the right: {' '.join(sorted(map(str, right.elements))[:24])}",
+        f"which of the {factorial(n):,} multiplications on each side keep the row space of M_L, and so L",
+        f"{len(left):,} on the left; {len(right):,} on the right: {shown}",
     )
 
 
@@ -64,7 +64,7 @@ def check_quasi_independence(n: int) -> Finding:
     return Finding(
         equal,
         "by exact linear algebra, the log-probabilities that stay in L under every right multiplication",
-        f"a space of dimension {space.dimension}, which {'is' if equal else 'is not'} that of quasi-independence",
+        f"dimension {space.dimension}; it {'is' if equal else 'is not'} the space of quasi-independence",
     )
 
 
@@ -85,7 +85,7 @@ STATEMENTS = (
     ),
     Statement(
         "3.14",
-        "A positive distribution stays in L under all right multiplications exactly if it is quasi-independent",
+        "The positive distributions that stay in L under all right multiplications are the quasi-independent",
         THESIS_SIZES,
         check_quasi_independence,
         4,

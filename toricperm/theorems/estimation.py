@@ -50,9 +50,9 @@ def check_estimate(n: int) -> Finding:
     broken = [k for k in range(1, n) if hyper_markov_violation(law, k) is not None]
     return Finding(
         maxima == len(samples) and matched == len(law) and not broken,
-        f"in fractions: Birch's equations on {len(samples)} simulated samples; the law of the estimate over all "
-        f"samples of {_SAMPLE_SIZE} from a distribution on {len(truth)} orderings",
-        f"{maxima} estimates solve them; the formula gives the chance of {matched:,} of {len(law):,} estimates; "
+        f"in fractions: Birch's equations on {len(samples)} simulated samples; the law of the estimate "
+        f"over all samples of {_SAMPLE_SIZE} from a distribution on {len(truth)} orderings",
+        f"{maxima} estimates solve them; the formula matches {matched:,} of {len(law):,} chances; "
         + (f"not hyper Markov at k = {broken[0]}" if broken else "hyper Markov at every k"),
     )
 

@@ -15,6 +15,7 @@ from toricperm.models.catalogue import model
 from toricperm_backends.sparse_rows import SparseRows
 
 SECONDS_A_STEP = 200
+LIMITS: dict[str, Any] = {"timeout": SECONDS_A_STEP, "progress": False}
 
 
 def monomials(matrix: SparseRows, parameters: Sequence[Any]) -> list[Any]:
@@ -27,7 +28,7 @@ def monomials(matrix: SparseRows, parameters: Sequence[Any]) -> list[Any]:
 
 
 def random_member(matrix: SparseRows, rng: np.random.Generator, *, zeros: bool = False) -> list[Fraction]:
-    """Return a distribution of F(M). With `zeros`, only the parameters of a few random columns are positive."""
+    """Return a distribution of F(M). With `zeros`, only a few columns' parameters are positive."""
     parameters = rng.integers(1, 6, len(matrix))
     if zeros:
         used = matrix.entry_rows[np.isin(matrix.columns, rng.choice(matrix.width, rng.integers(3, 9)))]
@@ -45,7 +46,7 @@ def nudged(distribution: Sequence[Fraction], rng: np.random.Generator) -> list[F
 @cache
 def engine_basis(name: str, n: int, max_degree: int | None = None) -> MarkovBasis:
     """Compute a basis from the bare matrix, so that no closed form takes part."""
-    return markov_basis(model(name, n).design, max_degree=max_degree, timeout=SECONDS_A_STEP, progress=False)
+    return markov_basis(model(name, n).design, max_degree=max_degree, **LIMITS)
 
 
 def by_degree(basis: MarkovBasis) -> str:

@@ -14,8 +14,13 @@ from toricperm.models.catalogue import model
 from toricperm.models.decomposability import l_decomposition
 from toricperm.models.theorem_moves import theorem_moves
 from toricperm.theorems.finding import THESIS_SIZES, Finding, Statement
-from toricperm.theorems.instances import SECONDS_A_STEP, by_degree, engine_basis, nudged, random_member
-from toricperm_backends.budget import Budget
+from toricperm.theorems.instances import (
+    LIMITS,
+    by_degree,
+    engine_basis,
+    nudged,
+    random_member,
+)
 from toricperm_backends.lattice import in_kernel
 from toricperm_backends.row_order import tidy
 from toricperm_backends.sparse_rows import SparseRows
@@ -36,14 +41,14 @@ def _is_subset(some: SparseRows, others: SparseRows) -> bool:
 def check_l_basis(n: int) -> Finding:
     subject, rng = model("L", n), np.random.default_rng(n)
     engine, moves = engine_basis("L", n), _listed("L", n)
-    verdict, closed = verify_against(engine, moves), closedness(subject, Budget(SECONDS_A_STEP))
+    verdict, closed = verify_against(engine, moves), closedness(subject, **LIMITS)
     samples = [random_member(subject.design, rng, zeros=zeros) for zeros in (False, True, True, True)]
     samples += [nudged(p, rng) for p in samples]
     agreed = sum(l_decomposition(p).holds == (locate(subject, p).status == "model") for p in samples)
     return Finding(
         bool(verdict) and closed.is_closed and agreed == len(samples),
-        f"the theorem's {len(moves):,} quadrics against the basis from the bare matrix ({engine.backend}); the "
-        f"polytope's vertices; the Markov property against F(M_L) on {len(samples)} exact samples",
+        f"the theorem's {len(moves):,} quadrics against the basis from the bare matrix ({engine.backend}); "
+        f"the polytope's vertices; the Markov property against F(M_L) on {len(samples)} exact samples",
         f"they {'generate' if verdict else 'do not generate'} the ideal ({by_degree(engine)}); F(M_L) is "
         f"{'closed' if closed else 'not closed'}; {agreed} samples agree",
     )
@@ -51,13 +56,13 @@ def check_l_basis(n: int) -> Finding:
 
 def check_l_uniqueness(n: int) -> Finding:
     engine, moves = engine_basis("L", n), _listed("L", n)
-    cut = model("L", n).markov_basis(progress=False)
-    family = minimal_bases(engine, progress=False)
+    cut = model("L", n).markov_basis(**LIMITS)
+    family = minimal_bases(engine, **LIMITS)
     holds = _is_subset(cut.moves, moves) and len(cut) == len(engine) and bool(verify_against(engine, cut))
     found = (
         f"{len(moves):,} moves against {len(engine):,} needed, {len(family.indispensable):,} indispensable; "
     )
-    if (second := minimal_bases(cut, progress=False).another() if holds else None) is None:
+    if (second := minimal_bases(cut, **LIMITS).another() if holds else None) is None:
         holds &= n < 6 and family.is_unique and moves == tidy(engine.moves)
         found += f"minimal bases: {family.count_text}"
     else:
@@ -73,12 +78,12 @@ def check_l_uniqueness(n: int) -> Finding:
 
 
 def check_bi_l_basis(n: int) -> Finding:
-    engine, swaps = engine_basis("bi-L", n), model("L", n).markov_basis(progress=False).moves
+    engine, swaps = engine_basis("bi-L", n), model("L", n).markov_basis(**LIMITS).moves
     both = tidy(
         SparseRows.stack([swaps, swaps.renumbered(lexicographic_index(inverses(model("L", n).orderings())))])
     )
     inherited = tidy(engine.moves.take(np.flatnonzero(engine.move_degrees == 2))) == both
-    family = minimal_bases(engine, progress=False)
+    family = minimal_bases(engine, **LIMITS)
     return Finding(
         engine.degrees == {2: 10, 4: 8} and inherited and family.is_unique,
         f"the minimal basis from the bare matrix ({engine.backend}), and those of L and its inverse",
@@ -91,18 +96,18 @@ def check_s_basis(n: int) -> Finding:
     if n not in S_DEGREES:
         raise TooLarge(f"the cubics of S {n} are out of the engine's reach")
     subject, degree = model("S", n), S_DEGREES[n]
-    engine, cut = engine_basis("S", n, degree), subject.markov_basis(max_degree=degree, progress=False)
+    engine, cut = engine_basis("S", n, degree), subject.markov_basis(max_degree=degree, **LIMITS)
     moves = _listed("S", n, degree)
     generate = (
         bool(verify_against(engine, cut)) and _is_subset(cut.moves, moves) and engine.degrees == cut.degrees
     )
     generate &= bool(in_kernel(subject.design, moves).all())
-    closed = closedness(subject, Budget(SECONDS_A_STEP))
+    closed = closedness(subject, **LIMITS)
     scope = "" if degree is None else f", up to degree {degree} only"
     return Finding(
         generate and not closed,
-        f"the theorem's {len(moves):,} moves and the basis cut from them, against the basis from the bare matrix "
-        f"({engine.backend}){scope}",
+        f"the theorem's {len(moves):,} moves and the basis cut from them, against the basis from the "
+        f"bare matrix ({engine.backend}){scope}",
         f"they {'generate' if generate else 'do not generate'} the ideal{scope} ({by_degree(engine)}); "
         f"F(M_S) is {'closed' if closed else 'not closed'}",
     )
@@ -114,7 +119,7 @@ STATEMENTS = (
     ),
     Statement(
         "3.4",
-        "The swaps are the only minimal basis of L for n = 4, 5; from n = 6 they are redundant and it is not unique",
+        "The swaps are the one minimal basis of L for n = 4, 5; from n = 6 it is smaller, and not unique",
         THESIS_SIZES,
         check_l_uniqueness,
         4,

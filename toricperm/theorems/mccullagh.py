@@ -11,7 +11,7 @@ def check_identifiability(n: int) -> Finding:
     found = inversion_model(n, order=n - 1).identifiability()
     return Finding(
         bool(found),
-        "the exact rank of the matrix of all inversions and the constant; independent rows settle every subset",
+        "the exact rank of all inversions and the constant together; independent rows settle every subset",
         f"{found.parameters + 1:,} rows of rank {found.free_parameters + 1:,}",
     )
 

@@ -17,7 +17,14 @@ from toricperm.models.containment import log_space
 from toricperm.models.inversions import inversion_model
 from toricperm.models.toric_model import ToricModel
 from toricperm.theorems.finding import THESIS_SIZES, Finding, Statement
-from toricperm.theorems.instances import SECONDS_A_STEP, engine_basis, monomials, nudged, random_member
+from toricperm.theorems.instances import (
+    LIMITS,
+    SECONDS_A_STEP,
+    engine_basis,
+    monomials,
+    nudged,
+    random_member,
+)
 from toricperm_backends.budget import Budget
 from toricperm_backends.sparse_rows import Array, SparseRows
 
@@ -31,7 +38,7 @@ def _proof_stands(subject: ToricModel, found: Membership) -> bool:
             not with_ones(found.matrix).dot(found.binomial.to_array()).any()
             and found.binomial.evaluate(p) != 0
         )
-    feasible = is_feasible(subject, [subject.outcomes[column] for column in np.flatnonzero(support)])
+    feasible = is_feasible(subject, [subject.outcomes[column] for column in np.flatnonzero(support).tolist()])
     if found.parameters is not None:
         return feasible and [found.constant * m for m in monomials(found.matrix, found.parameters)] == list(p)
     if found.exposing is None or feasible or (np.sign(found.exposing) != ~support).any():
@@ -44,7 +51,7 @@ def _with_basis_in_reach(n: int) -> tuple[str, ...]:
 
 
 def _generators(name: str, n: int) -> MarkovBasis:
-    return model(name, n).markov_basis(progress=False)
+    return model(name, n).markov_basis(**LIMITS)
 
 
 def check_closure(n: int) -> Finding:
@@ -58,7 +65,7 @@ def check_closure(n: int) -> Finding:
         found = [
             locate(subject, p) for p in (*members, nudged(members[0], rng), nudged(members[1], rng), *sparse)
         ]
-        found += filter(None, [closedness(subject, Budget(SECONDS_A_STEP)).witness])
+        found += filter(None, [closedness(subject, **LIMITS).witness])
         faults += sum(each.status != "model" for each in found[: len(members)])
         faults += sum(not _proof_stands(subject, each) for each in found)
         if name in _with_basis_in_reach(n):
@@ -72,8 +79,8 @@ def check_closure(n: int) -> Finding:
         not faults,
         f"{verdicts.total()} exact sample distributions under the six models, each with a certificate; for "
         f"{', '.join(_with_basis_in_reach(n))} also every binomial of the basis at each",
-        f"{verdicts['model']} in F(M), {verdicts['closure']} only in its closure, {verdicts['outside']} outside; "
-        f"{faults} disagreements",
+        f"{verdicts['model']} in F(M), {verdicts['closure']} only in its closure, "
+        f"{verdicts['outside']} outside; {faults} disagreements",
     )
 
 
@@ -84,9 +91,8 @@ def check_maximal_representation(n: int) -> Finding:
         subjects["the pairwise inversions of 1..4"] = inversion_model(n, inversion_model(4).inversions)
     holds, sizes = True, []
     for name, subject in subjects.items():
-        budget = Budget(SECONDS_A_STEP)
-        rows, limit = maximal_representation(subject, budget), closedness(subject, budget).witness
-        holds &= RowSpace.of(rows) == log_space(subject) and closedness(rows, budget).is_closed
+        rows, limit = maximal_representation(subject, **LIMITS), closedness(subject, **LIMITS).witness
+        holds &= RowSpace.of(rows) == log_space(subject) and closedness(rows, **LIMITS).is_closed
         holds &= limit is None or locate(rows, limit.probabilities).status == "model"
         sizes.append(f"{name} {len(rows)}{'' if limit is None else ' (F(M) is not closed)'}")
     left = ", ".join(name for name in MODEL_NAMES if name not in names)
@@ -102,7 +108,7 @@ def _graph_agrees_with_ideal(points: Fibre, moves: SparseRows) -> tuple[bool, bo
     graph = points.graph(moves)
     parts = [np.array(sorted(part)) for part in networkx.connected_components(graph)]
     # A generator with a variable that no point of the fibre has cannot take part in this degree.
-    usable = np.vstack(parts).any(axis=0)
+    usable = np.vstack(parts).sum(axis=0) > 0
     local = moves.take(np.flatnonzero(np.bincount(moves.entry_rows, ~usable[moves.columns], len(moves)) == 0))
 
     def joined(first: Array, second: Array) -> bool:
@@ -130,8 +136,8 @@ def check_markov_bases(n: int) -> Finding:
                 tried, split = tried + 1, split + (not connected)
     return Finding(
         not faults,
-        f"on {tried} sample fibres of {', '.join(_with_basis_in_reach(n))}: the graph against membership in the "
-        "ideal, under the minimal generators and under all but one",
+        f"on {tried} sample fibres of {', '.join(_with_basis_in_reach(n))}: the graph against "
+        "membership in the ideal, under the minimal generators and under all but one",
         f"with one dropped, {split} fall apart; {faults} disagreements",
     )
 
