@@ -36,6 +36,10 @@ def test_a_table_as_people_save_it_gives_the_clean_result(tmp_path, text):
     assert genotypes.events == ("a", "NA", "c") and tallies(genotypes) == EXPECTED
 
 
+def test_an_event_is_not_taken_for_sample_names_by_its_header_alone(tmp_path):
+    assert read(tmp_path, "tumor,b\n0,1\n1,1\n1,0\n").events == ("tumor", "b")
+
+
 def test_lists_frames_and_sheets_agree(tmp_path):
     rows = [[1, 0, 1], [0, 1, None], [True, False, True], [0, 0, 0]]
     frame = pd.DataFrame(np.array(rows, float), columns=list("abc"))

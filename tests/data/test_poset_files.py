@@ -15,6 +15,7 @@ def written(tmp_path, text, name="order.txt"):
         "# a note\na->b\n\n  b -> c  \r\nd",
         "a,b\nb,c\nd,\n",
         "My order\nfrom;to\na;b\nb;c\na;c\nd\n",
+        "To,From\nb,a\nc,b\n,d\n",
         "a b\nb c\nd\n",
     ],
 )

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import pairwise
+from random import Random
 from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
@@ -17,7 +18,9 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 MOST_DRAWN = 300
-_SWEEPS = 8
+_SWEEPS = 6
+_MOST_STARTS = 30
+_EDGES_IN_ALL_STARTS = 3000
 
 
 @dataclass(frozen=True)
@@ -85,10 +88,18 @@ def _layout(graph: nx.DiGraph) -> tuple[dict[Relation, list[Any]], dict[Any, tup
 
 
 def _untangled(bent: nx.DiGraph, layers: list[list[Any]]) -> dict[Any, float]:
-    x = {node: i - (len(layer) - 1) / 2 for layer in layers for i, node in enumerate(layer)}
-    for sweep in range(_SWEEPS):
-        neighbours, sequence = (bent.pred, layers) if sweep % 2 else (bent.succ, layers[::-1])
-        for layer in sequence:
-            layer.sort(key=lambda node: fmean([x[other] for other in neighbours[node]] or [x[node]]))
-            x |= {node: i - (len(layer) - 1) / 2 for i, node in enumerate(layer)}
-    return x
+    """Return the arrangement with the most upright edges, of those that several shuffled starts lead to."""
+    edges = list(bent.out_edges(node for layer in layers for node in layer))
+    shuffler, tried = Random(0), []
+    for _ in range(1 + min(_MOST_STARTS, _EDGES_IN_ALL_STARTS // (len(edges) + 1))):
+        x = {node: i - (len(layer) - 1) / 2 for layer in layers for i, node in enumerate(layer)}
+        for sweep in range(_SWEEPS):
+            neighbours, sequence = (bent.pred, layers) if sweep % 2 else (bent.succ, layers[::-1])
+            for layer in sequence:
+                pull = {node: fmean([x[other] for other in neighbours[node]] or [x[node]]) for node in layer}
+                layer.sort(key=pull.__getitem__)
+                x |= {node: i - (len(layer) - 1) / 2 for i, node in enumerate(layer)}
+            tried.append(dict(x))
+        for layer in layers:
+            shuffler.shuffle(layer)
+    return min(tried, key=lambda x: sum((x[lower] - x[upper]) ** 2 for lower, upper in edges))

@@ -142,7 +142,7 @@ class Poset(Summarised):
         stack = [(element,) for element in reversed(self.elements) if not graph.in_degree(element)]
         while stack:
             chain = stack.pop()
-            stack += [(*chain, upper) for upper in graph.successors(chain[-1])]
+            stack += [(*chain, upper) for upper in reversed(list(graph.successors(chain[-1])))]
             if not graph.out_degree(chain[-1]):
                 yield chain
 

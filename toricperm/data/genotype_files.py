@@ -11,8 +11,9 @@ from toricperm.data.genotypes import LARGEST_COUNT, UNOBSERVED, Genotypes
 from toricperm.errors import InputError
 from toricperm.text_files import EXCEL_SUFFIXES, FilePath, Row, read_rows, read_text
 
+_FORMATS = ("d", ".1f", ".2f", ".0E", ".2E", ".18e")  # As spreadsheets, pandas and numpy write numbers.
 _VALUES = {
-    spelling.format(value): value for value in (0, 1) for spelling in ("{}", "{}.0", "{},0", "{}.00", "{},00")
+    format(value, spec).replace(".", point): value for value in (0, 1) for spec in _FORMATS for point in ".,"
 }
 _CODES = _VALUES | {"": UNOBSERVED}
 _SAMPLE_HEADER = re.compile(r"(sample|patient|case|subject|tumou?r|isolate)?[ _.]?(id|name)?", re.IGNORECASE)
@@ -61,14 +62,13 @@ def _header_place(path: FilePath, start: Sequence[Row]) -> int:
 def _read_table(path: FilePath, header: Row, start: list[Row], rest: Iterator[Row]) -> Genotypes:
     names = _filled(header)
     labels = [row.cells[0] for row in start]
-    distinct = len(set(labels)) == len(labels) > 3
+    distinct = all(labels) and len(set(labels)) == len(labels) > 3
+    event_like = set(labels) <= _CODES.keys() and len(set(labels)) < len(labels)
     if distinct and all(len(row.cells) == len(header.cells) + 1 for row in start):
         names.insert(0, "")  # R writes no header over its row names.
     skipped, notes = 0, []
-    if names[0].lower() != "count" and (distinct or _SAMPLE_HEADER.fullmatch(names[0])):
-        skipped = 1
-        if any(labels):
-            notes.append("The first column was taken to name the samples.")
+    if names[0].lower() != "count" and not event_like and (distinct or _SAMPLE_HEADER.fullmatch(names[0])):
+        skipped, notes = 1, ["The first column was taken to name the samples."]
     count_at = next((i for i, name in enumerate(names) if name.lower() == "count"), None)
     columns = [i for i in range(skipped, len(names)) if i != count_at and names[i]]
     unnamed = [i for i in range(skipped, len(names)) if not names[i]]

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 from toricperm.combinatorics.poset import Poset
 from toricperm.errors import InputError, TooLarge
@@ -61,9 +62,7 @@ def _rows(path: FilePath, known: set[str]) -> list[Row]:
         if any(_BEFORE.search(line) for line in lines):
             return [Row(number, _BEFORE.split(line)) for number, line in enumerate(lines, 1) if line]
         rows = list(text_rows("\n".join(lines), str(path)))
-    headers = [i for i, row in enumerate(rows) if tuple(map(str.lower, row.cells)) in _HEADERS]
-    if headers and (headers[0] == 0 or all(len(row.cells) == 1 for row in rows[: headers[0]])):
-        rows = rows[headers[0] + 1 :]
+    rows = _below_header(rows)
     for row in rows:
         if len(row.cells) > 2:
             raise InputError(
@@ -71,6 +70,17 @@ def _rows(path: FilePath, known: set[str]) -> list[Row]:
                 'write a chain, or names with spaces, as "a < b < c"'
             )
     return rows
+
+
+def _below_header(rows: list[Row]) -> list[Row]:
+    """Drop a header and any titles above it, and put the columns in the order (earlier, later)."""
+    first = next((i for i, row in enumerate(rows) if len(row.cells) > 1), None)
+    if first is None:
+        return rows
+    header = tuple(map(str.lower, rows[first].cells))
+    if header[::-1] in _HEADERS:
+        return [Row(line, list(filter(None, cells[::-1]))) for line, cells in rows[first + 1 :]]
+    return rows[first + 1 :] if header in _HEADERS else rows
 
 
 def _ct_cbn(
@@ -96,10 +106,11 @@ def _ct_cbn(
 def _named(
     path: FilePath, rows: list[Row], names: Sequence[Hashable] | None
 ) -> tuple[Sequence[Any], list[Any]]:
+    rows = [Row(line, [normalize("NFC", cell) for cell in cells]) for line, cells in rows]
     if names is None:
         found = dict.fromkeys(cell for row in rows for cell in row.cells)
         names = sorted(map(int, found)) if all(map(_NUMBER.fullmatch, found)) else list(found)
-    element = {str(name): name for name in names}
+    element = {normalize("NFC", str(name)): name for name in names}
     for line, cells in rows:
         for cell in cells:
             if not cell:

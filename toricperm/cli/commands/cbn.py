@@ -35,6 +35,9 @@ def command(
     penalty: Annotated[
         float | None, typer.Option(metavar="COST", help="The log-likelihood that a cover relation must gain.")
     ] = None,
+    patience: Annotated[
+        int, typer.Option(metavar="K", help="End the search after K restarts in a row gain nothing.")
+    ] = 30,
     bootstrap: Annotated[
         int, typer.Option(metavar="K", help="Give each relation's support in K resamples.")
     ] = 0,
@@ -62,6 +65,7 @@ def command(
         None if poset is None else read_poset(poset, genotypes.events),
         error_rate=error_rate,
         penalty=penalty,
+        patience=patience,
         bootstrap=bootstrap,
         rng=seed,
         threads=threads,

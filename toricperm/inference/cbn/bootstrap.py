@@ -9,7 +9,7 @@ import numpy as np
 from toricperm.combinatorics.poset import Relation
 from toricperm.data.genotypes import Genotypes
 from toricperm.inference.cbn.estimation import best_poset
-from toricperm_backends.budget import Budget
+from toricperm_backends.budget import Budget, require_memory
 
 
 def bootstrap_support(
@@ -25,11 +25,12 @@ def bootstrap_support(
     Each replicate has its own seed, so the result does not depend on who runs it or when. None starts from
     the poset of the full data, which would flatter that poset.
     """
+    require_memory(4000 * replicates, f"{replicates:,} bootstrap replicates")
     found: Counter[Relation] = Counter()
     with ExitStack() as stack:
         executor: Executor = budget.executor or stack.enter_context(ThreadPoolExecutor(budget.threads))
-        # Threads share this budget, and so stop with the caller; other workers get a copy.
-        shared = Budget(budget.seconds_left)
+        # Threads share this budget, and so stop with the caller. Other workers finish the replicate in hand.
+        shared = Budget()
         stack.callback(shared.cancel, "the bootstrap was stopped")
         futures = [
             executor.submit(_replicate, genotypes, error_rate, penalty, own, shared)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from toricperm.algebra.limits import limited
+from toricperm.algebra.limits import limited, positive_integer
 from toricperm.combinatorics.poset import Poset
 from toricperm.data.genotype_files import read_genotypes
 from toricperm.data.genotypes import Genotypes
@@ -52,9 +52,10 @@ def learn_cbn(
     elif not isinstance(genotypes, Genotypes):
         genotypes = Genotypes.from_table(genotypes)
     error_rate = None if error_rate is None else checked_error_rate(error_rate)
-    for name, value in ("penalty", penalty), ("bootstrap", bootstrap), ("patience", patience):
+    for name, value in ("penalty", penalty), ("patience", patience):
         if value is not None and not 0 <= value < math.inf:
             raise InputError(f"{name} must be a finite number of at least 0, not {value}")
+    bootstrap = positive_integer(bootstrap, "the number of bootstrap replicates") if bootstrap else 0
     seed = rng if isinstance(rng, int | np.integer) else np.random.default_rng(rng).integers(2**32)
     if seed < 0:
         raise InputError(f"the seed must be at least 0, not {seed}")

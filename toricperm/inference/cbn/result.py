@@ -105,6 +105,7 @@ class CbnFit(Summarised):
             "poset_method": self.poset_method,
             "method": self.method,
             "seed": self.seed,
+            "notes": self._notes(),
         }
 
     def summary(self) -> Summary:

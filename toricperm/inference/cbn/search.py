@@ -67,6 +67,8 @@ class Search:
     def run(self, patience: int) -> Candidate:
         """Climb from each start, then from jolts of the best poset until `patience` in a row gain nothing."""
         best = max((self._climb(start) for start in self._starts()), key=lambda found: found.score)
+        if patience:
+            best = max(best, self._by_detour(best), key=lambda found: found.score)
         failures = 0
         while failures < patience:
             self.status = (
@@ -124,6 +126,14 @@ class Search:
                     break
             else:
                 self.summits.add(current.below.tobytes())
+        return current
+
+    def _by_detour(self, current: Candidate) -> Candidate:
+        """Climb at half the penalty, and then at the full one: some relations only pay when added together."""
+        lenient = Search(self.genotypes, self.error_rate, self.penalty / 2, self.rng, self.budget)
+        for search in lenient, self:
+            start = search._best(current.below[None], self._chances(current), -math.inf)
+            current = search._climb(start) if start else current
         return current
 
     def _jolted(self, current: Candidate) -> Candidate:
