@@ -1,0 +1,96 @@
+"""`toricperm test`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from toricperm.cli import fit_arguments as given
+from toricperm.cli.options import Threads, Timeout
+
+Statistic = Annotated[
+    str | None,
+    typer.Option(
+        "--statistic",
+        metavar="NAME",
+        help="deviance, pearson, probability or kernel; by default kernel if ballots are few, else deviance.",
+    ),
+]
+Against = Annotated[
+    str | None,
+    typer.Option(
+        "--against",
+        metavar="MODEL",
+        help="Use the likelihood ratio against this larger model; with --matrix, the file of a larger matrix.",
+    ),
+]
+Samples = Annotated[
+    int | None,
+    typer.Option(
+        "--samples", metavar="K", help="Tables to draw; by default enough for an error under 0.005."
+    ),
+]
+Seed = Annotated[int | None, typer.Option("--seed", metavar="S", help="Repeat the test that has this seed.")]
+Method = Annotated[
+    str | None,
+    typer.Option(
+        "--method",
+        metavar="NAME",
+        help="enumeration, independent-draws, markov-chain, besag-clifford or parametric-bootstrap.",
+    ),
+]
+Moves = Annotated[
+    Path | None, typer.Option("--moves", metavar="MOVES_FILE", help="Run the chains on these moves.")
+]
+
+
+def command(
+    file: given.File = None,
+    model: given.Model = None,
+    read_as: given.As = None,
+    partial: given.Partial = None,
+    items: given.Items = None,
+    drop: given.Drop = None,
+    complete_only: given.CompleteOnly = False,
+    search_order: given.SearchOrder = False,
+    poset: given.PosetFile = None,
+    matrix: given.MatrixFile = None,
+    counts: given.CountsFile = None,
+    statistic: Statistic = None,
+    against: Against = None,
+    samples: Samples = None,
+    seed: Seed = None,
+    method: Method = None,
+    moves: Moves = None,
+    threads: Threads = None,
+    timeout: Timeout = None,
+    as_json: given.Json = False,
+) -> None:
+    """Test the fit of a model exactly, at any sample size."""
+    from toricperm.algebra.matrix_files import read_rows
+
+    fitted = given.fit_from_arguments(
+        file=file,
+        model=model,
+        read_as=read_as,
+        partial=partial,
+        items=items,
+        drop=drop,
+        complete_only=complete_only,
+        search_order=search_order,
+        matrix=matrix,
+        counts=counts,
+        poset=poset,
+    )
+    test = fitted.exact_test(
+        statistic=statistic,
+        against=read_rows(against) if matrix and against else against,
+        samples=samples,
+        rng=seed,
+        method=method,
+        moves=moves,
+        threads=threads,
+        timeout=timeout,
+    )
+    print(json.dumps(test.to_dict(), allow_nan=False) if as_json else test)

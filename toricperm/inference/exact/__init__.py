@@ -1,0 +1,1 @@
+"""Exact conditional tests of fit, and the parametric bootstrap for fits that have none."""

@@ -1,0 +1,145 @@
+"""The cells that the tables of a fibre can fill, listed where they are few enough."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from toricperm.algebra.arguments import with_ones
+from toricperm.data.ballots import BLANK, Ballots
+from toricperm.inference.exact.independent import flow_of
+from toricperm.inference.exact.tables import Tables
+from toricperm.inference.fit_result import Fit
+from toricperm.inference.paths.distribution import PathDistribution
+from toricperm.inference.paths.graph import Graph
+from toricperm.models.path_model import PathModel
+from toricperm.models.ranking_model import RankingModel
+from toricperm_backends.sparse_rows import Array, SparseRows, offsets
+
+_MOST_PATHS = 45_000
+
+
+@dataclass(frozen=True, eq=False)
+class Listing:
+    """The facial set, which depends only on the fibre.
+
+    `outcomes` holds each cell's ordering, or its column of a model that is not on orderings. `matrix` has a column
+    for each cell, and a row of ones.
+    """
+
+    outcomes: Array
+    matrix: SparseRows
+    expected: Array
+
+    def __len__(self) -> int:
+        return len(self.outcomes)
+
+    @cached_property
+    def _keys(self) -> Array:
+        return _as_keys(self.outcomes)
+
+    def positions(self, orderings: Array) -> Array:
+        """Return the cell of each ordering, which must be listed."""
+        return np.searchsorted(self._keys, _as_keys(orderings))
+
+    def counts_of(self, data: Ballots | Array) -> Array:
+        if not isinstance(data, Ballots):
+            return data[self.outcomes]
+        counts = np.zeros(len(self), np.int64)
+        counts[self.positions(data.orderings)] = data.counts
+        return counts
+
+
+def _as_keys(orderings: Array) -> Array:
+    """Return a string of bytes for each ordering; they sort as the orderings do."""
+    return np.ascontiguousarray(orderings - BLANK + 1, np.uint8).view(f"S{orderings.shape[1]}").ravel()
+
+
+def expected_counts(fit: Fit, orderings: Array) -> Array:
+    """Return the fitted count of each ballot, among the ballots of its length."""
+    ballots = fit.require_ballots()
+    chances = np.exp(fit.log_probabilities(orderings))
+    if ballots.is_complete:
+        return ballots.total * chances
+    return np.bincount(ballots.lengths, ballots.counts)[(orderings != BLANK).sum(axis=1)] * chances
+
+
+def _paths_within(graph: Graph, live: Array) -> Array | None:
+    """List the paths along these edges, each of which lies on one, in lexicographic order; or give up."""
+    if graph.backward(np.where(live, 0.0, -np.inf))[0][0] > np.log(_MOST_PATHS):
+        return None
+    edges = np.flatnonzero(live)
+    starts = offsets(np.bincount(graph.sources[edges], minlength=graph.nodes))
+    leaving = SparseRows(starts, edges, edges, graph.edges)
+    paths, ends = np.zeros((1, 0), np.int64), np.zeros(1, np.int64)
+    for _ in range(graph.length):
+        onward = leaving.take(ends)
+        paths = np.column_stack([paths[onward.entry_rows], onward.columns])
+        ends = graph.targets[onward.columns]
+    return paths
+
+
+def list_cells(fit: Fit) -> Listing | None:
+    """Return None for one of the six models if its facial set is too large."""
+    model, law = fit.model, fit.distribution
+    assert model is not None and isinstance(law, PathDistribution)
+    if not isinstance(model, PathModel):
+        orderings = model.orderings().astype(np.int8) if isinstance(model, RankingModel) else None
+        logs = law.log_chances if orderings is None else fit.log_probabilities(orderings)
+        columns = np.flatnonzero(np.isfinite(logs))
+        matrix = with_ones(model.design.transposed().take(columns).transposed())
+        outcomes = columns if orderings is None else orderings[columns]
+        return Listing(outcomes, matrix, fit.total * np.exp(logs[columns]))
+    graph = flow_of(fit.require_ballots())[0] if model.kind == "L" else law.graph
+    if (paths := _paths_within(graph, np.ones(graph.edges, bool) if model.kind == "L" else law.live)) is None:
+        return None
+    if model.kind == "L":
+        edges, shape = paths.ravel(), (graph.edges, len(paths))
+        matrix = SparseRows.from_entries(
+            edges, np.arange(len(edges)) // graph.length, np.ones_like(edges), shape
+        )
+    else:
+        matrix = model.design_of(paths)
+    orderings = graph.items[paths]
+    return Listing(
+        orderings, with_ones(matrix.take(np.flatnonzero(matrix.lengths))), expected_counts(fit, orderings)
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Setting:
+    """A fit and its listing: all that is needed to read tables."""
+
+    fit: Fit
+    listing: Listing | None
+
+    def observed(self, listed: bool) -> Tables:
+        if not listed:
+            ballots = self.fit.require_ballots()
+            return Tables.single(np.array(ballots.counts), ballots.orderings.astype(np.int8))
+        assert self.listing is not None
+        counts = self.listing.counts_of(self.fit.data)
+        return Tables.single(counts[counts > 0], np.flatnonzero(counts).astype(np.int32))
+
+    def outcomes(self, tables: Tables) -> Array:
+        return (
+            tables.cells
+            if tables.cells.ndim == 2 or not self.listing
+            else self.listing.outcomes[tables.cells]
+        )
+
+    def expected(self, tables: Tables) -> Array:
+        if tables.cells.ndim == 2 or not self.listing:
+            return expected_counts(self.fit, tables.cells)
+        return self.listing.expected[tables.cells]
+
+    def data(self, table: Tables) -> Ballots | Array:
+        """Return a single table in the form of the fit's data."""
+        if isinstance(self.fit.data, Ballots):
+            orderings = self.outcomes(table).astype(np.int16)
+            return Ballots(self.fit.items, orderings, table.counts.copy(), np.zeros(orderings.shape, bool))
+        counts = np.zeros(len(self.fit.data), np.int64)
+        counts[self.outcomes(table)] = table.counts
+        return counts

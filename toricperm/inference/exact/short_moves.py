@@ -1,0 +1,108 @@
+"""Short moves of a listing, found without a Markov basis. They depend only on the listing."""
+
+import numpy as np
+
+from toricperm.inference.exact.listing import Listing
+from toricperm_backends.canonical import tidy
+from toricperm_backends.lattice import in_kernel, kernel_basis
+from toricperm_backends.sparse_rows import Array, SparseRows
+
+_PAIRS = 3_000_000
+_MOVES_A_CELL = 60
+_LEAST_MOVES = 5000
+_CELLS_WORTH_REDUCING = 400
+_ROUNDS_OF_SUMS = 6
+
+
+def _moves(plus: Array, minus: Array, width: int) -> SparseRows:
+    """Take a row of cells for each side of each move."""
+    cells = np.hstack([plus, minus])
+    signs = np.broadcast_to(np.repeat([1, -1], plus.shape[1]), cells.shape)
+    rows = np.arange(cells.size) // cells.shape[1]
+    return SparseRows.from_entries(rows, cells.ravel(), signs.ravel(), (len(cells), width))
+
+
+def _room(listing: Listing) -> int:
+    return max(_MOVES_A_CELL * len(listing), _LEAST_MOVES)
+
+
+def _fingerprints(matrix: SparseRows, rng: np.random.Generator) -> Array:
+    """Return a random linear function of each column, modulo 2^64."""
+    weights, prints = (
+        rng.integers(2**64, size=len(matrix), dtype=np.uint64),
+        np.zeros(matrix.width, np.uint64),
+    )
+    values = matrix.values % 2**63 if matrix.values.dtype == object else matrix.values
+    np.add.at(prints, matrix.columns, values.astype(np.uint64) * weights[matrix.entry_rows])
+    return prints
+
+
+def quadrics(listing: Listing) -> SparseRows:
+    """Join pairs of cells that have the same sum, and single cells that are the same."""
+    rng, width = np.random.default_rng(0), len(listing)
+    prints = _fingerprints(listing.matrix, rng)
+    if width**2 <= 2 * _PAIRS:
+        pairs = rng.permutation(np.column_stack(np.triu_indices(width)).astype(np.int32))
+    else:
+        pairs = np.sort(rng.integers(width, size=(_PAIRS, 2), dtype=np.int32), axis=1)
+    found = []
+    for sides in (rng.permutation(width)[:, None], pairs):
+        sums = prints[sides].sum(axis=1)
+        order = np.argsort(sums, kind="stable")
+        equal = np.flatnonzero(np.diff(sums[order]) == 0)
+        kept = rng.permutation(equal)[: _room(listing)]
+        found.append(_moves(sides[order[kept]], sides[order[kept + 1]], width))
+    return SparseRows.stack(found)
+
+
+def hexagons(listing: Listing) -> SparseRows:
+    """Trade the three even orders of three neighbouring places, or items, for the three odd ones.
+
+    On places, these are the shortest moves of Theorem 3.12. All are reshuffles of three ballots.
+    """
+    orderings = listing.outcomes
+    n, found = orderings.shape[1], [SparseRows.empty(len(listing))]
+    for start in range(n - 2):
+        relabellings = np.tile(np.arange(n, dtype=orderings.dtype), (6, 1))
+        relabellings[:, start : start + 3] = start + np.array(
+            [(0, 1, 2), (1, 2, 0), (2, 0, 1), (0, 2, 1), (1, 0, 2), (2, 1, 0)]
+        )
+        for six in (orderings[:, relabellings], relabellings[:, orderings].swapaxes(0, 1)):
+            cells = listing.positions(six.reshape(-1, n)).reshape(-1, 6) % len(listing)
+            cells = cells[(orderings[cells] == six).all(axis=(1, 2))]
+            found.append(_moves(cells[:, :3], cells[:, 3:], len(listing)))
+    return SparseRows.stack(found)
+
+
+def _shortest_sums(moves: SparseRows, room: int, rng: np.random.Generator) -> SparseRows:
+    """Add or subtract random moves that share a cell, so that it cancels, and keep the shortest."""
+    holders = moves.transposed()
+    first = rng.integers(len(holders.values), size=4 * room)
+    cells = holders.entry_rows[first]
+    second = holders.starts[cells] + rng.integers(holders.lengths[cells])
+    others = moves.take(holders.columns[second])
+    signs = np.sign(holders.values[first]) * np.sign(holders.values[second])
+    sums = moves.take(holders.columns[first]) - others.with_values(others.values * signs[others.entry_rows])
+    every = tidy(SparseRows.stack([moves, sums]))
+    degrees = every.positive_part().dot(np.ones(moves.width, np.int64))
+    kept = np.lexsort((rng.random(len(every)), degrees))[:room]
+    # A longer move seldom applies, so only as many of those are kept as there are shorter ones.
+    return every.take(kept[: 3 * np.count_nonzero(degrees <= degrees[kept[0]] + 1)])
+
+
+def lattice_moves(listing: Listing) -> SparseRows:
+    """Return a basis of the lattice, and the shortest of its sums."""
+    rng, basis = (
+        np.random.default_rng(0),
+        kernel_basis(listing.matrix, reduced=len(listing) <= _CELLS_WORTH_REDUCING),
+    )
+    moves = basis
+    for _ in range(_ROUNDS_OF_SUMS):
+        moves = SparseRows.stack([basis, _shortest_sums(moves, min(_room(listing), 40_000), rng)])
+    return moves
+
+
+def checked(listing: Listing, *candidates: SparseRows) -> SparseRows:
+    """Keep, once each, the candidates that are exactly in the kernel."""
+    moves = tidy(SparseRows.stack(candidates))
+    return moves.take(np.flatnonzero(in_kernel(listing.matrix, moves)))
