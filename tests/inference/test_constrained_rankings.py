@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.optimize import linprog, minimize
-from scipy.special import log_softmax
+from scipy.special import gammaln, log_softmax, softmax
 
 import toricperm as tp
 from tests.oracle import MODELS, connects, fibres, orderings, ranking_matrix
@@ -87,6 +87,43 @@ def test_a_fit_matches_brute_force_on_the_boundary_too(case, name, size):
     assert fit.log_likelihood == pytest.approx(counts[counts > 0] @ np.log(expected[counts > 0] / size))
 
 
+def tables_with(matrix, totals):
+    """Yield every vector of counts that the matrix takes to these totals."""
+    if not matrix.shape[1] or (totals[~matrix.any(axis=1)]).any():
+        yield from [] if totals.any() else [()]
+        return
+    for count in range(totals[matrix[:, 0] > 0].min() + 1):
+        for rest in tables_with(matrix[:, 1:], totals - count * matrix[:, 0]):
+            yield count, *rest
+
+
+def brute_force_p_value(matrix, counts):
+    """Return the chance on the fibre of a Pearson statistic as large as that of the counts."""
+    tables, expected = (
+        np.array(list(tables_with(matrix, matrix @ counts))),
+        brute_force_fit(matrix, counts)[0],
+    )
+    pearson = (np.vstack([tables, counts]) ** 2 / np.where(expected, expected, 1)).sum(axis=1)
+    return softmax(-gammaln(tables + 1).sum(axis=1)) @ (pearson[:-1] >= pearson[-1] - 1e-5)
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_every_method_gives_the_p_value_of_the_listed_fibre(name):
+    n, relations = CASES[1]
+    extensions, matrix = orderings(n, relations), full_matrix(name, n, relations)
+    size = 30 if "L" in name else 16 if "S" in name else 8
+    for seed in range(50):
+        counts = np.random.default_rng(seed).multinomial(size, np.full(25, 1 / 25))
+        if 0.1 < (p_value := brute_force_p_value(matrix, counts)) < 0.8:
+            break
+    assert 0.1 < p_value < 0.8
+    fit = fitted(name, n, relations, dict(zip(extensions, counts.tolist(), strict=True)))
+    assert fit.exact_test(statistic="pearson", method="enumeration").p_value == pytest.approx(p_value)
+    for method in "markov-chain", "independent-draws" if name == "L" else "besag-clifford":
+        test = fit.exact_test(statistic="pearson", method=method, samples=3000, rng=0)
+        assert test.p_value == pytest.approx(p_value, abs=0.05)
+
+
 def test_top_k_ballots_are_summed_over_their_linear_extensions():
     ballots = tp.read_rankings({("A",): 3, ("B", "A", "C"): 1, ("A", "C", "B"): 2}, partial="top-k")
     fit = tp.fit("L", ballots, poset=tp.Poset(["AC"]))
@@ -112,6 +149,9 @@ def test_the_commands_take_a_poset(cli, files):
     assert cli("matrix", "S", 4, "--poset", folder / "numbered.poset").out.split()[1] == "12"
     basis = json.loads(cli("basis", "S", 4, "--poset", folder / "numbered.poset", "--json").out)
     assert basis["size"] == len(tp.markov_basis(matrix))
+    asked = "--model", "S", "--statistic", "pearson", "--poset", folder / "named.txt", "--json"
+    tested = json.loads(cli("test", folder / "votes.csv", *asked).out)
+    assert tested["p_value"] == pytest.approx(brute_force_p_value(matrix, counts))
     for poset in "named.txt", "numbered.poset":
         arguments = folder / "votes.csv", "--poset", folder / poset, "--json"
         compared = next(row for row in json.loads(cli("compare", *arguments).out) if row["model"] == "S")
@@ -122,7 +162,7 @@ def test_the_commands_take_a_poset(cli, files):
             )
 
 
-@pytest.mark.parametrize("command", [("fit", "--model", "L"), ("compare",)])
+@pytest.mark.parametrize("command", [("fit", "--model", "L"), ("compare",), ("test", "--model", "S")])
 def test_a_ballot_that_breaks_the_constraints_is_named(cli, files, command):
     folder, _ = files
     (folder / "votes.csv").write_text((folder / "votes.csv").read_text() + "\nB,A,C,D,1\n")

@@ -139,7 +139,9 @@ class Poset(Summarised):
     def maximal_chains(self) -> Iterator[tuple[Any, ...]]:
         """Yield the chains to which nothing can be added."""
         graph = self.graph()
-        stack = [(element,) for element in reversed(self.elements) if not graph.in_degree(element)]
+        stack: list[tuple[Any, ...]] = [
+            (element,) for element in reversed(self.elements) if not graph.in_degree(element)
+        ]
         while stack:
             chain = stack.pop()
             stack += [(*chain, upper) for upper in reversed(list(graph.successors(chain[-1])))]

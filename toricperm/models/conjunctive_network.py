@@ -165,13 +165,12 @@ class ConjunctiveNetwork(Summarised):
     def _upwards(self) -> list[int]:
         return sorted(range(len(self.events)), key=lambda event: self.poset.below[event].bit_count())
 
-    def _chances(self, theta: Parameters) -> Array:
+    def _chances(self, theta: Any) -> Array:
         if hasattr(theta, "keys"):
-            given: Any = theta
             for event in self.events:
-                if event not in given:
+                if event not in theta:
                     raise InputError(f'no parameter is given for the event "{event}"')
-            theta = [given[event] for event in self.events]
+            theta = [theta[event] for event in self.events]
         try:
             chances = (
                 np.full(len(self.events), theta, float) if np.ndim(theta) == 0 else np.array(theta, float)

@@ -1,14 +1,13 @@
 """How often each relation is found again in resampled genotypes."""
 
 from collections import Counter
-from concurrent.futures import Executor, ThreadPoolExecutor, wait
-from contextlib import ExitStack
 
 import numpy as np
 
 from toricperm.combinatorics.poset import Relation
 from toricperm.data.genotypes import Genotypes
 from toricperm.inference.cbn.estimation import best_poset
+from toricperm.inference.jobs import jobs_within
 from toricperm_backends.budget import Budget, require_memory
 
 
@@ -27,21 +26,12 @@ def bootstrap_support(
     """
     require_memory(4000 * replicates, f"{replicates:,} bootstrap replicates")
     found: Counter[Relation] = Counter()
-    with ExitStack() as stack:
-        executor: Executor = budget.executor or stack.enter_context(ThreadPoolExecutor(budget.threads))
-        # Threads share this budget, and so stop with the caller. Other workers finish the replicate in hand.
-        shared = Budget()
-        stack.callback(shared.cancel, "the bootstrap was stopped")
+    with jobs_within(budget) as jobs:
         futures = [
-            executor.submit(_replicate, genotypes, error_rate, penalty, own, shared)
-            for own in seed.spawn(replicates)
+            jobs.submit(_replicate, genotypes, error_rate, penalty, own) for own in seed.spawn(replicates)
         ]
-        stack.callback(lambda: [future.cancel() for future in futures])
         for done, future in enumerate(futures):
-            while wait([future], timeout=0.2).not_done:
-                budget.check(f"bootstrap: {done:,} of {replicates:,} replicates")
-            budget.check(f"bootstrap: {done + 1:,} of {replicates:,} replicates")
-            found.update(future.result())
+            found.update(jobs.result(future, f"bootstrap: {done:,} of {replicates:,} replicates"))
     return {relation: times / replicates for relation, times in found.most_common()}
 
 

@@ -129,7 +129,7 @@ class Search:
         return current
 
     def _by_detour(self, current: Candidate) -> Candidate:
-        """Climb at half the penalty, and then at the full one: some relations only pay when added together."""
+        """Climb at half the penalty, then at the full one: some relations only pay when added together."""
         lenient = Search(self.genotypes, self.error_rate, self.penalty / 2, self.rng, self.budget)
         for search in lenient, self:
             start = search._best(current.below[None], self._chances(current), -math.inf)
