@@ -32,9 +32,10 @@ markovBasis = (n, moves, saturations) -> (
             M = saturateBy(M, i)));
     writeMoves mingens ideal M);
 
+-- RevLex compares the first variable first. GRevLex is the order meant, and its weights here always tie.
 reducedBasis = (n, moves, weights) -> (
-    R := smallField(monoid[Variables => n, Global => false,
-        MonomialOrder => append(apply(weights, w -> Weights => w), RevLex => n)]);
+    R := smallField(monoid[Variables => n,
+        MonomialOrder => append(apply(weights, w -> Weights => w), GRevLex => sum weights)]);
     writeMoves gens gb binomialsOf(R, moves));
 
 bettiNumbers = (grading, moves) -> (

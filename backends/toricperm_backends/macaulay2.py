@@ -8,7 +8,7 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
-from toricperm_backends import process, python_child
+from toricperm_backends import lattice, process, python_child
 from toricperm_backends.budget import Budget
 from toricperm_backends.errors import Unsupported
 from toricperm_backends.interface import Backend, Generators
@@ -90,7 +90,7 @@ class Macaulay2Backend(Backend):
     ) -> SparseRows:
         if not len(generators):
             return generators
-        _require_small(_largest_degree(generators, largest_entry(order.values)))
+        _require_small(_largest_degree(generators, largest_entry(lattice.column_sums(order))))
         return _call("reducedBasis", [matrix.width, generators, order.to_dense().tolist()], budget)
 
     def betti(

@@ -103,6 +103,13 @@ def test_groebner_bases_agree_on_a_matrix_without_a_grading(backend):
     assert (found.backend, found.moves) == (backend, native.moves)
 
 
+@pytest.mark.parametrize("backend", EXTERNAL)
+def test_groebner_bases_agree_where_many_terms_tie(backend):
+    model = tp.table_model((2, 2, 2))
+    found, native = (model.ideal(name).groebner_basis() for name in (backend, "native"))
+    assert found.moves == native.moves
+
+
 @pytest.mark.parametrize("backend", [MACAULAY2, "sympy"])
 def test_elimination_finds_a_parabola(backend):
     x_is_2t = {(0, 1, 0): Fraction(1), (1, 0, 0): Fraction(-2)}

@@ -24,6 +24,11 @@ def test_exponents_beyond_32_bits_are_refused():
         tp.markov_basis([[70001, -1, 0], [0, 70001, -1]], "macaulay2")
 
 
+def test_ties_of_a_term_order_are_broken_at_the_last_variable():
+    basis = tp.ToricIdeal([[2, 2, 1]], "macaulay2").groebner_basis([2, 2, 1])
+    assert set(map(str, basis)) == {"x[1] - x[2]", "x[3]^2 - x[2]"}
+
+
 def test_labels_never_reach_its_parser():
     model = tp.matrix_model(CUBIC, ["ideal", "a b", '"', "exit 1"])
     assert model.markov_basis("macaulay2").degrees == {2: 3}
