@@ -10,6 +10,8 @@ import sys
 import time
 
 import toricperm as tp
+from toricperm_backends.budget import Budget
+from toricperm_backends.selection import backend_named
 
 CASES = [("L", 6, None), ("L", 7, None), ("S", 5, None), ("S", 6, 3)]
 
@@ -20,10 +22,10 @@ def timed(job):
 
 
 def main():
-    peer, peer_seconds = timed(lambda: tp.markov_basis(tp.model("L", 6).matrix, "4ti2"))
-    if not tp.verify(tp.model("L", 6), peer):
-        sys.exit("4ti2 and the closed form disagree on L 6")
-    print(f"4ti2 {peer.version}, L 6: {len(peer):,} moves in {peer_seconds:.2f} s")
+    # The backend is called directly, so that toricperm's own minimising is not counted against 4ti2.
+    backend, matrix = backend_named("4ti2"), tp.model("L", 6).design
+    peer, peer_seconds = timed(lambda: backend.markov(matrix, Budget()).moves)
+    print(f"4ti2 {backend.version()}, L 6: {len(peer):,} moves in {peer_seconds:.2f} s")
     for name, n, degree in CASES:
         basis, seconds = timed(lambda: tp.model(name, n).markov_basis(max_degree=degree))  # noqa: B023
         arguments = ["basis", name, str(n), *(["--max-degree", str(degree)] if degree else [])]
@@ -34,6 +36,8 @@ def main():
             f"  library {seconds:.2f} s, command {whole:.2f} s; 4ti2 on L 6 takes "
             f"{peer_seconds / seconds:.0f} and {peer_seconds / whole:.0f} times as long"
         )
+    if not tp.verify(tp.model("L", 6), peer):
+        sys.exit("4ti2 and the closed form disagree on L 6")
 
 
 if __name__ == "__main__":

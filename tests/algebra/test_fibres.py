@@ -7,7 +7,9 @@ import pytest
 
 from tests import oracle
 from toricperm import InputError, TooLarge, model
+from toricperm.algebra.fibre_size import log10_gaussian_size
 from toricperm.algebra.fibres import fibre
+from toricperm_backends.sparse_rows import SparseRows
 
 
 def listed(found):
@@ -30,7 +32,6 @@ def test_a_fibre_is_what_brute_force_lists(seed):
     assert listed(fibre(matrix, point)) == expected
     assert listed(fibre(matrix, statistic=matrix @ point)) == expected
     assert fibre(matrix, point).count() == len(expected)
-    assert fibre(matrix, point).log10_lower_bound() <= np.log10(len(expected)) + 1e-9
 
 
 @pytest.mark.parametrize("name", oracle.MODELS)
@@ -45,6 +46,8 @@ def test_magic_squares_are_counted_by_macmahons_formula():
     expected = comb(total + 2, 2) + 3 * comb(total + 3, 4)
     assert squares.count() == len(squares.points()) == expected
     assert squares.estimated_size() == pytest.approx(expected, rel=0.2)
+    columns = SparseRows.from_dense(two_way(3).T)
+    assert log10_gaussian_size(columns, squares.statistic) == pytest.approx(np.log10(expected), abs=0.5)
 
 
 def test_a_search_gives_up_at_either_limit():
@@ -71,7 +74,10 @@ def test_an_infinite_fibre_is_refused(matrix):
         fibre(matrix, [1, 1]).count()
 
 
-@pytest.mark.parametrize("huge", [(two_way(5), [10] * 25), (model("bi-L", 5), [40] * 120)])
+@pytest.mark.parametrize(
+    "huge",
+    [(two_way(5), [10] * 25), (model("bi-L", 5), [40] * 120), (model("inversion", 6), ([1] + [0] * 17) * 40)],
+)
 def test_a_huge_fibre_is_refused_with_its_size(huge):
     for action in ("points", "count"):
         with pytest.raises(TooLarge, match=r"e\+\d\d+ points"):

@@ -4,7 +4,16 @@ import numpy as np
 import pytest
 
 from tests import oracle
-from toricperm import InputError, TooLarge, fit, hierarchical_model, inversion_model, matrix_model, model
+from toricperm import (
+    InputError,
+    Poset,
+    TooLarge,
+    fit,
+    hierarchical_model,
+    inversion_model,
+    matrix_model,
+    model,
+)
 from toricperm.combinatorics.partitions import Partition, ProductPartition, all_partitions
 from toricperm.models.bi_l_parameters import orthogonal_parametrisation, zero_one_parametrisation
 from toricperm.models.containment import as_hierarchical, contains, intersection, same_model
@@ -74,6 +83,12 @@ def test_a_hierarchical_model_serves_wherever_a_named_one_does():
     subject, counts = hierarchical_model(known_generators(model("bi-L", 4))), np.arange(1, 25) ** 2 % 11 + 1
     assert subject.markov_basis().degrees == {2: 10, 4: 8}
     assert fit(subject, counts).log_likelihood == pytest.approx(fit(model("bi-L", 4), counts).log_likelihood)
+
+
+def test_a_hierarchical_model_can_be_constrained():
+    poset = Poset([(3, 1)])
+    subject = hierarchical_model(known_generators(model("S", 4)), poset=poset)
+    assert same_model(subject, model("S", 4, poset=poset))
 
 
 def test_the_inversion_model_is_not_hierarchical():

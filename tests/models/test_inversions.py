@@ -5,7 +5,7 @@ import pytest
 import sympy
 
 from tests import oracle
-from toricperm import InputError, TooLarge, inversion_model, model
+from toricperm import InputError, Poset, TooLarge, inversion_model, model
 from toricperm.combinatorics.inversions import homing_graph, homing_steps, inversion_count
 from toricperm.combinatorics.permutations import Ordering
 from toricperm.models.containment import same_model
@@ -31,7 +31,7 @@ def test_all_inversions_have_a_unimodular_matrix(n):
 
 
 def test_constraints_can_cost_identifiability():
-    found = inversion_model(3, predecessors=[0, 1, 0]).identifiability()
+    found = inversion_model(3, poset=Poset([(1, 2)])).identifiability()
     assert (found.free_parameters, found.direction) == (2, {(2, 1): 1})
 
 

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from toricperm.algebra.arguments import columns_at, design_of, move_rows
+from toricperm.algebra.arguments import design_of, move_rows
 from toricperm.algebra.fibre_search import DEPTH, STEPS, Search, advance, new_search, probe
+from toricperm.algebra.fibre_size import log10_gaussian_size
 from toricperm.algebra.integer_matrices import integer_array
 from toricperm.algebra.limits import limited
 from toricperm.algebra.row_numbering import positions_in
@@ -27,6 +28,8 @@ MAX_COUNTED = 10**10
 _STEPS_A_CALL = 10**7
 _POINTS_A_BATCH = 2**14
 _PROBES = 2000
+# The normal approximation is rough, so it refuses only what is far past a limit.
+_MARGIN = 1000
 _BYTES_AN_EDGE = 400
 
 
@@ -143,37 +146,11 @@ class Fibre(Summarised):
             weights.append(probe(search, rng.random(len(search.alive))))
         return sum(weights) / len(weights)
 
-    def log10_lower_bound(self) -> float:
-        """Return the logarithm of a number of points that certainly exist.
-
-        Independent moves share out the counts of `member`, so that each can be applied whatever the others
-        do.
-        """
-        if self.member is None or not (support := np.flatnonzero(self.member)).size:
-            return -inf
-        from toricperm_backends.lattice import kernel_basis
-
-        # The largest counts give most of the bound, and a cap on their number keeps it cheap.
-        support = support[np.argsort(-self.member[support], kind="stable")[:400]]
-        moves = kernel_basis(columns_at(self.matrix, support), reduced=True)
-        spare, bound = self.member[support].astype(object), 0.0
-        for lowered in (moves.positive_part(), (-moves).positive_part()):
-            users = np.bincount(lowered.columns, minlength=len(support))
-            left, total = spare.copy(), 0.0
-            for columns, values in map(lowered.row, range(len(lowered))):
-                times = min((left[columns] + users[columns] - 1) // users[columns] // values, default=0)
-                left[columns] -= times * values.astype(object)
-                users[columns] -= 1
-                total += log10(times + 1)
-            bound = max(bound, total)
-        return bound
-
     def _refuse_above(self, most: int, purpose: str) -> None:
-        estimate = min(self.estimated_size(), 1e300)
-        if estimate > most:
+        if (estimate := self.estimated_size()) > most and estimate < inf:
             size = f"about {estimate:.1e}"
-        elif (bound := self.log10_lower_bound()) > log10(most):
-            size = f"at least 1e+{int(bound):02d}"
+        elif (digits := log10_gaussian_size(*self._usable[1:])) > log10(most * _MARGIN):
+            size = f"roughly 1e+{round(digits)}"
         else:
             return
         raise TooLarge(f"the fibre has {size} points, and at most {most:,} {purpose}")

@@ -69,7 +69,7 @@ def _cycles_that_fit(source: MinimalRotations, degree: int, quadrics: int, what:
 
 
 def _checked_rows(block: Array, statistics: Array) -> SparseRows:
-    """Turn moves of shape (moves, side, degree) into rows, after checking that the sides' statistics agree."""
+    """Turn moves of shape (moves, side, degree) into rows, after checking each side's statistics."""
     count, _, degree = block.shape
     for at_place in statistics.T:
         passed = np.sort(at_place[block], axis=2)

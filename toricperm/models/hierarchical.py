@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -20,6 +20,9 @@ from toricperm.models.ranking_model import RankingModel
 from toricperm.models.toric_model import ToricModel
 from toricperm_backends.budget import require_memory
 from toricperm_backends.sparse_rows import SparseRows, offsets
+
+if TYPE_CHECKING:
+    from toricperm.combinatorics.poset import Poset
 
 
 @dataclass(frozen=True, repr=False)
@@ -75,12 +78,11 @@ class HierarchicalModel(RankingModel):
         return replace(super().summary(), header=("places", "items"), rows=rows[:ROWS_SHOWN], omitted=omitted)
 
 
-def hierarchical_model(
-    generators: Iterable[Any], *, predecessors: Sequence[int] | None = None
-) -> HierarchicalModel:
+def hierarchical_model(generators: Iterable[Any], *, poset: Poset | None = None) -> HierarchicalModel:
     """Return the model of a list of product partitions, each a `ProductPartition` or a pair (places, items).
 
-    For example, `[("12|34", "1|2|3|4")]` lets the probability depend on which two items come first.
+    For example, `[("12|34", "1|2|3|4")]` lets the probability depend on which two items come first. With a
+    `poset`, only the orderings that respect it are outcomes.
     """
     products = []
     for generator in generators:
@@ -95,7 +97,7 @@ def hierarchical_model(
         raise InputError(
             'a hierarchical model needs a generator; ("123", "123") gives the uniform distribution'
         )
-    masks = None if predecessors is None else tuple(predecessors)
+    masks = None if poset is None else tuple(poset.masks_for(range(1, products[0].n + 1)))
     return HierarchicalModel(products[0].n, tuple(dict.fromkeys(products)), predecessors=masks)
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -19,6 +19,9 @@ from toricperm.errors import InputError
 from toricperm.models.ranking_model import RankingModel
 from toricperm_backends.budget import require_memory
 from toricperm_backends.sparse_rows import SparseRows, offsets
+
+if TYPE_CHECKING:
+    from toricperm.combinatorics.poset import Poset
 
 
 @dataclass(frozen=True, repr=False)
@@ -97,13 +100,16 @@ def inversion_model(
     inversions: Iterable[Any] | None = None,
     *,
     order: int | None = None,
-    predecessors: Sequence[int] | None = None,
+    poset: Poset | None = None,
 ) -> InversionModel:
     """Return the model of these inversions, such as `[(2, 1), "312"]`, or of all those up to an `order`.
 
-    Order 1, the default, is the pairwise inversion model, and order n - 1 is saturated.
+    Order 1, the default, is the pairwise inversion model, and order n - 1 is saturated. With a `poset`, only
+    the orderings that respect it are outcomes.
     """
-    empty = InversionModel(n, (), predecessors=None if predecessors is None else tuple(predecessors))
+    empty = InversionModel(n, ())
+    if poset is not None:
+        empty = replace(empty, predecessors=tuple(poset.masks_for(range(1, n + 1))))
     if inversions is not None:
         if order is not None:
             raise InputError("give either the inversions or their order, not both")

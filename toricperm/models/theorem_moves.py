@@ -14,7 +14,7 @@ from toricperm.errors import InputError
 from toricperm.models.closed_form import THEOREMS
 from toricperm.models.path_model import PathModel
 
-_BATCH = 256
+_ITEMS_A_BATCH = 2000
 _TRIES = 2000
 
 
@@ -36,7 +36,7 @@ def _binomials(model: PathModel, exchanges: Sequence[Exchange]) -> Iterator[Bino
 
 def _stream(model: PathModel, parts: Iterable[Iterator[Exchange]]) -> Iterator[Binomial]:
     exchanges = chain.from_iterable(parts)
-    while batch := list(islice(exchanges, _BATCH)):
+    while batch := list(islice(exchanges, 1 + _ITEMS_A_BATCH // model.n)):
         yield from _binomials(model, batch)
 
 
