@@ -78,6 +78,10 @@ class Budget:
     def seconds_left(self) -> float | None:
         return None if self.timeout is None else self.timeout - (time.monotonic() - self._started)
 
+    def __reduce__(self) -> tuple[type, tuple[float | None, int | None, int]]:
+        """Another process gets what is left of the limits, on its own clock."""
+        return Budget, (self.seconds_left, self.memory, self.threads)
+
     def cancel(self, reason: str) -> None:
         """Make every later `check` raise, on any thread."""
         self._cancelled = self._cancelled or reason

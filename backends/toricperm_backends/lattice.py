@@ -168,15 +168,3 @@ def images(vectors: SparseRows, packed: Array) -> Array:
 def in_kernel(matrix: SparseRows, moves: SparseRows) -> Array:
     """Return, for each move, whether the matrix sends it to zero. The arithmetic is exact."""
     return ~(images(moves, packed_columns(matrix, max(largest_norm(moves), 1))) != 0).any(axis=1)
-
-
-def spans_kernel(matrix: SparseRows, moves: SparseRows) -> bool:
-    """Return whether the moves generate the whole integer kernel as a group."""
-    wanted = hermite_form(kernel_basis(matrix).to_dense())
-    spanned = wanted[:0]
-    for first in range(0, len(moves), matrix.width):
-        rows = np.arange(first, min(first + matrix.width, len(moves)))
-        spanned = hermite_form(np.vstack([spanned, moves.take(rows).to_dense()]))
-        if np.array_equal(spanned, wanted):
-            break
-    return np.array_equal(spanned, wanted)

@@ -125,7 +125,9 @@ class SparseRows:
         return SparseRows(offsets(keep)[self.starts], self.columns[keep], self.values[keep], self.width)
 
     def without_zero_rows(self) -> SparseRows:
-        return SparseRows(np.append(0, self.starts[1:][self.lengths > 0]), self.columns, self.values, self.width)
+        return SparseRows(
+            np.append(0, self.starts[1:][self.lengths > 0]), self.columns, self.values, self.width
+        )
 
     def with_values(self, values: Array) -> SparseRows:
         return SparseRows(self.starts, self.columns, values, self.width)

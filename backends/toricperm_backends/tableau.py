@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from math import lcm
 
 import numpy as np
 
@@ -120,3 +121,20 @@ def find_flag(matrix: SparseRows, check: Callable[[], None] = lambda: None) -> F
     order = np.array([*used, *rows], np.int64)
     ends = np.cumsum([len(layer) for layer in layers], dtype=np.int64)
     return Flag(columns, ends, tableau.rows[order][:, columns], np.argsort(columns)[tableau.basis[order]])
+
+
+def circuits(rows: Array, basis: Array) -> SparseRows:
+    """Return for each non-basic column of a tableau a kernel vector on it and the basic columns."""
+    free = np.delete(np.arange(rows.shape[1]), basis)
+    pivots = rows[np.arange(len(basis)), basis]
+    scale = lcm(*pivots.tolist())
+    row, column = rows[:, free].nonzero()
+    values = -rows[row, free[column]]
+    if scale > 1:
+        values = values.astype(object) * (scale // pivots.astype(object))[row]
+    return SparseRows.from_entries(
+        np.append(column, np.arange(len(free))),
+        np.append(basis[row], free),
+        np.append(values, np.full(len(free), scale, values.dtype)),
+        (len(free), rows.shape[1]),
+    )

@@ -31,13 +31,16 @@ def _unit_lattice(flag: Flag, kernel: Array) -> Array:
     return lll(kernel[flag.bounded - len(flag.ends) :]).astype(object)
 
 
-def _all_become_units(basis: Array) -> bool:
-    """Return whether the moves alone make each of their variables a unit: one side of units makes the other."""
-    sides = np.stack([basis > 0, basis < 0])
-    pending = sides.any(axis=(0, 1))
-    while (freed := pending & sides[:, ~(sides & pending).any(axis=2).all(axis=0)].any(axis=(0, 1))).any():
-        pending &= ~freed
-    return not pending.any()
+def units_from(moves: SparseRows, units: Array) -> Array:
+    """Return the variables that are units once these are: if one side of a move is a unit, so is the other."""
+    units, rows = units.copy(), moves.entry_rows
+    sides = 2 * rows + (moves.values < 0)
+    while True:
+        pending = ~units[moves.columns]
+        is_unit = (np.bincount(sides[pending], minlength=2 * len(moves)) == 0).reshape(-1, 2).any(axis=1)
+        if not len(freed := moves.columns[pending & is_unit[rows]]):
+            return units
+        units[freed] = True
 
 
 def _positive_relation(flag: Flag) -> Array:
@@ -54,7 +57,7 @@ def _positive_relation(flag: Flag) -> Array:
 def unit_moves(flag: Flag, kernel: Array) -> SparseRows:
     """Return a basis of the lattice among the unbounded variables that is also a Markov basis of it."""
     basis = _unit_lattice(flag, kernel)
-    if not _all_become_units(basis):
+    if not units_from(SparseRows.from_dense(basis), np.arange(basis.shape[1]) < flag.bounded).all():
         # Euclid's algorithm on the coordinates of a positive vector changes the basis until that is a member.
         coordinates = _nearest_coordinates(basis, _positive_relation(flag)[None])[0]
         while len(used := coordinates.nonzero()[0]) > 1:

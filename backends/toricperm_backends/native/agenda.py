@@ -9,9 +9,11 @@ from toricperm_backends.native.intrinsics import float_bits
 from toricperm_backends.sparse_rows import Array
 
 # Places in `Agenda.tally`.
-LOWEST, HIGHEST, FREE_PAGE, PAGES_USED, PAGES_HELD = range(5)
+LOWEST, FREE_PAGE, PAGES_USED, PAGES_HELD = range(4)
 # A page is the number of the next one in its bucket, its length, and then pairs. Page 0 stands for none.
 NEXT, LENGTH, FIRST_PAIR, PAGE = 0, 1, 2, 64
+# A page that was taken out holds its bucket instead.
+BUCKET = NEXT
 BUCKETS = 2 * 64 * 64
 # In place of a pair's second binomial, this says that the first number is an input's.
 INPUT = -1
@@ -69,6 +71,7 @@ def take_page(agenda: Agenda, into: Array) -> None:
     page = agenda.heads[tally[LOWEST]]
     for place in range(PAGE):
         into[place] = pages[page, place]
+    into[BUCKET] = tally[LOWEST]
     agenda.heads[tally[LOWEST]] = pages[page, NEXT]
     pages[page, NEXT] = tally[FREE_PAGE]
     tally[FREE_PAGE] = page

@@ -10,6 +10,7 @@ import numpy as np
 
 from toricperm_backends.jit import bare_kernel, inlined
 from toricperm_backends.native.agenda import (
+    BUCKET,
     FIRST_PAIR,
     INPUT,
     LENGTH,
@@ -30,7 +31,7 @@ from toricperm_backends.native.sieve import (
     pick_multiples,
     pick_partners,
 )
-from toricperm_backends.native.store import ACTIVE, COUNT, LEAD_END, START, TRUSTED, Rows, Store
+from toricperm_backends.native.store import ACTIVE, COUNT, TRUSTED, Rows, Store, exceeds_both, lead_entries
 from toricperm_backends.native.workspace import (
     EFFORT,
     LIVE,
@@ -51,18 +52,20 @@ from toricperm_backends.native.workspace import (
 )
 from toricperm_backends.sparse_rows import Array
 
-# Places in `Shared.tally`.
-LOCK, SIEVED, BUSY, RETIRED, INPUTS_SCHEDULED, SIGNAL, KNOWN_DEGREE, PAUSE_FOR_NEW_MOVES = 0, 1, 2, 3, 4, 16, 17, 18
+# Places in `Shared.tally`. Those that are read all the time keep away from the lock's cache line.
+LOCK, SIEVED, BUSY, RETIRED, INPUTS_SCHEDULED = range(5)
+SIGNAL, LATECOMERS, KNOWN_DEGREE, PAUSE_FOR_NEW_MOVES, FIRST_DOUBTFUL, DOUBTFUL_END = range(16, 22)
 # What a thread reports. Any but the first two is also signalled to all others, which stop.
 RUNNING, IDLE, DONE, FULL, OVERFLOW, NEW_MOVE, HALTED = range(7)
 # Places in `Shared.degrees`.
 HIGHEST_LEAD, CEILING = range(2)
 # Columns of `Shared.notes`.
 ORIGIN, IS_LATE, SUCCESSOR, RETIREMENTS = range(4)
-# Where a binomial came from: earlier ones generate it; it is an input; a common factor was cancelled from it.
-FROM_PAIR, FROM_INPUT, FROM_CANCELLING = range(3)
+# Where a binomial came from: earlier ones generate it; it is an input; or it may be new to the ideal, since a
+# common factor was cancelled from it or it is a doubtful input.
+FROM_PAIR, FROM_INPUT, NEW = range(3)
 # Places in `Hand.tally`.
-SIEVING, PICKS, HOLDS_JOB, RETIREMENTS_SEEN, N_PAIRS, N_STEPS, N_PICKS = range(7)
+SIEVING, PICKS, HOLDS_JOB, RETIREMENTS_SEEN, N_PAIRS, N_STEPS, N_PICKS, LATECOMERS_SEEN = range(8)
 
 
 class Shared(NamedTuple):
@@ -88,7 +91,7 @@ class Hand(NamedTuple):
 def _lcm_degree(store: Store, shared: Shared, work: Workspace, element: int) -> float:
     """Return the degree that a lead has beyond the positive side of the workspace."""
     degree = 0.0
-    for entry in range(np.int64(store.bounds[element, START]), np.int64(store.bounds[element, LEAD_END])):
+    for entry in lead_entries(store, element):
         variable = store.variables[entry]
         degree += shared.weights[variable] * max(store.exponents[entry] - max(work.vector[variable], 0), 0)
     return degree
@@ -122,7 +125,7 @@ def _sieve(store: Store, shared: Shared, work: Workspace, hand: Hand) -> None:
 
 @inlined
 def _hand_in(shared: Shared, hand: Hand) -> bool:
-    """Schedule the pairs in the hand and any new inputs, unless room runs out."""
+    """Schedule all pairs in the hand, and any new inputs, unless room runs out."""
     element, picks, inputs = hand.tally[SIEVING], hand.sieve.picks, shared.inputs
     while hand.tally[PICKS]:
         k = hand.tally[PICKS] - 1
@@ -134,6 +137,16 @@ def _hand_in(shared: Shared, hand: Hand) -> bool:
             shared.notes[shared.tally[RETIRED], RETIREMENTS] = partner
             publish(shared.tally, RETIRED, shared.tally[RETIRED] + 1)
         hand.tally[PICKS] = k
+    while hand.page[LENGTH] > FIRST_PAIR:
+        last = hand.page[LENGTH] - 2
+        if not schedule(
+            shared.agenda,
+            np.int64(hand.page[BUCKET]),
+            np.int64(hand.page[last]),
+            np.int64(hand.page[last + 1]),
+        ):
+            return False
+        hand.page[LENGTH] = last
     for row in range(shared.tally[INPUTS_SCHEDULED], len(inputs.starts) - 1):
         positive = negative = 0.0
         for entry in range(inputs.starts[row], inputs.starts[row + 1]):
@@ -153,7 +166,7 @@ def _next_job(store: Store, shared: Shared, hand: Hand) -> int:
     if not _hand_in(shared, hand):
         status = FULL
     else:
-        hand.tally[SIEVING] = -1
+        hand.tally[SIEVING], hand.tally[LATECOMERS_SEEN] = -1, shared.tally[LATECOMERS]
         if shared.tally[SIEVED] < store.tally[COUNT]:
             hand.tally[SIEVING] = shared.tally[SIEVED]
             shared.tally[SIEVED] += 1
@@ -180,19 +193,33 @@ def _insert(store: Store, shared: Shared, work: Workspace, sign: int, origin: in
     if status == RUNNING:
         if append(store, work, sign):
             degree = 0.0
-            for entry in range(np.int64(store.bounds[element, START]), np.int64(store.bounds[element, LEAD_END])):
+            for entry in lead_entries(store, element):
                 degree += shared.weights[store.variables[entry]] * store.exponents[entry]
             highest = shared.degrees[HIGHEST_LEAD]
             shared.notes[element, ORIGIN] = origin
             # Only a lead that follows one of higher degree can divide an earlier lead. Weights are at least 1.
             shared.notes[element, IS_LATE] = degree + 0.5 < highest or highest > 1e12
             shared.degrees[HIGHEST_LEAD] = max(highest, degree)
-            if origin == FROM_CANCELLING and shared.tally[PAUSE_FOR_NEW_MOVES]:
+            if degree < 0.95 * highest:
+                shared.tally[LATECOMERS] += 1
+            if origin == NEW and shared.tally[PAUSE_FOR_NEW_MOVES]:
                 publish(shared.tally, SIGNAL, NEW_MOVE)
         else:
             status = FULL
     publish(shared.tally, LOCK, 0)
     return status
+
+
+@inlined
+def _is_obsolete(store: Store, shared: Shared, first: int, second: int) -> bool:
+    """Return whether one of a pair has a successor through which the two are joined in lower degrees."""
+    retired, other = (first, second) if shared.notes[first, SUCCESSOR] else (second, first)
+    successor = np.int64(shared.notes[retired, SUCCESSOR])
+    return (
+        successor > 0
+        and exceeds_both(store, retired, other, successor)
+        and exceeds_both(store, other, retired, retired)
+    )
 
 
 @inlined
@@ -203,10 +230,13 @@ def _settle(store: Store, shared: Shared, work: Workspace, hand: Hand, first: in
     """
     if second == INPUT:
         add_row(work, shared.inputs, first, 1)
-        common = NOTHING
+        doubtful = shared.tally[FIRST_DOUBTFUL] <= first < shared.tally[DOUBTFUL_END]
+        common, origin = NOTHING, NEW if doubtful else FROM_INPUT
+    elif _is_obsolete(store, shared, first, second):
+        return RUNNING
     else:
         add_binomial(store, work, first, 1)
-        common = add_binomial(store, work, second, -1)
+        common, origin = add_binomial(store, work, second, -1), FROM_PAIR
     hand.tally[N_PAIRS] += 1
     lead = 0
     while common >= store.tally[TRUSTED]:
@@ -226,8 +256,7 @@ def _settle(store: Store, shared: Shared, work: Workspace, hand: Hand, first: in
         elif not lead:
             lead = side
         else:
-            origin = FROM_INPUT if second == INPUT else FROM_PAIR
-            status = _insert(store, shared, work, lead, FROM_CANCELLING if common < store.tally[ACTIVE] else origin)
+            status = _insert(store, shared, work, lead, NEW if common < store.tally[ACTIVE] else origin)
             if status != IDLE:
                 return status
             catch_up(store, work)
@@ -246,9 +275,12 @@ def advance(store: Store, shared: Shared, work: Workspace, hand: Hand, effort: i
             return signal
         work.tally[EFFORT] += 2
         length = hand.page[LENGTH]
-        if length > FIRST_PAIR:
+        # After a binomial of much lower degree, its pairs go first, and the page goes back.
+        if length > FIRST_PAIR and hand.tally[LATECOMERS_SEEN] == observe(shared.tally, LATECOMERS):
             catch_up(store, work)
-            status = _settle(store, shared, work, hand, np.int64(hand.page[length - 2]), np.int64(hand.page[length - 1]))
+            status = _settle(
+                store, shared, work, hand, np.int64(hand.page[length - 2]), np.int64(hand.page[length - 1])
+            )
             clear(work)
             if status == RUNNING:
                 hand.page[LENGTH] = length - 2

@@ -1,7 +1,6 @@
 """Runs the Buchberger kernel: gives it memory and threads, and watches the budget."""
 
 import time
-from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 
 import numpy as np
@@ -68,12 +67,19 @@ class Completion:
     def __len__(self) -> int:
         return int(self.store.tally[COUNT])
 
-    def add(self, inputs: SparseRows) -> None:
+    def add(self, inputs: SparseRows, *, doubtful: bool = False) -> None:
+        """Add inputs. What is left of doubtful ones counts as a new move; add those only between whole runs."""
+        if doubtful:
+            tally = self.shared.tally
+            tally[kernel.FIRST_DOUBTFUL], tally[kernel.DOUBTFUL_END] = (
+                len(self._inputs),
+                len(self._inputs) + len(inputs),
+            )
         self._inputs = SparseRows.stack([self._inputs, inputs])
         self.shared = self.shared._replace(inputs=as_rows(self._inputs))
 
-    def run(self, stage: str, give_up: Callable[[int], bool] = lambda size: False) -> bool:
-        """Complete the basis and return True; or return False once `give_up` holds of its size."""
+    def run(self, stage: str, size_limit: float = np.inf) -> bool:
+        """Complete the basis and return True; or return False once it has passed `size_limit`."""
         threads = min(self._budget.threads, available_cores())
         alone = True
         while True:
@@ -83,7 +89,7 @@ class Completion:
                 alone = status > kernel.IDLE and len(self) < 2000
                 self._budget.check(f"{stage}: {len(self):,} binomials")
             else:
-                status = self._run_together(threads, stage, give_up)
+                status = self._run_together(threads, stage, size_limit)
             if status == kernel.DONE:
                 return True
             if status in (kernel.NEW_MOVE, kernel.HALTED):
@@ -99,7 +105,9 @@ class Completion:
 
     def _hire(self, count: int) -> None:
         while len(self._workers) < count:
-            hand = Hand(np.zeros(16, np.int64), np.zeros(PAGE + 16, np.int32), new_sieve(self.store, self.width))
+            hand = Hand(
+                np.zeros(16, np.int64), np.zeros(PAGE + 16, np.int32), new_sieve(self.store, self.width)
+            )
             self._workers.append((new_workspace(self.store, self.width, self._ordered), hand))
 
     def _assist(self, worker: int) -> None:
@@ -107,7 +115,7 @@ class Completion:
             if status == kernel.IDLE:
                 time.sleep(0)
 
-    def _run_together(self, threads: int, stage: str, give_up: Callable[[int], bool]) -> int:
+    def _run_together(self, threads: int, stage: str, size_limit: float) -> int:
         self._hire(threads)
         helpers: list[Future[None]] = []
         with ThreadPoolExecutor(threads) as pool:
@@ -115,7 +123,7 @@ class Completion:
                 helpers += [pool.submit(self._assist, worker) for worker in range(1, threads)]
                 while (status := self._advance(0, _BETWEEN_CHECKS)) <= kernel.IDLE:
                     self._budget.check(f"{stage}: {len(self):,} binomials")
-                    if give_up(len(self)):
+                    if len(self) > size_limit:
                         self.shared.tally[kernel.SIGNAL] = kernel.HALTED
             except BaseException:
                 self.shared.tally[kernel.SIGNAL] = kernel.HALTED
@@ -135,6 +143,21 @@ class Completion:
             sieve, picks = new_sieve(self.store, self.width), hand.tally[kernel.PICKS]
             sieve.picks[:picks] = hand.sieve.picks[:picks]
             self._workers[number] = refitted(work, self.store), hand._replace(sieve=sieve)
+
+    def pause_for_new_moves(self, known_degree: int) -> None:
+        """Make `run` return False whenever it stores one of the `new_moves`.
+
+        The inputs generate the toric ideal up to the total degree `known_degree`.
+        """
+        self.shared.tally[kernel.PAUSE_FOR_NEW_MOVES], self.shared.tally[kernel.KNOWN_DEGREE] = (
+            True,
+            known_degree,
+        )
+
+    def new_moves(self, first: int) -> SparseRows:
+        """Return the binomials from number `first` on that the earlier inputs may not generate, unsorted."""
+        chosen = self.shared.notes[first : len(self), kernel.ORIGIN] == kernel.NEW
+        return stored_rows(self.store, first + chosen.nonzero()[0], self.width)
 
     def generators(self) -> SparseRows:
         """Return enough of the binomials to generate their ideal, with unsorted columns."""

@@ -9,7 +9,7 @@ outright. Every variable of an earlier layer is trusted, which settles most S-pa
 import numpy as np
 
 from toricperm_backends.budget import Budget
-from toricperm_backends.errors import Stopped, Unsupported
+from toricperm_backends.errors import Unsupported
 from toricperm_backends.lattice import echelon_kernel, lll
 from toricperm_backends.native.completion import Completion
 from toricperm_backends.native.store import LARGEST, TOO_LARGE
@@ -18,7 +18,7 @@ from toricperm_backends.tableau import Flag
 from toricperm_backends.unbounded import unit_moves
 
 _SHARE_OF_NEW_GRADING = 0.3
-_WORTH_CENTRING = 100
+_MOVES_PER_NEWTON_STEP = 40
 
 
 def _connecting(vectors: Array, free: slice) -> Array:
@@ -52,7 +52,7 @@ def _next_grading(flag: Flag, k: int, grading: Array, steps: int) -> Array:
     weights = np.maximum(rows[k], -1.0)
     weights[:start] += grading * (0.5 + (-rows[k, :start] / grading).max(initial=0))
     weights = np.maximum(weights / weights.mean(), 1e-9)
-    for _ in range(steps):
+    for _ in range(min(steps, 3)):
         scaled = rows / weights
         gram = scaled @ scaled.T
         gram.flat[:: k + 2] *= 1 + 1e-10
@@ -61,33 +61,51 @@ def _next_grading(flag: Flag, k: int, grading: Array, steps: int) -> Array:
     return np.maximum(weights, 1e-9)
 
 
-def project_and_lift(flag: Flag, start: SparseRows, budget: Budget, size_limit: float = np.inf) -> SparseRows | None:
-    """Return generators of the toric ideal, or None if a lift grows past `size_limit` binomials.
+class Lifting:
+    """Columns are the flag's positions, unsorted. `start` holds known moves, which join the last lift."""
 
-    Columns are the flag's positions, unsorted. `start` holds known moves, and so does the `partial` of a stop.
-    """
-    width = len(flag.columns)
-    kernel = echelon_kernel(flag.rows, flag.basis)
-    moves, grading, completion = SparseRows.empty(width), np.zeros(0), None
-    try:
-        for k in range(len(flag.ends)):
-            first, end = flag.layer(k)
-            # Each earlier layer has one basic position, and one kernel vector for each of its others.
-            if end - first > 1:
-                vectors = _connecting(kernel[first - k : end - k - 1], slice(first, end - 1))
-                moves = SparseRows.stack([moves, SparseRows.from_dense(vectors)])
-            if end == flag.bounded and len(start):
-                moves = SparseRows.stack([moves, start])
-            # Old weights put multiples after what they are multiples of; new ones find minimal moves first.
-            weights = np.append(grading, np.zeros(end - first))
-            grading = _next_grading(flag, k, grading, 1 if len(moves) < _WORTH_CENTRING else 3)
-            weights += _SHARE_OF_NEW_GRADING * grading
-            if (moves.columns == end - 1).any():
-                completion = Completion(moves, weights / weights.min(), budget, trusted=first)
-                if not completion.run(f"lift {k + 1} of {len(flag.ends)}", lambda size: size > size_limit):
-                    return None
-                moves, completion = completion.generators(), None
-    except (Stopped, KeyboardInterrupt) as stop:
-        found = [start, moves] if completion is None else [start, moves, completion.generators()]
-        raise Stopped.after(stop, SparseRows.stack(found)) from None
-    return moves if flag.bounded == width else SparseRows.stack([moves, unit_moves(flag, kernel)])
+    def __init__(self, flag: Flag, start: SparseRows, budget: Budget) -> None:
+        self._flag, self._start, self._budget = flag, start, budget
+        self._kernel = echelon_kernel(flag.rows, flag.basis)
+        self._moves, self._grading = SparseRows.empty(start.width), np.zeros(0)
+        self._running: Completion | None = None
+        self.sizes: list[int] = []
+
+    @property
+    def remaining(self) -> int:
+        return len(self._flag.ends) - len(self.sizes)
+
+    def lift(self, size_limit: float) -> bool:
+        """Take in the next layer, unless its Gröbner basis grows past `size_limit`."""
+        flag, k = self._flag, len(self.sizes)
+        first, end = flag.layer(k)
+        # Each earlier layer has one basic position, and one kernel vector for each of its others.
+        if end - first > 1:
+            vectors = _connecting(self._kernel[first - k : end - k - 1], slice(first, end - 1))
+            self._moves = SparseRows.stack([self._moves, SparseRows.from_dense(vectors)])
+        if self.remaining == 1 and len(self._start):
+            self._moves = SparseRows.stack([self._moves, self._start])
+        # The old grading puts multiples after what they are multiples of; the new one finds minimal moves first.
+        weights = np.append(self._grading, np.zeros(end - first))
+        self._grading = _next_grading(flag, k, self._grading, len(self._moves) // _MOVES_PER_NEWTON_STEP)
+        weights += _SHARE_OF_NEW_GRADING * self._grading
+        size = len(self._moves)
+        if (self._moves.columns == end - 1).any():
+            self._running = Completion(self._moves, weights / weights.min(), self._budget, trusted=first)
+            if not self._running.run(f"lift {k + 1} of {len(flag.ends)}", size_limit):
+                return False
+            size, self._moves, self._running = len(self._running), self._running.generators(), None
+        self.sizes.append(size)
+        return size <= size_limit
+
+    def found(self) -> SparseRows:
+        """Return the moves met so far."""
+        return SparseRows.stack(
+            [self._start, self._moves, *([self._running.generators()] if self._running else [])]
+        )
+
+    def generators(self) -> SparseRows:
+        """Return generators of the toric ideal, once no lift remains."""
+        if self._flag.bounded == self._moves.width:
+            return self._moves
+        return SparseRows.stack([self._moves, unit_moves(self._flag, self._kernel)])

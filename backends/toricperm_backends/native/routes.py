@@ -1,21 +1,146 @@
-"""Chooses how the native engine reaches a Markov basis."""
+"""Chooses how the native engine reaches a Markov basis. Each choice depends on sizes, never on the clock."""
+
+from dataclasses import replace
+from math import comb
 
 import numpy as np
 
 from toricperm_backends.budget import Budget
-from toricperm_backends.errors import Stopped
+from toricperm_backends.errors import InputError, Stopped, Unsupported
 from toricperm_backends.interface import Generators
-from toricperm_backends.native.project_and_lift import project_and_lift
-from toricperm_backends.row_order import tidy
-from toricperm_backends.sparse_rows import SparseRows
-from toricperm_backends.tableau import find_flag
+from toricperm_backends.lattice import echelon_kernel, positive_grading
+from toricperm_backends.native.low_degree import low_degree_generators
+from toricperm_backends.native.project_and_lift import Lifting
+from toricperm_backends.native.saturation import Claim, saturate, variables_to_certify
+from toricperm_backends.native.symmetry import column_symmetries, symmetries_by_position
+from toricperm_backends.sparse_rows import Array, SparseRows
+from toricperm_backends.tableau import Flag, find_flag
+
+# A certificate costs about as much as this many of the last lifts.
+_LIFTS_PER_CERTIFICATE = 2.5
+_WORK_BEFORE_CHOOSING = 4000
+_WIDEST_SYMMETRIC = 12_000
+_SEED_LOOKUPS = 10**7
+_LARGEST_TABLE, _LONGEST_MONOMIAL = 3 * 10**8, 32
+
+
+def _table_size(width: int, length: int) -> int:
+    """Return a bound on the number of fibres in the table behind monomials of this many factors."""
+    return comb(width + length - 1, max(length - 1, 0))
+
+
+def _symmetric_claim(matrix: SparseRows, flag: Flag, start: SparseRows, budget: Budget) -> Claim | None:
+    """Return the low-degree moves, by position, if the matrix has symmetries and its moves are homogeneous."""
+    width, grading = matrix.width, positive_grading(matrix)
+    if grading is None or (grading != 1).any() or not len(flag.basis) < width <= _WIDEST_SYMMETRIC:
+        return None
+    symmetries = symmetries_by_position(flag, budget)
+    if symmetries.order == 1:
+        return None
+    degree = 2
+    while degree < 8 and _table_size(width, degree + 1) * (50 + width**2 // symmetries.order) < _SEED_LOOKUPS:
+        degree += 1
+    try:
+        seeds = low_degree_generators(
+            SparseRows.from_dense(flag.rows), grading, degree, symmetries.generators, budget
+        )
+    except Unsupported:
+        return None
+    return Claim(
+        seeds, degree, start, SparseRows.from_dense(echelon_kernel(flag.rows, flag.basis)), symmetries
+    )
+
+
+def _lifts_of_work_left(sizes: list[int], remaining: int) -> float:
+    """Estimate the work in the remaining lifts, in units of the last one, from how their sizes have grown."""
+    recent = sizes[-max(len(sizes) // 4, 3) - 1 :]
+    shrinking = (max(recent[0], 1) / max(recent[-1], 1)) ** (1 / max(len(recent) - 1, 1))
+    return sum(min(shrinking, 1) ** k for k in range(remaining))
+
+
+def _generators(
+    matrix: SparseRows, flag: Flag, start: SparseRows, budget: Budget, size_limit: float
+) -> tuple[SparseRows, str] | None:
+    """Lift, until it shows that many lifts of much the same size remain, which a few certificates could replace."""
+    lifting, claim, weighed = Lifting(flag, start, budget), None, size_limit < np.inf
+    try:
+        while lifting.remaining:
+            if not weighed and (budget.executor or sum(lifting.sizes) > _WORK_BEFORE_CHOOSING):
+                work = np.inf if budget.executor else _lifts_of_work_left(lifting.sizes, lifting.remaining)
+                weighed = True
+                if work > 2 * _LIFTS_PER_CERTIFICATE and (
+                    claim := _symmetric_claim(matrix, flag, start, budget)
+                ):
+                    if len(variables_to_certify(claim, [])) * _LIFTS_PER_CERTIFICATE < work:
+                        moves, orbits = saturate(claim, budget)
+                        return moves, (
+                            f"symmetric saturation: Gröbner certificates for {orbits} of the orbits of variables "
+                            f"under {claim.symmetries.order:,} symmetries"
+                        )
+            if not lifting.lift(size_limit):
+                return None
+    except (Stopped, KeyboardInterrupt) as stop:
+        found = stop.partial if isinstance(stop, Stopped) and stop.partial is not None else lifting.found()
+        raise Stopped.after(stop, found) from None
+    return (
+        lifting.generators(),
+        f"project-and-lift: a Gröbner basis for each of {len(flag.ends)} nested faces",
+    )
+
+
+def _markov(matrix: SparseRows, start: SparseRows, budget: Budget, size_limit: float) -> Generators | None:
+    flag = find_flag(matrix, budget.check)
+    try:
+        found = _generators(matrix, flag, start.renumbered(np.argsort(flag.columns)), budget, size_limit)
+    except Stopped as stop:
+        stop.partial = Generators(stop.partial.renumbered(flag.columns), False, False, str(stop))
+        raise
+    return found and Generators(found[0].renumbered(flag.columns), True, False, found[1])
 
 
 def markov(matrix: SparseRows, start: SparseRows, budget: Budget) -> Generators:
-    flag = find_flag(matrix, budget.check)
-    try:
-        moves = project_and_lift(flag, start.renumbered(np.argsort(flag.columns)), budget)
-    except Stopped as stop:
-        stop.partial = Generators(tidy(stop.partial.renumbered(flag.columns)), False, False, str(stop))
-        raise
-    return Generators(moves.renumbered(flag.columns), True, False, "project-and-lift")
+    found = _markov(matrix, start, budget, np.inf)
+    assert found is not None
+    return found
+
+
+def _cut_from_whole(
+    matrix: SparseRows, grading: Array, max_degree: int, budget: Budget, size_limit: float
+) -> Generators | None:
+    from toricperm_backends.canonical import canonical_basis
+
+    if (whole := _markov(matrix, SparseRows.empty(matrix.width), budget, size_limit)) is None:
+        return None
+    whole = canonical_basis(matrix, whole, budget)
+    low = (whole.moves.positive_part().dot(grading) <= max_degree).nonzero()[0]
+    return replace(whole, moves=whole.moves.take(low), complete=len(low) == len(whole.moves))
+
+
+def markov_up_to(matrix: SparseRows, max_degree: int, budget: Budget) -> Generators:
+    """List fibres; but where that would take long, first see whether the whole basis comes sooner."""
+    grading = positive_grading(matrix)
+    if grading is None:
+        raise InputError("this matrix has no positive grading, so its moves have no degree to stop at")
+    length = max_degree // int(grading.min()) if matrix.width else 0
+    listable = length <= _LONGEST_MONOMIAL and max_degree < 2**60 and grading.dtype != object
+    table = _table_size(matrix.width, length) if listable and matrix.width else np.inf
+    found = None
+    if table > 10**6:
+        found = _cut_from_whole(
+            matrix, grading, max_degree, budget, table / 1000 if table < _LARGEST_TABLE else np.inf
+        )
+    if found is None:
+        generators = np.zeros((0, matrix.width), np.int32)
+        if matrix.width <= _WIDEST_SYMMETRIC:
+            generators = column_symmetries(matrix, budget).generators
+        keeping = generators[(grading[generators] == grading).all(axis=1)]
+        moves = low_degree_generators(matrix, grading, max_degree, keeping, budget)
+        found = Generators(moves, False, True, "", canonical=True)
+    if not found.complete:
+        method = (
+            f"cut from the whole basis ({found.grounds})"
+            if found.grounds
+            else "one fibre of each orbit was tested"
+        )
+        found = replace(found, grounds=f"all minimal generators up to degree {max_degree}: {method}")
+    return replace(found, max_degree=max_degree, grading=tuple(grading.tolist()))

@@ -27,6 +27,7 @@ from toricperm_backends.native.store import (
     TRUSTED,
     Store,
     bit_table,
+    lead_entries,
     rungs_reached,
     slice_above,
 )
@@ -58,14 +59,9 @@ def new_sieve(store: Store, width: int) -> Sieve:
 
 
 @inlined
-def _lead_entries(store: Store, element: int) -> range:
-    return range(np.int64(store.bounds[element, START]), np.int64(store.bounds[element, LEAD_END]))
-
-
-@inlined
 def _quotient_divides(store: Store, work: Workspace, small: int, large: int) -> bool:
     other, other_end = np.int64(store.bounds[large, START]), np.int64(store.bounds[large, LEAD_END])
-    for entry in _lead_entries(store, small):
+    for entry in lead_entries(store, small):
         variable = store.variables[entry]
         if store.exponents[entry] > max(work.vector[variable], 0):
             while other < other_end and store.variables[other] < variable:
@@ -83,8 +79,12 @@ def pick_multiples(store: Store, work: Workspace, sieve: Sieve, element: int) ->
     count = 0
     for block in range((element + BLOCK - 1) // BLOCK):
         found = load(work.bits, LIVE, block)
-        for entry in _lead_entries(store, element):
-            found &= load(store.slices, store.slice_of[rungs_reached(store.exponents[entry]) - 1, store.variables[entry]], block)
+        for entry in lead_entries(store, element):
+            found &= load(
+                store.slices,
+                store.slice_of[rungs_reached(store.exponents[entry]) - 1, store.variables[entry]],
+                block,
+            )
         save(sieve.bits, STANDING, block, found)
     for word in range((element + 63) // 64):
         bits = sieve.bits[STANDING, word]
@@ -93,9 +93,9 @@ def pick_multiples(store: Store, work: Workspace, sieve: Sieve, element: int) ->
             bits &= bits - 1
             covered = 0
             if other < element:
-                for entry in _lead_entries(store, other):
+                for entry in lead_entries(store, other):
                     covered += 0 < work.vector[store.variables[entry]] <= store.exponents[entry]
-            if covered == len(_lead_entries(store, element)):
+            if covered == len(lead_entries(store, element)):
                 work.bits[LIVE, word] &= ~(1 << (other & 63))
                 sieve.picks[count, PARTNER], sieve.picks[count, KIND] = other, NEEDED | SUPERSEDED
                 count += 1
@@ -135,7 +135,7 @@ def _pick(store: Store, work: Workspace, sieve: Sieve, other: int, count: int, r
     Return 0 if one of the picks from `rivals` on, which the slices could not tell from it, makes it needless.
     """
     size = support = kind = 0
-    for entry in _lead_entries(store, other):
+    for entry in lead_entries(store, other):
         variable, exponent = np.int64(store.variables[entry]), store.exponents[entry]
         exceeds = np.int64(exponent > work.vector[variable])
         sieve.strikers[size] = slice_above(store, variable, exponent - 1)
@@ -144,7 +144,9 @@ def _pick(store: Store, work: Workspace, sieve: Sieve, other: int, count: int, r
         kind |= INEXACT * (exceeds & (exponent > 32))
     for k in range(rivals, count):
         theirs = sieve.picks[k, SUPPORT]
-        if theirs == support or (sieve.picks[k, KIND] & INEXACT and not (theirs & ~support and support & ~theirs)):
+        if theirs == support or (
+            sieve.picks[k, KIND] & INEXACT and not (theirs & ~support and support & ~theirs)
+        ):
             rival = sieve.picks[k, PARTNER]
             if sieve.picks[k, KIND] & INEXACT and _quotient_divides(store, work, rival, other):
                 return 0
@@ -189,7 +191,9 @@ def pick_partners(store: Store, work: Workspace, sieve: Sieve, element: int, cou
                 word = BLOCK_WORDS * block + lowest_bit(words)
                 place = lowest_bit(work.bits[1, lowest_bit(words)] & sieve.bits[STANDING, word])
                 sieve.bits[STANDING, word] &= ~(1 << place)
-                size = _pick(store, work, sieve, 64 * word + place, count, min(first_inexact, first_of_excess))
+                size = _pick(
+                    store, work, sieve, 64 * word + place, count, min(first_inexact, first_of_excess)
+                )
                 work.tally[EFFORT] += 1 + blocks // 4
                 if size:
                     if sieve.picks[count, KIND] & INEXACT:
@@ -201,7 +205,9 @@ def pick_partners(store: Store, work: Workspace, sieve: Sieve, element: int, cou
             for k in range(blocks):
                 block = sieve.open_blocks[k]
                 sieve.open_blocks[still_open] = block
-                still_open += filled_words(load(sieve.bits, STANDING, block) & ~load(sieve.bits, SETTLED, block)) != 0
+                still_open += (
+                    filled_words(load(sieve.bits, STANDING, block) & ~load(sieve.bits, SETTLED, block)) != 0
+                )
             blocks = still_open
             if not blocks:
                 break

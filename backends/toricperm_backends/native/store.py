@@ -64,7 +64,12 @@ def blank_rows(count: int, entries: int) -> Rows:
 
 def written_rows(rows: Rows, count: int, width: int) -> SparseRows:
     end = rows.starts[count]
-    return SparseRows(rows.starts[: count + 1].copy(), rows.variables[:end].astype(np.int32), rows.values[:end].copy(), width)
+    return SparseRows(
+        rows.starts[: count + 1].copy(),
+        rows.variables[:end].astype(np.int32),
+        rows.values[:end].copy(),
+        width,
+    )
 
 
 def bit_table(rows: int, capacity: int) -> Array:
@@ -82,7 +87,11 @@ def copied_into(larger: Array, array: Array) -> Array:
 
 
 def lengthened(array: Array, length: int) -> Array:
-    return array if length <= len(array) else copied_into(np.zeros((length, *array.shape[1:]), array.dtype), array)
+    return (
+        array
+        if length <= len(array)
+        else copied_into(np.zeros((length, *array.shape[1:]), array.dtype), array)
+    )
 
 
 def new_store(width: int, active: int, capacity: int, entries: int, budget: Budget) -> Store:
@@ -145,6 +154,26 @@ def rungs_reached(exponent: int) -> int:
 def slice_above(store: Store, variable: int, exponent: int) -> int:
     """Return a slice of leads whose exponent is larger than this one; all of them, if it is below 32."""
     return np.int64(store.slice_of[rungs_reached(exponent), variable])
+
+
+@inlined
+def lead_entries(store: Store, element: int) -> range:
+    return range(np.int64(store.bounds[element, START]), np.int64(store.bounds[element, LEAD_END]))
+
+
+@inlined
+def exceeds_both(store: Store, element: int, first: int, second: int) -> bool:
+    """Return whether a lead has more of some variable than either of two others."""
+    for entry in lead_entries(store, element):
+        exceeds = True
+        for rival in first, second:
+            for theirs in lead_entries(store, rival):
+                exceeds &= (store.variables[theirs] != store.variables[entry]) | (
+                    store.exponents[theirs] < store.exponents[entry]
+                )
+        if exceeds:
+            return True
+    return False
 
 
 @inlined

@@ -30,6 +30,7 @@ from toricperm_backends.native.store import (
     bit_table,
     copied_into,
     index_last,
+    lead_entries,
     mark,
     slice_above,
 )
@@ -67,7 +68,9 @@ def new_workspace(store: Store, width: int, ordered: int = 0) -> Workspace:
         signs[row, : count // 64] = -1
         signs[row, count // 64] = (1 << count % 64) - 1
     rest = memory[16 + 4 * words : -16]
-    return Workspace(memory[8:16], rest[:width], signs, rest[width:].reshape(width, 2), bit_table(2, len(store.bounds)))
+    return Workspace(
+        memory[8:16], rest[:width], signs, rest[width:].reshape(width, 2), bit_table(2, len(store.bounds))
+    )
 
 
 def refitted(work: Workspace, store: Store) -> Workspace:
@@ -202,7 +205,7 @@ def count_excess(store: Store, work: Workspace, block: int) -> Any:
 @inlined
 def divides(store: Store, work: Workspace, element: int, sign: int) -> bool:
     fits = True
-    for entry in range(np.int64(store.bounds[element, START]), np.int64(store.bounds[element, LEAD_END])):
+    for entry in lead_entries(store, element):
         fits &= store.exponents[entry] <= sign * work.vector[store.variables[entry]]
     return fits
 
