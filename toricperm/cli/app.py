@@ -1,5 +1,7 @@
 """The `toricperm` program: finds the commands, and turns errors into a sentence and an exit status."""
 
+import atexit
+import gc
 import pkgutil
 import sys
 from importlib import import_module
@@ -38,6 +40,10 @@ def build_app() -> typer.Typer:
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if arguments is None:
+        # Importing numba makes many objects and little garbage; collecting it would add a quarter to a short run.
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
     try:
         build_app()(arguments, prog_name="toricperm")
     except (InputError, CouldNotFinish) as error:
