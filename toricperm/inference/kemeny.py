@@ -34,8 +34,7 @@ def _best_path(margins: Array) -> Array:
     lattice = IdealLattice.subsets(len(margins))
     placed = lattice.masks[:, None] >> np.arange(len(margins)) & 1
     weights = (placed @ margins)[lattice.sources, lattice.items]
-    live = np.ones(lattice.edge_count, bool)
-    return PathDistribution(Graph.of_lattice(lattice), live, weights).most_likely(1)[0]
+    return PathDistribution(Graph.of_lattice(lattice), weights).most_likely(1)[0]
 
 
 def _local_search(margins: Array) -> Array:

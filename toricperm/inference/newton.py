@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -14,16 +15,22 @@ TOLERANCE = 1e-7
 MAX_STEPS = 1000
 _LEAST_DAMPING = 1e-14
 _LONGEST_STEP = 10.0
-_STALLS = 25
+_RIDGE = 1e-3
+_PLATEAU_STEPS = 50
+_PLATEAU_RISE = 1e-3
 
 
 class Point(NamedTuple):
-    """A log-likelihood at one point. `scale` is about the diagonal of the matrix that `information` gives."""
+    """A log-likelihood at one point. `scale` is about the diagonal of the matrix that `information` gives.
+
+    Where that may be indefinite, `metric` gives the information of complete data, with which to damp it.
+    """
 
     value: float
     gradient: Array
     scale: Array
     information: Callable[[], Array]
+    metric: Callable[[], Array] | None = None
 
 
 class Objective(Protocol):
@@ -55,7 +62,7 @@ def maximise(
     theta, point = start, objective(start)
     if not len(theta):
         return Maximum(theta, point.value, theta, True, 0)
-    damping, stalls = _LEAST_DAMPING, 0
+    damping, values = _LEAST_DAMPING, [-np.inf] * _PLATEAU_STEPS
     tolerance = max(tolerance, 1e-17 * abs(point.value))
     for iteration in range(1, MAX_STEPS + 1):
         solve = _cholesky_solver(point) if objective.dense else _gradient_solver(objective, theta, point)
@@ -72,12 +79,18 @@ def maximise(
                 raise CouldNotFinish("the fit did not converge: no step raises the likelihood")
         size, point = found
         theta = theta + size * step
-        stalls = stalls + 1 if gain < tolerance else 0
-        if stalls and (damping <= (1e-9 if objective.concave else 1e-7) or stalls > _STALLS):
+        values.append(point.value)
+        settled = gain < tolerance and damping <= (1e-9 if objective.concave else 1e-7)
+        # On a curved ridge that rises ever more slowly, the steps stay damped and never become small.
+        if settled or (values[-1] - values[-_PLATEAU_STEPS] < _PLATEAU_RISE and _stationary(point)):
             return Maximum(theta, point.value, step, damping < 1e-12 and least_pivot > 1e-9, iteration)
-        if size == 1:
+        if size >= 1:
             damping = max(damping / (1000 if objective.concave else 10), _LEAST_DAMPING)
     raise CouldNotFinish(f"the fit did not converge in {MAX_STEPS} steps of Newton's method")
+
+
+def _stationary(point: Point) -> bool:
+    return bool((point.gradient**2 / _positive(point.scale)).sum() < _PLATEAU_RISE)
 
 
 def _line_search(
@@ -91,6 +104,13 @@ def _line_search(
     for _ in range(3):
         trial = objective(theta + size * step)
         if trial.value >= point.value + 0.1 * size * gain - rounding:
+            # A quadratic rises by half the gain. More means an exponential tail, where longer steps pay.
+            if size == 1 and trial.value - point.value > 0.6 * gain > 1e3 * rounding:
+                while 2 * size * longest <= _LONGEST_STEP and size < 4:
+                    further = objective(theta + 2 * size * step)
+                    if not further.value > trial.value:
+                        break
+                    size, trial = 2 * size, further
             return size, trial
         size /= 2
     return None
@@ -105,10 +125,14 @@ def _positive(scale: Array) -> Array:
 
 def _cholesky_solver(point: Point) -> Solver:
     information, scale = point.information(), _positive(point.scale)
+    metric = cache(point.metric) if point.metric else None
 
     def solve(damping: float) -> tuple[Array | None, float]:
-        damped = information.copy()
-        damped.flat[:: len(scale) + 1] += damping * scale
+        damped, ridge = information.copy(), damping
+        if metric and damping > _LEAST_DAMPING:
+            damped += damping * metric()
+            ridge = max(damping * _RIDGE, _LEAST_DAMPING)
+        damped.flat[:: len(scale) + 1] += ridge * scale
         factor, step, failed = lapack.dposv(damped.T, point.gradient, lower=True, overwrite_a=True)
         return (None, 0.0) if failed else (step, float((factor.diagonal() ** 2 / scale).min()))
 

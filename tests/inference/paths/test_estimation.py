@@ -5,7 +5,7 @@ import toricperm as tp
 from tests import ballot_oracle as brute
 from tests import oracle
 from toricperm.inference import newton
-from toricperm.inference.paths import facial, likelihood, scaling
+from toricperm.inference.paths import facial, likelihood, scaling, transport
 
 RELATIONS = [(1, 3), (2, 3), (2, 5)]
 
@@ -81,9 +81,24 @@ def test_failure_to_converge_is_an_error(module, limit, method, monkeypatch):
 
 
 def test_conjugate_gradients_reach_the_same_estimate(monkeypatch):
+    rng = np.random.default_rng(3)
+    counts = sparse_counts(rng, 120, 60)
+    tied = brute.blurred(brute.tallied(brute.all_orderings(5), 10 * counts), rng, ties=True)
+    dense = tp.fit("L", tied).log_likelihood
     monkeypatch.setattr(likelihood, "_DENSE_PARAMETERS", 0)
-    counts = sparse_counts(np.random.default_rng(3), 120, 60)
+    monkeypatch.setattr(transport, "_DENSE_SETS", 0)
     assert_is_the_extended_mle(tp.fit(tp.model("S", 5), counts), oracle.ranking_matrix("S", 5), counts)
+    assert tp.fit("L", tied).log_likelihood == pytest.approx(dense, abs=1e-3)
+
+
+def test_s_fitted_to_sparse_top_k_ballots_lies_in_the_closure_of_s():
+    rng, listed, matrix = np.random.default_rng(0), brute.all_orderings(5), oracle.ranking_matrix("S", 5)
+    for total in (3, 5, 8, 12, 20, 30):
+        ballots = brute.blurred(brute.tallied(listed, sparse_counts(rng, 120, total)), rng, ties=False)
+        fitted = tp.fit("S", ballots)
+        assert (brute.facial_set(matrix, fitted.expected()) == (fitted.expected() > 0)).all()
+        assert fitted.log_likelihood >= brute.marginal_maximum(matrix, ballots, listed) - 1e-4
+        assert len(fitted.parameters()) == fitted.free_parameters
 
 
 @pytest.mark.parametrize("name", oracle.MODELS)
@@ -99,6 +114,15 @@ def test_partial_ballots_are_fitted_by_their_marginal_likelihood(name, ties, tot
         fitted.log_likelihood
         >= brute.marginal_maximum(oracle.ranking_matrix(name, 4), ballots, listed) - 1e-4
     )
+
+
+@pytest.mark.parametrize("name", ["L", "S"])
+@pytest.mark.parametrize("total", [15, 600])
+def test_em_sums_over_ties_as_newton_does(name, total):
+    rng, listed = np.random.default_rng(total), brute.all_orderings(5)
+    ballots = brute.blurred(brute.tallied(listed, sparse_counts(rng, 120, total)), rng, ties=True)
+    fitted = tp.fit(name, ballots, method="em")
+    assert fitted.log_likelihood == pytest.approx(tp.fit(name, ballots).log_likelihood, abs=1e-3)
 
 
 def test_pearson_and_df_of_top_k_ballots_are_by_length():

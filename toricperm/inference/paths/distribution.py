@@ -14,12 +14,14 @@ from toricperm_backends.sparse_rows import Array
 
 
 class PathDistribution(Distribution):
-    """Paths within the `live` edges have probabilities in proportion to exp of the sum of their `weights`."""
+    """A path's probability is in proportion to exp of the sum of its `weights`. `live` edges can be taken."""
 
-    def __init__(self, graph: Graph, live: Array, weights: Array) -> None:
-        self.graph, self.live, self.n = graph, live, graph.length
-        values, self.chances = graph.backward(weights)
-        edges = np.flatnonzero(live)
+    def __init__(self, graph: Graph, weights: Array) -> None:
+        self.graph, self.n, self.live = graph, graph.length, weights > -np.inf
+        if not self.live.all():
+            self.live = graph.on_paths(self.live)
+        values, self.chances = graph.backward(np.where(self.live, weights, -np.inf))
+        edges = np.flatnonzero(self.live)
         self.log_chances = np.full(graph.edges, -np.inf)
         self.log_chances[edges] = weights[edges] + values[graph.targets[edges]] - values[graph.sources[edges]]
 

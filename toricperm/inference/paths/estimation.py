@@ -5,21 +5,20 @@ from functools import partial
 
 import numpy as np
 
-from toricperm.errors import CouldNotFinish
 from toricperm.inference.estimate import Estimate, choose_method
-from toricperm.inference.newton import Maximum, independent_part, maximise
-from toricperm.inference.paths import facial
+from toricperm.inference.paths import climbing, facial
 from toricperm.inference.paths.distribution import PathDistribution
-from toricperm.inference.paths.family import Face, Family
-from toricperm.inference.paths.likelihood import Likelihood
+from toricperm.inference.paths.family import Family
+from toricperm.inference.paths.graph import Graph
 from toricperm.inference.paths.observations import Observations
 from toricperm.inference.paths.parameters import log_linear_parameters, transition_parameters
 from toricperm.inference.paths.scaling import scaled_weights
+from toricperm.inference.paths.tie_breaking import TieBreaker
+from toricperm.inference.paths.transport import transport_weights
 from toricperm_backends.sparse_rows import Array
 
 STARTS = 5
-_SAME_MAXIMUM = 1e-3
-_VANISHED = 1e-5
+_NEWTON_PARAMETERS = 330
 _UNDETERMINED = "The ballots do not determine every parameter; what they leave open is filled in arbitrarily."
 
 
@@ -32,122 +31,67 @@ def estimate_paths(
     starts: int,
 ) -> Estimate:
     """`longest` is the greatest length of a ballot, and `names` are the items'."""
-    explicit = family.kind == "L" and isinstance(observed.copies, slice)
-    allowed = ["closed form"] * explicit + ["newton"] + ["ips"] * observed.complete
+    allowed = ["newton"] + ["ips"] * observed.complete
+    if family.kind and observed.has_ties:
+        allowed = ["em", "newton"] if family.dimension > _NEWTON_PARAMETERS else ["newton", "em"]
+    elif family.kind == "L":
+        allowed.insert(0, "closed form")
     method = choose_method(method, allowed, family.model.name)
-    if method == "closed form":
-        return _closed_form(family, observed, longest, names)
+    graph, counts = family.graph, observed.counts
     maxima: tuple[float, ...] = ()
-    if method == "ips":
+    iterations = failed = 0
+    if method == "closed form":
+        weights, free = _closed_form(graph, counts)
+    elif method == "em":
+        breaker, rng = TieBreaker(family, observed), np.random.default_rng(0)
+        climbs = [breaker.climb(rng, float(index > 0)) for index in range(starts)]
+        _, counts, iterations = max(climbs, key=lambda climb: climb[0])
+        maxima = climbing.distinct([climb[0] for climb in climbs])
+        weights, free, *_ = (
+            _closed_form(graph, counts) if family.kind == "L" else transport_weights(family, counts)
+        )
+    elif method == "ips":
         face = facial.facial_face(family, observed.support())
-        weights, iterations = scaled_weights(face, observed.counts, observed.total)
-        theta = None
+        (weights, iterations), free = scaled_weights(face, counts, observed.total), len(face.columns)
+    elif family.kind == "S" and not observed.has_ties:
+        weights, free, iterations = transport_weights(family, counts)
     else:
         if observed.complete:
-            face, maximum = _on_facial_set(family, observed)
+            face, maximum = climbing.on_facial_set(family, observed)
         else:
-            face, maximum, maxima = _from_several_starts(family, observed, starts)
-        theta, iterations = maximum.theta, maximum.iterations
-        weights = face.weights(theta)
-    free = len(face.columns) if observed.complete else _determined(face, observed, maximum.theta, longest)
-    boundary = not face.live.all()
-    return Estimate(
-        PathDistribution(family.graph, face.live, weights),
-        method,
-        free,
-        _dimension(family, longest) if boundary else free,
-        partial(log_linear_parameters, face, observed, theta, names),
-        iterations,
-        boundary,
-        maxima,
-        (_UNDETERMINED,) * (free < len(face.columns)),
-    )
+            face, maximum, maxima, failed = climbing.from_several_starts(family, observed, starts)
+        weights, iterations = face.weights(maximum.theta), maximum.iterations
+        free = (
+            len(face.columns)
+            if observed.complete
+            else climbing.determined(face, observed, maximum.theta, longest)
+        )
+    law = PathDistribution(graph, weights)
+    boundary = not law.live.all()
+    notes = [f"{failed} of {starts} starts did not converge, and may have led higher."] * bool(failed)
+    if not observed.complete and free < len(family.face(law.live).columns):
+        notes.append(_UNDETERMINED)
+    if method == "em":
+        notes.append("The count of free parameters is an upper bound, as ties may hide some of them.")
+    if method == "closed form":
+        parameters = partial(transition_parameters, family, counts, names)
+    else:
+        parameters = partial(log_linear_parameters, family, law, observed, names)
+    dimension = _dimension(family, longest) if boundary else free
+    return Estimate(law, method, free, dimension, parameters, iterations, boundary, maxima, tuple(notes))
 
 
 def _dimension(family: Family, longest: int) -> int:
     return family.dimension if longest >= family.graph.length else family.whole.determined_by_top(longest)
 
 
-def _closed_form(family: Family, observed: Observations, longest: int, names: Sequence[str]) -> Estimate:
-    """Under L, the chance of an edge is its share of the ballots that go on from its source."""
-    graph, counts = family.graph, observed.counts
+def _closed_form(graph: Graph, counts: Array) -> tuple[Array, int]:
+    """Under L, the chance of an edge is its share of the ballots that go on from its source.
+
+    Where none does, the edges are equally likely. Return the log-weights and the number of free parameters.
+    """
     leaving = np.bincount(graph.sources, counts, graph.nodes)
     shares = np.where(leaving[graph.sources] > 0, counts, 1.0)
     shares /= np.bincount(graph.sources, shares, graph.nodes)[graph.sources]
-    live = shares > 0 if observed.complete and leaving[:-1].all() else graph.on_paths(shares > 0)
-    weights = np.log(shares, where=live, out=np.full(graph.edges, -np.inf))
-    free = int(np.count_nonzero(counts) - np.count_nonzero(leaving))
-    guessed = (live & (counts == 0) & (shares < 1)).any()
-    return Estimate(
-        PathDistribution(graph, live, weights),
-        "closed form",
-        free,
-        _dimension(family, longest),
-        partial(transition_parameters, family, counts, names),
-        on_boundary=not live.all(),
-        notes=("Where no ballot goes on from a set of items, the rest are taken in random order.",)
-        * int(guessed),
-    )
-
-
-def _climb(face: Face, observed: Observations, start: Array | None = None) -> Maximum:
-    start = np.zeros(len(face.columns)) if start is None else start
-    return maximise(Likelihood(face.statistics, face.live, observed), start)
-
-
-def _on_facial_set(family: Family, observed: Observations) -> tuple[Face, Maximum]:
-    """Newton's method usually proves that the data are interior. If it cannot, a linear programme decides."""
-    support = observed.support()
-    face = family.face(facial.candidate_edges(family, support))
-    while True:
-        maximum = _climb(face, observed)
-        settled = family.kind or (face.live == support).all()
-        if settled or facial.proves_interior(face, observed.counts, observed.total, maximum):
-            return face, maximum
-        flows = family.graph.flows(family.graph.backward(face.weights(maximum.theta))[1])
-        live = facial.smaller_face(face, support, likely=flows * observed.total > _VANISHED)
-        if live is None:
-            return face, maximum
-        face = family.face(live)
-
-
-def _from_several_starts(
-    family: Family, observed: Observations, starts: int
-) -> tuple[Face, Maximum, tuple[float, ...]]:
-    """A maximum also fits the ballots as the model completes them, so it lies on the face of their edges."""
-    face = family.face(facial.candidate_edges(family, observed.support()))
-    rng, size = np.random.default_rng(0), len(face.columns)
-    spread = 1 / np.sqrt(max(face.statistics.nnz / family.graph.edges, 1))
-    found = [_climb(face, observed, rng.normal(0, spread, size) * (index > 0)) for index in range(starts)]
-    values = sorted((maximum.value for maximum in found), reverse=True)
-    best = next(maximum for maximum in found if maximum.value > values[0] - 1e-5)
-    maxima = tuple(v for i, v in enumerate(values) if not i or values[i - 1] - v > _SAME_MAXIMUM)
-    while smaller := _limit(face, observed, best):
-        face, best = smaller
-    return face, best, maxima
-
-
-def _limit(face: Face, observed: Observations, maximum: Maximum) -> tuple[Face, Maximum] | None:
-    """Move to the face that the parameters run off to, if there is one and it fits as well."""
-    chances = Likelihood(face.statistics, face.live, observed).chances(maximum.theta)[1]
-    support = observed.support(usable=chances > _VANISHED) & face.live
-    smaller = facial.facial_face(face.family, face.family.graph.on_paths(support))
-    if smaller.live.sum() >= face.live.sum():
-        return None
-    # Start from the member of the smaller face that is closest to the estimate.
-    graph = face.family.graph
-    flows = graph.flows(graph.backward(face.weights(maximum.theta) + smaller.barrier)[1])
-    try:
-        start = _climb(smaller, Observations.of_counts(graph, flows * observed.total)).theta
-        polished = _climb(smaller, observed, start)
-    except CouldNotFinish:
-        return None
-    return (smaller, polished) if polished.value > maximum.value - _SAME_MAXIMUM else None
-
-
-def _determined(face: Face, observed: Observations, theta: Array, longest: int) -> int:
-    likelihood = Likelihood(face.statistics, face.live, observed)
-    if not likelihood.dense:
-        return face.determined_by_top(longest)
-    point = likelihood(theta)
-    return len(independent_part(point.information(), point.scale, 1e-8))
+    weights = np.log(shares, where=shares > 0, out=np.full(graph.edges, -np.inf))
+    return weights, int(np.count_nonzero(counts) - np.count_nonzero(leaving))

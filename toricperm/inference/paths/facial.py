@@ -53,25 +53,28 @@ def proves_interior(face: Face, counts: Array, total: float, maximum: Maximum) -
 def facial_face(family: Family, support: Array) -> Face:
     """Return the smallest face that holds the paths within `support`."""
     face = family.face(candidate_edges(family, support))
-    while not family.kind and (live := smaller_face(face, support)) is not None:
-        face = family.face(live)
+    while not family.kind and (smaller := smaller_face(face, support)):
+        face = smaller
     return face
 
 
-def smaller_face(face: Face, support: Array, likely: Array | None = None) -> Array | None:
-    """Return the edges of a smaller face that holds `support`, or None if there is none.
+def smaller_face(face: Face, support: Array, likely: Array | None = None) -> Face | None:
+    """Return a smaller face that holds `support`, or None if there is none.
 
     `likely` marks edges that are probably on the facial set. It makes the search quicker, and never wrong.
     """
     graph = face.family.graph
-    if not len(_constant_directions(face, support).T):
-        return None
     if graph.lattice is None or face.live.sum() <= _EDGES_FOR_ONE_PROGRAMME:
+        if not _constant_directions(face, support).size:
+            return None
         live = _by_one_programme(face, support)
-        return None if (live == face.live).all() else live
+        return None if (live == face.live).all() else face.family.face(live)
     for known in ([] if likely is None else [graph.on_paths(likely | support)]) + [support]:
-        if (found := _by_cutting_planes(face, known)) is not None:
-            return found
+        smaller = face
+        while (found := _by_cutting_planes(smaller, known)) is not None:
+            smaller = face.family.face(found, smaller.columns)
+        if smaller is not face:
+            return smaller
     return None
 
 

@@ -43,11 +43,12 @@ class Family:
     def dimension(self) -> int:
         return self.model.rank - 1 if isinstance(self.model, PathModel) else len(self.whole.columns)
 
-    def face(self, live: Array) -> Face:
-        return self.whole if live.all() else self._face(live)
+    def face(self, live: Array, spanning: Array | None = None) -> Face:
+        """`spanning` may list statistics that are known to span the rest on this face."""
+        return self.whole if live.all() else self._face(live, spanning)
 
-    def _face(self, live: Array) -> Face:
-        columns = self._independent(live)
+    def _face(self, live: Array, spanning: Array | None = None) -> Face:
+        columns = self._independent(live, spanning)
         statistics, to_model = self.statistics[:, columns], None
         if not self.indicators and len(columns):
             # Statistics such as years and their squares are nearly collinear, so work in orthonormal ones.
@@ -58,7 +59,7 @@ class Family:
             statistics, to_model = sparse.csr_array(orthonormal), np.linalg.inv(triangle)
         return Face(self, live, columns, statistics, to_model)
 
-    def _independent(self, live: Array) -> Array:
+    def _independent(self, live: Array, spanning: Array | None) -> Array:
         """Choose statistics that are affinely independent on the paths within `live`, and span the rest."""
         graph, edges = self.graph, np.flatnonzero(live)
         if self.kind == "L":
@@ -74,6 +75,7 @@ class Family:
         chances = graph.uniform(live)
         means = graph.flows(chances) @ self.statistics
         used = np.flatnonzero((means > 0) & (np.abs(means - 1) > 1e-13))
+        used = used if spanning is None else np.intersect1d(used, spanning)
         return used[independent_part(graph.covariance(self.statistics[:, used], chances), means[used])]
 
     def _exactly_independent(self, live: Array) -> Array:
@@ -115,6 +117,13 @@ class Face:
 
     def weights(self, theta: Array) -> Array:
         return self.statistics @ theta + self.barrier
+
+    def parameters_of(self, weights: Array) -> Array:
+        """Return the parameters that give this face's paths the same `weights`, up to a constant."""
+        graph = self.family.graph
+        both = sparse.hstack([self.statistics, np.where(self.live, weights, 0.0)[:, None]], format="csr")
+        covariance = graph.covariance(sparse.csr_array(both), graph.uniform(self.live))
+        return np.linalg.solve(covariance[:-1, :-1], covariance[:-1, -1])
 
     def determined_by_top(self, length: int) -> int:
         """Count the parameters on which the law of the first `length` places depends."""

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 _BLOCK_ENTRIES = 2**24
+_EDGES_WORTH_PRUNING = 5000
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,6 +91,13 @@ class Graph:
     def places(self) -> Array:
         return np.repeat(np.arange(self.length), np.diff(self.starts[self.levels[:-1]]))
 
+    def part(self, edges: Array) -> tuple[Graph, Array]:
+        """Return the graph of these edges, and which nodes it keeps."""
+        sources, targets, kept = self.sources[edges], self.targets[edges], np.zeros(self.nodes, bool)
+        kept[sources] = kept[targets] = True
+        number = np.cumsum(kept) - 1
+        return Graph.of_edges(number[sources], number[targets], self.items[edges], number[-1] + 1), kept
+
     def backward(self, weights: Array) -> tuple[Array, Array]:
         return kernels.backward(self.starts, self.targets, weights)
 
@@ -117,6 +125,10 @@ class Graph:
     def covariance(self, statistics: csr_array, chances: Array, masses: Array | None = None) -> Array:
         """Add up, with the signed `masses`, the covariance of the statistics of a path from each node."""
         masses = self.root if masses is None else masses
+        if self.edges > _EDGES_WORTH_PRUNING and 2 * np.count_nonzero(chances) < self.edges:
+            edges = np.flatnonzero(chances)
+            part, kept = self.part(edges)
+            return part.covariance(statistics[edges], chances[edges], masses[kept])
         size, origins = statistics.shape[1], np.flatnonzero(masses)
         require_memory(8 * size * (4 * size + 2 * len(origins)), f"the covariance of {size:,} statistics")
         flows = self.flows(chances, masses)
@@ -125,9 +137,9 @@ class Graph:
         block = max(_BLOCK_ENTRIES // self.nodes, 8)
         for low in range(0, size, block):
             width = min(block, size - low)
-            part, onward = np.zeros((size, width)), np.zeros((self.nodes, width))
-            kernels.second_moments(self.starts, self.targets, chances, flows, *sparse, low, part, onward)
-            half[:, low : low + width], means[:, low : low + width] = part, onward[origins]
+            strip, onward = np.zeros((size, width)), np.zeros((self.nodes, width))
+            kernels.second_moments(self.starts, self.targets, chances, flows, *sparse, low, strip, onward)
+            half[:, low : low + width], means[:, low : low + width] = strip, onward[origins]
         half += half.T
         half -= (means.T * masses[origins]) @ means
         return half

@@ -130,6 +130,10 @@ class Observations:
     def complete(self) -> bool:
         return not self.masses.any()
 
+    @property
+    def has_ties(self) -> bool:
+        return not isinstance(self.copies, slice)
+
     @cached_property
     def normaliser(self) -> Array:
         """The mass that the whole sample puts at the root."""

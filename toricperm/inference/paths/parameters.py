@@ -5,9 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from toricperm.combinatorics.lazy_sequence import LazySequence
 from toricperm.inference.estimate import Parameters
-from toricperm.inference.newton import independent_part, maximise
-from toricperm.inference.paths.family import Face, Family
+from toricperm.inference.newton import independent_part
+from toricperm.inference.paths.distribution import PathDistribution
+from toricperm.inference.paths.family import Family
 from toricperm.inference.paths.likelihood import Likelihood
 from toricperm.inference.paths.observations import Observations
 from toricperm.models.path_model import PathModel
@@ -26,11 +28,10 @@ _ITEM_NUMBERS = {
 
 def _labels(family: Family, columns: Array, items: Sequence[str]) -> list[str]:
     model = family.model
-    statistics = model.statistics
-    labels = [statistics[column] for column in columns] if len(columns) < 50 else None
-    if labels is None:
-        everything = list(statistics)
-        labels = [everything[column] for column in columns.tolist()]
+    statistics, wanted = model.statistics, columns.tolist()
+    labels = (
+        statistics.make(wanted) if isinstance(statistics, LazySequence) else [statistics[c] for c in wanted]
+    )
     if not isinstance(model, PathModel):
         return labels
     numbers = re.compile(_ITEM_NUMBERS[model.kind])
@@ -48,12 +49,11 @@ def transition_parameters(family: Family, counts: Array, items: Sequence[str]) -
 
 
 def log_linear_parameters(
-    face: Face, observed: Observations, theta: Array | None, items: Sequence[str]
+    family: Family, law: PathDistribution, observed: Observations, items: Sequence[str]
 ) -> Parameters:
     """Return the coefficients of independent statistics, with errors from the observed information."""
-    likelihood = Likelihood(face.statistics, face.live, observed)
-    if theta is None:
-        theta = maximise(likelihood, np.zeros(len(face.columns))).theta
+    face = family.face(law.live)
+    theta, likelihood = face.parameters_of(law.log_chances), Likelihood(face.statistics, face.live, observed)
     point = likelihood(theta)
     information = point.information()
     kept = np.arange(len(theta)) if observed.complete else independent_part(information, point.scale, 1e-8)
