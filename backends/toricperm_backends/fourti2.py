@@ -90,6 +90,18 @@ class FourTi2Backend(Backend):
         return _run(path, arbitrary, inputs, result, budget)
 
 
+def _spans_kernel(matrix: SparseRows, moves: SparseRows) -> bool:
+    """Whether the moves generate the integer kernel as a group. The first few usually do."""
+    wanted = lattice.hermite_form(lattice.kernel_basis(matrix).to_dense())
+    spanned = wanted[:0]
+    for first in range(0, len(moves), matrix.width):
+        more = moves.take(np.arange(first, min(first + matrix.width, len(moves))))
+        spanned = lattice.hermite_form(np.vstack([spanned, more.to_dense()]))
+        if np.array_equal(spanned, wanted):
+            return True
+    return False
+
+
 def _run(
     program: Path, precision: str, inputs: Mapping[str, SparseRows], result: str, budget: Budget
 ) -> SparseRows:
@@ -108,7 +120,7 @@ def _run(
     if not (
         moves.width == matrix.width
         and lattice.in_kernel(matrix, moves).all()
-        and (matrix.width > python_child.QUICK_WIDTH or lattice.spans_kernel(matrix, moves))
+        and (matrix.width > python_child.QUICK_WIDTH or _spans_kernel(matrix, moves))
     ):
         raise process.ProgramFailed("4ti2 gave a wrong answer: its moves do not generate the matrix's kernel")
     return moves
