@@ -105,7 +105,8 @@ def _exchange(stream: Array, ballots: Array, kind: int, trio: tuple[int, int, in
 @bare_kernel
 def _exchange_round(stream: Array, ballots: Array, kind: int, rules: Rules, spare: Array) -> None:
     count, n = ballots.shape
-    for _ in range(count // (4 if kind == Round.TRIPLES else 2) + 1):
+    # An exchange undoes itself, so a fixed number of them could leave two ballots where they were every time.
+    for _ in range(count // (4 if kind == Round.TRIPLES else 2) + 1 + below(stream, 2)):
         first, second = below(stream, count), below(stream, count - 1)
         trio = first, second + (second >= first), below(stream, count)
         if rules.constrained:

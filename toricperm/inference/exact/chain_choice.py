@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -28,6 +29,9 @@ _CELLS_FOR_A_BASIS_OF_HIGH_DEGREE = 40
 _CHECKS_FOR_A_BASIS = 400
 _CELLS_FOR_COUNTS = 5040
 _BALLOTS_A_CELL = 8
+_BASES_KEPT = 32
+
+_RECENT_BASES: dict[SparseRows, SparseRows | None] = {}
 
 _THEOREMS = {
     "L": "the swaps of Theorem 3.3 are a Markov basis",
@@ -59,7 +63,7 @@ class _Rationed(Budget):
     """On one thread the engine checks its budget after a fixed amount of work, so checks measure work."""
 
     caller: Budget | None = None
-    checks_left: int = _CHECKS_FOR_A_BASIS
+    checks_left: int = 0
 
     def check(self, status: str | None = None, *, used: int | None = None) -> None:
         if self.caller:
@@ -69,18 +73,21 @@ class _Rationed(Budget):
             raise _TooMuchWork
 
 
-def _basis(listing: Listing, budget: Budget) -> SparseRows:
-    return selection.markov(listing.matrix, budget)[0].moves
-
-
 def _cheap_basis(listing: Listing, model: Any, budget: Budget) -> SparseRows | None:
     hard = isinstance(model, PathModel) and model.kind != "inversion"
     if len(listing) > (_CELLS_FOR_A_BASIS_OF_HIGH_DEGREE if hard else _CELLS_FOR_A_BASIS):
         return None
+    with suppress(KeyError):
+        return _RECENT_BASES[listing.matrix]
+    rationed = _Rationed(threads=1, caller=budget, checks_left=_CHECKS_FOR_A_BASIS)
     try:
-        return selection.markov(listing.matrix, _Rationed(threads=1, caller=budget), "native")[0].moves
+        found = selection.markov(listing.matrix, rationed, "native")[0].moves
     except (_TooMuchWork, Unsupported):
-        return None
+        found = None
+    if len(_RECENT_BASES) >= _BASES_KEPT:
+        _RECENT_BASES.clear()
+    _RECENT_BASES[listing.matrix] = found
+    return found
 
 
 def _on_counts(listing: Listing, total: int, *candidates: SparseRows) -> CountChain | None:
@@ -130,7 +137,9 @@ def choose_chain(setting: Setting, moves: Any, connected: bool | None, budget: B
     if connected and not listing:
         raise TooLarge("there are too many orderings here for a Markov basis; besag-clifford needs none")
     if listing and connected is not False:
-        basis = _basis(listing, budget) if connected else _cheap_basis(listing, model, budget)
+        basis = _cheap_basis(listing, model, budget)
+        if basis is None and connected:
+            basis = selection.markov(listing.matrix, budget)[0].moves
         if basis is not None:
             grounds = f"a Markov basis of {counted(len(basis), 'move')} was computed on the facial set"
             chain = _on_counts(listing, total, basis)

@@ -51,7 +51,11 @@ def small_fibre(setting: Setting, statistic: Statistic) -> Tables | None:
 def whole_fibre(setting: Setting, budget: Budget) -> Tables:
     if (listing := setting.listing) is None:
         raise TooLarge("the fibre is spread over too many orderings to be listed")
-    return _as_tables(fibre(listing.matrix, listing.counts_of(setting.fit.data)).points(budget))
+    return _as_tables(
+        fibre(listing.matrix, listing.counts_of(setting.fit.data)).points(
+            timeout=budget.seconds_left, progress=budget.progress or False
+        )
+    )
 
 
 def by_enumeration(setting: Setting, statistic: Statistic, tables: Tables, budget: Budget) -> ExactTest:

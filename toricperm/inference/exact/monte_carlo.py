@@ -21,8 +21,8 @@ from toricperm.inference.exact.result import TARGET_ERROR, ExactTest, FailedTest
 from toricperm.inference.exact.sampler import Sampler
 from toricperm.inference.exact.statistic_choice import default_statistic
 from toricperm.inference.exact.statistics import Statistic
-from toricperm.inference.jobs import Jobs
 from toricperm_backends.budget import Budget
+from toricperm_backends.jobs import Jobs
 from toricperm_backends.sparse_rows import Array
 
 CHAINS = 4
@@ -116,7 +116,7 @@ def by_independent_draws(
     return replace(test, acceptance_rate=1.0)
 
 
-def _pilot_time(walker: _Walker, seed: np.random.SeedSequence, jobs: Jobs) -> float:
+def _pilot_time(walker: _Walker, length: int, seed: np.random.SeedSequence, jobs: Jobs) -> float:
     """Return the correlation time, in steps, on data simulated from the fit.
 
     Those data depend on the fibre and not on the observed table, so tuning on them leaves the p-value valid.
@@ -124,7 +124,7 @@ def _pilot_time(walker: _Walker, seed: np.random.SeedSequence, jobs: Jobs) -> fl
     fit, sampler, rng = walker.setting.fit, walker.sampler, np.random.default_rng(seed)
     pilot = replace(walker, statistic=default_statistic(fit))
     states = [sampler.state_of(fit.resample(rng)) for _ in range(CHAINS)]
-    while (tables := min(_PILOT_TABLES, int(WORK / 10 / CHAINS / pilot.table_cost))) >= 40:
+    while (tables := min(length, int(WORK / 10 / CHAINS / pilot.table_cost))) >= 40:
         futures = [jobs.submit(pilot.walk, state, tables, *seed.spawn(1)) for state in states]
         walks = [jobs.result(future, "tuning the chains") for future in futures]
         chains = (diagnostics.halves([walk.values]) for walk in walks)
@@ -200,7 +200,8 @@ def by_chains(
     if sampler is None:
         raise FailedTest("none of the moves can apply to these data")
     walker = _Walker(setting, sampler, statistic, sampler.least_spacing)
-    time = _pilot_time(walker, seeds.spawn(1)[0], jobs)
+    length = min(max((samples or _TABLES) // 8, _PILOT_TABLES // 4), _PILOT_TABLES)
+    time = _pilot_time(walker, length, seeds.spawn(1)[0], jobs)
     # Where a table costs more to read than to reach, or few are asked for, a longer way between two is cheap.
     ideal = max(0.6 * time, min(walker.reading_cost / sampler.step_cost, 4 * time))
     if samples and samples < 2000:

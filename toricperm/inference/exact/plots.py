@@ -38,7 +38,7 @@ def _draw_null(axes: Axes, test: ExactTest) -> tuple[float, float]:
         label = f"observed: {test.observed:.5g} (off the scale)"
         axes.plot(edge, 0.05, marker, color=_OBSERVED, label=label, transform=axes.get_xaxis_transform())
     limits = low - margin, high + margin
-    axes.hist(values, _BINS, limits, weights=weights, color="0.65")
+    axes.hist(values, _BINS, range=limits, weights=weights, color="0.65")
     axes.set_xlabel(plain_text(test.statistic), parse_math=False)
     axes.set_ylabel("probability under the model")
     axes.legend(frameon=False)

@@ -13,7 +13,9 @@ def new_stream(seed: np.random.SeedSequence) -> Array:
 
 
 @inlined
-def scrambled(word: np.uint64) -> np.uint64:
+def _next_word(stream: Array) -> np.uint64:
+    word = stream[0] + _INCREMENT
+    stream[0] = word
     word = (word ^ word >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
     word = (word ^ word >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
     return word ^ word >> np.uint64(31)
@@ -22,8 +24,15 @@ def scrambled(word: np.uint64) -> np.uint64:
 @inlined
 def uniform(stream: Array) -> float:
     """Return a number in [0, 1)."""
-    stream[0] += _INCREMENT
-    return float(np.int64(scrambled(stream[0]) >> np.uint64(11))) * 2.0**-53
+    return float(np.int64(_next_word(stream) >> np.uint64(11))) * 2.0**-53
+
+
+@inlined
+def two_uniforms(stream: Array) -> tuple[float, float]:
+    """Return two numbers in (0, 1), of 32 bits each."""
+    word = _next_word(stream)
+    high, low = np.int64(word >> np.uint64(32)), np.int64(word & np.uint64(2**32 - 1))
+    return (float(high) + 0.5) * 2.0**-32, (float(low) + 0.5) * 2.0**-32
 
 
 @inlined

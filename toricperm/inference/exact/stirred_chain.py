@@ -30,7 +30,7 @@ class StirredChain(CountChain):
     @classmethod
     def around(cls, chain: CountChain, model: PathModel, total: int) -> StirredChain:
         stirrer = BallotChain.of(model, min(total, max(_BALLOTS_STIRRED, len(chain.listing))))
-        return cls(chain.listing, chain.moves, chain.at_hand, chain.entries, stirrer)
+        return cls(chain.listing, chain.moves, chain.proposals, chain.entries, stirrer)
 
     def _stir(self, stream: Array, counts: Array, rng: np.random.Generator) -> None:
         ends = np.cumsum(counts)

@@ -24,9 +24,9 @@ from toricperm.inference.exact.result import TARGET_ERROR, ExactTest, Method
 from toricperm.inference.exact.statistic_choice import choose_statistic
 from toricperm.inference.exact.statistics import Statistic
 from toricperm.inference.fit_result import Fit, Seed
-from toricperm.inference.jobs import Jobs, jobs_within
 from toricperm.models.path_model import PathModel
 from toricperm_backends.budget import require_memory
+from toricperm_backends.jobs import Jobs, jobs_within
 
 MAX_TOTAL = 10**10
 
@@ -74,9 +74,7 @@ def exact_test(
             test = by_bootstrap(fit, measure, reason or "the bootstrap was asked for", samples, seed, jobs)
         else:
             test = _conditional_test(fit, measure, asked, moves, samples, seed, jobs)
-    return replace(
-        test, seed=seed, notes=(*test.notes, *_notes(test, measure.tolerance(fit, test.observed), samples))
-    )
+    return replace(test, seed=seed, notes=(*test.notes, *_notes(test, fit, measure, samples)))
 
 
 def _method_named(method: str | None) -> Method | None:
@@ -148,17 +146,19 @@ def _conditional_test(
     return by_chains(setting, statistic, chain, samples, seed, jobs)
 
 
-def _notes(test: ExactTest, tolerance: float, samples: int | None) -> list[str]:
+def _notes(test: ExactTest, fit: Fit, statistic: Statistic, samples: int | None) -> list[str]:
     notes, values = [], test.null_distribution
+    all_differ = fit.ballots is not None and fit.ballots.counts.max() == 1
     if len(values) == 1:
         notes.append(
             "No other table has these sufficient statistics, so the data cannot contradict the model."
         )
-    elif values.max() <= values.min() + tolerance:
-        advice = " It sees only repeated ballots; the kernel statistic sees close ones." * (
-            test.statistic in ("deviance", "probability")
+    elif test.p_value == 1 and test.statistic in ("deviance", "probability") and all_differ:
+        notes.append(
+            "All ballots differ, so this statistic has no power here; the kernel statistic sees close ones."
         )
-        notes.append(f"The statistic was the same for every table, so it has no power here.{advice}")
+    elif values.max() <= values.min() + statistic.tolerance(fit, test.observed):
+        notes.append("The statistic was the same for every table, so it has no power here.")
     if test.method is Method.EXCHANGEABLE:
         notes.append(
             "The p-value is valid even if the moves do not connect the fibre, but the test may lose power."
