@@ -109,11 +109,11 @@ def brute_force_p_value(matrix, counts):
 
 @pytest.mark.parametrize("name", MODELS)
 def test_every_method_gives_the_p_value_of_the_listed_fibre(name):
-    n, relations = CASES[1]
+    n, relations = CASES[2]
     extensions, matrix = orderings(n, relations), full_matrix(name, n, relations)
-    size = 30 if "L" in name else 16 if "S" in name else 8
+    size = 22 if "L" in name else 14 if "S" in name else 7
     for seed in range(50):
-        counts = np.random.default_rng(seed).multinomial(size, np.full(25, 1 / 25))
+        counts = np.random.default_rng(seed).multinomial(size, np.full(16, 1 / 16))
         if 0.1 < (p_value := brute_force_p_value(matrix, counts)) < 0.8:
             break
     assert 0.1 < p_value < 0.8

@@ -7,8 +7,8 @@ import numpy as np
 from toricperm.combinatorics.poset import Relation
 from toricperm.data.genotypes import Genotypes
 from toricperm.inference.cbn.estimation import best_poset
-from toricperm.inference.jobs import jobs_within
 from toricperm_backends.budget import Budget, require_memory
+from toricperm_backends.jobs import jobs_within
 
 
 def bootstrap_support(
