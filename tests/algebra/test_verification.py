@@ -63,6 +63,11 @@ def test_a_basis_of_bi_l_4_fails_without_any_one_move():
         assert verify(model("bi-L", 4), np.delete(basis.to_array(), dropped, 0)).unconnected == basis[dropped]
 
 
+def test_a_fault_of_low_degree_is_found_where_the_whole_basis_is_out_of_reach():
+    result = verify(model("S", 5).matrix, model("L", 5).markov_basis())
+    assert (result.is_markov_basis, result.unconnected.degree) == (False, 3)
+
+
 def test_a_check_up_to_a_degree_never_says_yes():
     quadrics = model("L", 4).markov_basis()
     assert verify(model("S", 4), quadrics, max_degree=2).is_markov_basis is None

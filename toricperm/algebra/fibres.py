@@ -195,12 +195,12 @@ def _steps_between(points: SparseRows, moves: SparseRows, budget: Budget) -> lis
         count += len(starts[-1])
         require_memory(count * _BYTES_AN_EDGE, f"a graph of more than {count:,} edges")
         budget.check()
-    start, move = np.concatenate(starts), np.concatenate(used)
-    terms = SparseRows.stack([points.take(start), -moves.take(move)])
+    start, by = np.concatenate(starts), np.concatenate(used)
+    terms = SparseRows.stack([points.take(start), -moves.take(by)])
     shape = len(start), points.width
     ends = SparseRows.from_entries(terms.entry_rows % max(len(start), 1), terms.columns, terms.values, shape)
     end = positions_in(points, ends)
-    return np.column_stack([start, end, move])[end >= 0].tolist()
+    return np.column_stack([start, end, by])[end >= 0].tolist()
 
 
 def fibre(matrix: Any, point: Any = None, *, statistic: Any = None) -> Fibre:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from math import comb
 from typing import Any
 
 import numpy as np
@@ -12,17 +14,21 @@ from toricperm.algebra.arguments import move_rows
 from toricperm.algebra.binomial import Binomial
 from toricperm.algebra.computation import markov_basis
 from toricperm.algebra.joining import unjoined_move
-from toricperm.algebra.known_results import presented
+from toricperm.algebra.known_results import Presented, presented
 from toricperm.algebra.limits import limited
 from toricperm.algebra.markov_basis import MarkovBasis
 from toricperm.algebra.move_set import shortened
 from toricperm.algebra.row_numbering import positions_in
 from toricperm.algebra.wording import counted
 from toricperm.display import Summarised, Summary
-from toricperm.errors import InputError
+from toricperm.errors import InputError, Unsupported
 from toricperm_backends.budget import Budget
-from toricperm_backends.lattice import in_kernel
+from toricperm_backends.lattice import in_kernel, positive_grading
+from toricperm_backends.selection import is_auto
 from toricperm_backends.sparse_rows import Array, SparseRows
+
+_WIDE = 100
+_CHEAP_MONOMIALS = 10**6
 
 
 @dataclass(frozen=True, repr=False)
@@ -71,6 +77,16 @@ class Verification(Summarised):
         return Summary(title, facts)
 
 
+def _cheap_degree(source: Presented) -> int | None:
+    """Return a degree whose moves cost next to nothing, where the whole basis may cost hours."""
+    matrix = source.design
+    affordable = [degree for degree in (2, 3) if comb(matrix.width, degree) <= _CHEAP_MONOMIALS]
+    if matrix.width < _WIDE or not affordable:
+        return None
+    grading = positive_grading(matrix)
+    return affordable[-1] if grading is not None and (grading == 1).all() else None
+
+
 def verify(
     matrix: Any, moves: Any, backend: str = "auto", *, max_degree: int | None = None, **limits: Any
 ) -> Verification:
@@ -90,6 +106,11 @@ def verify(
     given = move_rows(moves, source.design.width)
     quiet: dict[str, Any] = limits | {"progress": False}
     with limited(**quiet) as clock:
+        if max_degree is None and is_auto(backend) and (degree := _cheap_degree(source)):
+            with suppress(Unsupported):  # Another backend may still manage the whole basis.
+                early = verify_against(markov_basis(source, max_degree=degree, **limits), given, clock)
+                if early.unconnected is not None or early.max_degree is None:
+                    return early
         reference = markov_basis(source, backend, max_degree=max_degree, **limits)
         return verify_against(reference, given, clock)
 
@@ -103,10 +124,11 @@ def verify_against(reference: MarkovBasis, moves: Any, budget: Budget | None = N
     steps = given.take(np.flatnonzero(valid & (given.lengths > 0)))
     absent = np.flatnonzero(positions_in(SparseRows.stack([steps, -steps]), reference.moves) < 0)
     absent = absent[np.argsort(reference.move_degrees[absent], kind="stable")]
+    scope = "" if reference.complete else f" up to degree {reference.max_degree}"
     result = Verification(
         None,
         tuple(np.flatnonzero(~valid).tolist()),
-        f"compared with a basis of {counted(len(reference), 'move')} ({reference.backend})",
+        f"compared with a basis of {counted(len(reference), 'move')}{scope} ({reference.backend})",
         None if reference.complete else reference.max_degree,
     )
     if not len(absent):

@@ -4,12 +4,14 @@ Both theorems hold for the linear extensions of any poset: their proofs use only
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import combinations, islice
+from itertools import combinations, islice, product
 from typing import NamedTuple
 
 import numpy as np
 
 from toricperm.combinatorics.ideal_walks import Cycle, IdealWalks, Path, added_item
+
+_SHORT_SPAN = 6
 
 
 class Exchange(NamedTuple):
@@ -37,9 +39,9 @@ def rotation(cycle: Cycle, heads: Sequence[Path], tails: Sequence[Path]) -> Exch
 
 
 def _choices(walks: IdealWalks, spans: Sequence[tuple[int, int]]) -> Iterator[tuple[Path, ...]]:
-    """Yield a path for each span in every way. Unlike `itertools.product`, list none of the factors."""
-    if not spans:
-        yield ()
+    """Yield a path for each span in every way. `product` lists its factors, so it gets only short spans."""
+    if all((end ^ start).bit_count() <= _SHORT_SPAN for start, end in spans):
+        yield from product(*(walks.paths(*span) for span in spans))
         return
     for path in walks.paths(*spans[0]):
         for others in _choices(walks, spans[1:]):
