@@ -1,8 +1,6 @@
-"""The bases in closed form, beside 4ti2 on a smaller model.
+"""The bases in closed form, beside 4ti2 1.6.15 on a smaller model.
 
 ./run --group benchmarks python -m benchmarks.closed_form
-
-TORICPERM_4TI2 names the 4ti2 to compare with; the published figures are for conda-forge's 1.6.15.
 """
 
 import subprocess
@@ -10,8 +8,7 @@ import sys
 import time
 
 import toricperm as tp
-from toricperm_backends.budget import Budget
-from toricperm_backends.selection import backend_named
+from benchmarks import solvers
 
 CASES = [("L", 6, None), ("L", 7, None), ("S", 5, None), ("S", 6, 3)]
 
@@ -22,10 +19,10 @@ def timed(job):
 
 
 def main():
-    # The backend is called directly, so that toricperm's own minimising is not counted against 4ti2.
-    backend, matrix = backend_named("4ti2"), tp.model("L", 6).design
-    peer, peer_seconds = timed(lambda: backend.markov(matrix, Budget()).moves)
-    print(f"4ti2 {backend.version()}, L 6: {len(peer):,} moves in {peer_seconds:.2f} s")
+    peer = solvers.fourti2(tp.model("L", 6).matrix.toarray(), limit=600)
+    if peer.moves is None:
+        sys.exit("4ti2 did not finish L 6 in ten minutes")
+    print(f"4ti2, L 6: {len(peer.moves):,} moves in {peer.seconds:.2f} s")
     for name, n, degree in CASES:
         basis, seconds = timed(lambda: tp.model(name, n).markov_basis(max_degree=degree))  # noqa: B023
         arguments = ["basis", name, str(n), *(["--max-degree", str(degree)] if degree else [])]
@@ -34,9 +31,9 @@ def main():
         print(
             f"toricperm {' '.join(arguments)}: {len(basis):,} moves {basis.degrees}\n"
             f"  library {seconds:.2f} s, command {whole:.2f} s; 4ti2 on L 6 takes "
-            f"{peer_seconds / seconds:.0f} and {peer_seconds / whole:.0f} times as long"
+            f"{peer.seconds / seconds:.0f} and {peer.seconds / whole:.0f} times as long"
         )
-    if not tp.verify(tp.model("L", 6), peer):
+    if not tp.verify(tp.model("L", 6), peer.moves):
         sys.exit("4ti2 and the closed form disagree on L 6")
 
 
