@@ -25,6 +25,7 @@ _HOMES = {
     "ToricModel": "models.toric_model",
     "ToricpermError": "errors",
     "Unsupported": "errors",
+    "bayesian_network": "models.bayesian_network",
     "closedness": "algebra.closedness",
     "compare": "inference.comparison",
     "fibre": "algebra.fibres",

@@ -9,10 +9,11 @@ from toricperm_backends.sparse_rows import Array, SparseRows
 
 
 def scrambled(words: Array) -> Array:
-    """Mix the bits of each word, so that no linear relation among the words survives."""
-    words = (words ^ (words >> 31)) * 0x5851F42D4C957F2D
-    words = (words ^ (words >> 29)) * 0x2545F4914F6CDD1D
-    return words ^ (words >> 32)
+    """Mix the bits of each word, one to one, so that no linear relation among the words survives."""
+    bits = words.view(np.uint64)
+    bits = (bits ^ (bits >> 31)) * 0x5851F42D4C957F2D
+    bits = (bits ^ (bits >> 29)) * 0x2545F4914F6CDD1D
+    return (bits ^ (bits >> 32)).view(np.int64)
 
 
 @lru_cache(maxsize=8)
