@@ -113,6 +113,7 @@ def test_an_item_may_be_called_weight(read):
         (CLEAN + "Cy,,NA,1\n", {}, "line 5: place 2 is empty"),
         (CLEAN + 'Cy,"Ann,NA,1\nCy,Ann,NA,1\n', {}, "line 5: a quotation mark"),
         (CLEAN.replace("count", "age"), {}, 'column "age" is not understood'),
+        (CLEAN.replace("third", "fourth"), {}, '"fourth" does not follow on "second"'),
         (CLEAN, {"read_as": "rankings"}, "the cells hold names"),
         (RANKS + "1,2,7,1\n", {"read_as": "rankings"}, 'line 5: "NA" has the place 7'),
         (RANKS + "1,0,0,1\n", {"read_as": "rankings"}, 'line 5: "Cy" has the place 0'),

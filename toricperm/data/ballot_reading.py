@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from toricperm.data.ballots import BLANK, Ballots, Partial, listing, shortened, spelled
+from toricperm.display import plain_text
 from toricperm.errors import InputError
 from toricperm_backends.sparse_rows import Array
 
@@ -38,7 +39,7 @@ class Reading:
 
     def error(self, line: int | None, problem: str) -> InputError:
         where = self.source if line is None else f"{self.source}, {self.unit} {line}"
-        return InputError(f"{where}: {problem}")
+        return InputError("\n".join(map(plain_text, f"{where}: {problem}".split("\n"))))
 
     def option(self, name: str, value: str) -> str:
         """Spell an option for the command line and for Python."""

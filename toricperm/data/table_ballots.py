@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import replace
+from unicodedata import normalize
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from toricperm.data.table_layout import NOT_RANKED, Layout, find_layout, place_n
 from toricperm.errors import InputError
 from toricperm_backends.sparse_rows import Array, offsets
 
-_RARE = 0.1
+_RARE = 1 / 3
 
 
 def read_table(
@@ -104,6 +105,11 @@ def _refuse_text(grid: Grid, reading: Reading, problem: str) -> None:
 def _orderings(layout: Layout, reading: Reading) -> RawBallots:
     grid = layout.grid
     used = {code: grid.words[code] for code in np.flatnonzero(grid.uses()).tolist()}
+    # An accented letter can be one character or two, which look alike.
+    words = set(used.values())
+    used = {
+        code: joined if (joined := normalize("NFC", word)) in words else word for code, word in used.items()
+    }
     if layout.numeric:
         used = _numbered_items(used, reading)
     groups = _groups(used, grid.width == 1)
@@ -200,4 +206,4 @@ def _refuse_strays(raw: RawBallots, reading: Reading) -> None:
                 raise stray(item, "it only ever ends a ballot, so it may stand for an empty cell")
     rows = np.isin(raw.orderings, by_use[longest:]).any(axis=1).sum()
     if len(listed) > 2 and rows <= max(1, _RARE * len(listed)) and (longest > 2 or not reading.partial):
-        raise stray(by_use[-1], f"nearly all rows use only {longest} other items")
+        raise stray(by_use[-1], f"most rows use only {longest} other items")

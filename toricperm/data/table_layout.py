@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -12,15 +13,17 @@ from toricperm_backends.sparse_rows import Array
 NOT_RANKED = {"na", "n/a", "#n/a", "nan", "null", "none", "-", "\u2013", "\u2014", ".", "?"}
 
 _TOP_ROWS = 200
-_ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
-_ORDINALS += ("eleventh", "twelfth", "thirteenth", "fourteenth", "fifteenth", "sixteenth")
+_ORDINALS = ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth"]
+_ORDINALS += ["eleventh", "twelfth", "thirteenth", "fourteenth", "fifteenth", "sixteenth", "seventeenth"]
+_ORDINALS += ["eighteenth", "nineteenth", "twentieth"]
 _PLACE = re.compile(r"(?:place|position|pos|choice|rank|pref|preference)\W*_?(\d+)|(\d+)(?:st|nd|rd|th)\b.*")
 _COUNT = re.compile(r"counts?|freq|frequency|frequencies")
 _PERHAPS_COUNT = re.compile(
     r"n|weights?|votes|voters|ballots|number|num|total|multiplicity|times|.*\bcount\b.*"
 )
 _LABEL = re.compile(
-    r"(.*[ _])?id|#|no\.?|index|row|unnamed: \d+|voter|ballot|respondent|participant|judge|subject|race|timestamp"
+    r"(.*[ _])?id|#|no\.?|index|row|unnamed: \d+|timestamp|voter|ballot|respondent|participant|judge|"
+    r"subject|race"
 )
 
 
@@ -195,6 +198,12 @@ def _named_columns(
     columns = [c for c in columns if c not in counts]
     if len(places) < 2:
         places = [c for c in columns if not (is_text[c] if numeric else is_number[c])]
+    elif not numeric:
+        for before, after in pairwise(places):
+            if place_number(names[after]) != (place_number(names[before]) or 0) + 1:
+                raise reading.error(
+                    None, f'the place "{header[after]}" does not follow on "{header[before]}"'
+                )
     items = grid.columns(places).uses()
     for column in (c for c in columns if c not in places):
         holds_items = items[grid.codes[:, column]].any()

@@ -83,7 +83,9 @@ def plot_residuals(fit: Fit) -> Figure:
     """Draw Pearson residuals against expected counts, and name the five largest."""
     observed, expected, residuals, name = residual_counts(fit)
     cells = np.flatnonzero((expected > 0) & np.isfinite(residuals))
-    figure = _figure(fit, "residuals" + " of the observed outcomes" * bool(observed.all()), 7, 4.5)
+    figure = _figure(
+        fit, "residuals" + " of the observed outcomes" * (len(observed) < fit.cells.possible), 7, 4.5
+    )
     panel = figure.subplots()
     panel.axhspan(-2, 2, color="0.93")
     panel.axhline(0, color="0.6", linewidth=0.8)

@@ -4,6 +4,7 @@ Ballots of one design (length, pattern of ties, and subset if they rank one) for
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -44,15 +45,15 @@ class Cells:
             repeats = np.bincount(shapes[first]).tolist()
         return cls(ballots.counts, logs, samples, sum(a * b for a, b in zip(sizes, repeats, strict=True)))
 
-    @property
+    @cached_property
     def totals(self) -> Array:
         return np.bincount(self.samples, self.observed)
 
-    @property
+    @cached_property
     def log_expected(self) -> Array:
         return np.log(self.totals)[self.samples] + self.log_probabilities
 
-    @property
+    @cached_property
     def expected(self) -> Array:
         return np.exp(self.log_expected)
 

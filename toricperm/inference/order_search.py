@@ -98,10 +98,12 @@ def search_order(
         if n <= EXHAUSTIVE_ITEMS:
             best = score(sorted(set(map(canonical, all_orderings(n).tolist()))))
         else:
-            best = score(list(dict.fromkeys(map(canonical, _starting_orders(ballots)))))
-            while batch := list(dict.fromkeys(o for o in _neighbours(best) if o not in scores))[:_BATCH]:
-                if scores[challenger := score(batch, scores[best])] > scores[best] + _BETTER:
-                    best = challenger
+            score(starts := list(dict.fromkeys(map(canonical, _starting_orders(ballots)))))
+            for order in sorted(starts, key=scores.__getitem__, reverse=True):
+                while batch := list(dict.fromkeys(o for o in _neighbours(order) if o not in scores))[:_BATCH]:
+                    if scores[challenger := score(batch, scores[order])] > scores[order] + _BETTER:
+                        order = challenger
+            best = max(scores, key=scores.__getitem__)
     return best, OrderSearch(ballots.items, n <= EXHAUSTIVE_ITEMS, len(scores))
 
 

@@ -32,7 +32,7 @@ class PathDistribution(Distribution):
 
     def log_probabilities(self, orderings: Array, tied: Array) -> Array:
         pieces = pieces_of(self.graph, orderings, tied)
-        logs = np.append(self.log_chances, 0.0)[pieces.paths] @ np.ones(pieces.paths.shape[1])
+        logs = np.append(self.log_chances, 0.0).take(pieces.paths) @ np.ones(pieces.paths.shape[1])
         if pieces.graph is not self.graph:
             np.add.at(
                 logs, pieces.rows, pieces.graph.backward(self.log_chances[pieces.copies])[0][pieces.origins]

@@ -91,6 +91,10 @@ class Graph:
     def places(self) -> Array:
         return np.repeat(np.arange(self.length), np.diff(self.starts[self.levels[:-1]]))
 
+    @cached_property
+    def _available(self) -> Array:
+        return np.append(np.add.reduceat(1 << self.items.astype(np.int64), self.starts[:-2]), 0)
+
     def part(self, edges: Array) -> tuple[Graph, Array]:
         """Return the graph of these edges, and which nodes it keeps."""
         sources, targets, kept = self.sources[edges], self.targets[edges], np.zeros(self.nodes, bool)
@@ -108,7 +112,8 @@ class Graph:
         return kernels.forward(self.starts, self.targets, chances, self.root if masses is None else masses)
 
     def follow(self, orderings: Array) -> Array:
-        return kernels.follow(self.starts, self.targets, self.items, np.array(orderings, np.int16, order="C"))
+        available = self.lattice.available if self.lattice else self._available
+        return kernels.follow(self.starts, self.targets, available, np.array(orderings, np.int16, order="C"))
 
     def walk(self, chances: Array, count: int, rng: np.random.Generator) -> Array:
         require_memory(24 * count * self.length, f"a sample of {count:,} ballots")
@@ -141,5 +146,6 @@ class Graph:
             kernels.second_moments(self.starts, self.targets, chances, flows, *sparse, low, strip, onward)
             half[:, low : low + width], means[:, low : low + width] = strip, onward[origins]
         half += half.T
-        half -= (means.T * masses[origins]) @ means
+        weighted = means.T * masses[origins]
+        half -= weighted @ means if len(origins) > 1 else weighted * means
         return half

@@ -104,19 +104,41 @@ def second_moments(
 
 
 @kernel
-def follow(starts: Array, targets: Array, items: Array, orderings: Array) -> Array:
-    """Return the edges that each row of items takes from node 0, and -1 from where there is none."""
+def _bit_count(mask: int) -> int:
+    """The compiler turns this loop into one instruction."""
+    count = 0
+    while mask:
+        mask &= mask - 1
+        count += 1
+    return count
+
+
+@kernel
+def follow(starts: Array, targets: Array, available: Array, orderings: Array) -> Array:
+    """Return the edges that each row of items takes from node 0, and -1 from where there is none.
+
+    `available` holds the mask of the items on the edges out of each node.
+    """
     paths = np.full(orderings.shape, -1, np.int32)
     for row in range(len(orderings)):
         node = 0
         for place in range(orderings.shape[1]):
-            edge = starts[node]
-            for other in range(starts[node], starts[node + 1]):
-                edge += items[other] < orderings[row, place]
-            if edge == starts[node + 1] or items[edge] != orderings[row, place]:
+            item = np.int64(orderings[row, place])
+            if item < 0 or not available[node] >> item & 1:
                 break
+            edge = starts[node] + _bit_count(available[node] & ((1 << item) - 1))
             paths[row, place], node = edge, targets[edge]
     return paths
+
+
+@kernel
+def tally(paths: Array, counts: Array, edges: int) -> Array:
+    """Add up the counts of the paths that take each edge."""
+    totals = np.zeros(edges + 1)
+    for row in range(len(paths)):
+        for place in range(paths.shape[1]):
+            totals[paths[row, place]] += counts[row]
+    return totals[:-1]
 
 
 @kernel

@@ -9,6 +9,7 @@ import numpy as np
 
 from toricperm.data.ballots import BLANK, Ballots
 from toricperm.errors import InputError
+from toricperm.inference.paths import kernels
 from toricperm.inference.paths.graph import Graph
 from toricperm_backends.budget import require_memory
 from toricperm_backends.sparse_rows import Array, offsets
@@ -57,7 +58,7 @@ def _tied_pieces(graph: Graph, orderings: Array, tied: Array) -> Pieces:
     possible = ~impossible[:, None]
     before = nodes[:, :-1]
     edges = lattice.starts[before] + np.bitwise_count(lattice.available[before] & (bits - 1))
-    paths = np.where(opens & closes & possible, edges, -1)
+    paths = np.where(opens & closes & possible, edges, -1).astype(np.int32)
     long, short = opens & ~closes & possible, np.flatnonzero(~impossible & (nodes[:, -1] < graph.nodes - 1))
     rows = np.concatenate([np.nonzero(long)[0], short])
     first = np.concatenate([before[long], nodes[short, -1], [0]])
@@ -122,9 +123,9 @@ class Observations:
             ballots = ballots.where(ballots.lengths > 0)
         pieces = pieces_of(graph, ballots.orderings, ballots.tied)
         weights = ballots.counts.astype(float)
-        counts = np.bincount(pieces.paths.ravel() + 1, weights.repeat(pieces.paths.shape[1]), graph.edges + 1)
+        counts = kernels.tally(pieces.paths, weights, graph.edges)
         masses = np.bincount(pieces.origins, weights[pieces.rows], pieces.graph.nodes).astype(float)
-        return cls(counts[1:], float(ballots.total), masses, pieces.graph, pieces.copies, pieces.root)
+        return cls(counts, float(ballots.total), masses, pieces.graph, pieces.copies, pieces.root)
 
     @cached_property
     def complete(self) -> bool:
