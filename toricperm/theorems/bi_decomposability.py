@@ -79,9 +79,8 @@ def check_gaps(n: int) -> Finding:
     computed = "two exact distributions, each placed against F(M_B) and tested for bi-L-decomposability"
     limit, beyond = limit_outside_model(n), decomposable_outside_closure(n)
     if limit is None or beyond is None:
-        return Finding(
-            False, computed, f"no witness: bi-L {n} holds every distribution; the theorem needs n >= 4"
-        )
+        missing = "every face is feasible, so F(M_B) is closed" if limit is None else "no second witness"
+        return Finding(False, computed, f"{missing}; the theorem needs n >= 4")
     first, second = (locate(model("bi-L", n), p) for p in (limit, beyond))
     decomposable = bi_l_decomposition(beyond).holds
     if (first.status, second.status, decomposable) != ("closure", "outside", True):
