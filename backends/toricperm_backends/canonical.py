@@ -6,11 +6,11 @@ import numpy as np
 
 from toricperm_backends.budget import Budget
 from toricperm_backends.errors import Unsupported
+from toricperm_backends.flag import find_flag
 from toricperm_backends.interface import Generators
 from toricperm_backends.lattice import echelon_kernel, in_kernel, positive_grading
 from toricperm_backends.row_order import tidy
 from toricperm_backends.sparse_rows import SparseRows, exact_array
-from toricperm_backends.tableau import find_flag
 from toricperm_backends.unbounded import lifts, unit_moves
 
 __all__ = ["canonical_basis", "tidy"]

@@ -1,8 +1,12 @@
 """The one way in which a function becomes a kernel."""
 
 import sys
+import zlib
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
 
 import numba
 from numba.core import event
@@ -27,21 +31,36 @@ class _CompileNotice(event.Listener):
 event.register("numba:compile", _CompileNotice())
 
 
-def _compiler(**options: bool) -> Callable[[Function], Function]:
-    compile_ = numba.njit(error_model="numpy", no_cfunc_wrapper=True, **options)
-    return cast(Callable[[Function], Function], compile_)
+@cache
+def _fingerprint(folder: Path) -> int:
+    return zlib.crc32(b"".join(path.read_bytes() for path in sorted(folder.glob("*.py"))))
+
+
+def _compiled(function: Function, **options: bool) -> Any:
+    return numba.njit(error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+
+
+def _cached(dispatcher: Any) -> Any:
+    # Where no folder is writable, the kernel is compiled in each run.
+    with suppress(RuntimeError):
+        dispatcher.enable_caching()
+        # numba would watch only the kernel's own file, and run stale code after a change to a step in another.
+        dispatcher._cache._cache_file._source_stamp = _fingerprint(
+            Path(dispatcher.py_func.__code__.co_filename).parent
+        )
+    return dispatcher
 
 
 def kernel(function: Function) -> Function:
-    """Compile on first use, cache on disk and release the GIL."""
-    return _compiler(cache=True, nogil=True)(function)
+    """Compile on first use and release the GIL. The cache on disk lasts until a source in the same folder changes."""
+    return _cached(_compiled(function, nogil=True))
 
 
 def bare_kernel(function: Function) -> Function:
     """A kernel that allocates nothing. It counts no references, on which threads would contend."""
-    return _compiler(cache=True, nogil=True, _nrt=False)(function)
+    return _cached(_compiled(function, nogil=True, _nrt=False))
 
 
 def inlined(function: Function) -> Function:
     """A step of a bare kernel, compiled into it and not callable from Python."""
-    return _compiler(forceinline=True, no_cpython_wrapper=True, _nrt=False)(function)
+    return _compiled(function, forceinline=True, no_cpython_wrapper=True, _nrt=False)

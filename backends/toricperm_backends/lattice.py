@@ -5,8 +5,9 @@ from math import gcd
 import numpy as np
 
 from toricperm_backends.budget import require_memory
+from toricperm_backends.flag import find_flag
 from toricperm_backends.sparse_rows import SAFE_INTEGER, Array, SparseRows, exact_array, largest_entry
-from toricperm_backends.tableau import Tableau, find_flag
+from toricperm_backends.tableau import Tableau
 
 _SMALL_MATRIX = 20_000
 _ENTRIES_AT_ONCE = 4_000_000

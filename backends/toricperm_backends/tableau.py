@@ -1,7 +1,6 @@
-"""Exact row reduction, and the chain of faces of the cone that a matrix's columns span."""
+"""Exact row reduction."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from math import lcm
 
 import numpy as np
@@ -75,54 +74,6 @@ class Tableau:
         return None
 
 
-@dataclass(frozen=True)
-class Flag:
-    """A chain of faces, each a facet of the one before, from the whole cone down to its largest linear space.
-
-    Columns are renumbered so that each face is a final segment: position p holds the matrix's column
-    `columns[p]`. Layer k, the positions from `ends[k - 1]` to `ends[k]`, is what the k-th step drops; `rows[k]`
-    is positive there and zero after it. The positions after the last layer are the unbounded variables, which
-    have a positive relation. `rows` is a tableau with the basic positions `basis`, one last in each layer.
-    """
-
-    columns: Array
-    ends: Array
-    rows: Array
-    basis: Array
-
-    @property
-    def bounded(self) -> int:
-        return int(self.ends[-1]) if len(self.ends) else 0
-
-    def layer(self, k: int) -> tuple[int, int]:
-        return int(self.ends[k - 1]) if k else 0, int(self.ends[k])
-
-    def grading(self) -> Array:
-        """Return a vector of the row space, by position, that is positive on all bounded variables."""
-        weights = np.zeros(len(self.columns), object)
-        for k in range(len(self.ends)):
-            start, row = self.layer(k)[0], self.rows[k].astype(object)
-            weights = row + weights * (1 + (-row[:start] // weights[:start]).max(initial=0))
-        return weights // max(abs(np.gcd.reduce(weights)), 1)
-
-
-def find_flag(matrix: SparseRows, check: Callable[[], None] = lambda: None) -> Flag:
-    tableau = Tableau(matrix, check)
-    face, rows = np.arange(matrix.width), np.arange(len(tableau.rows))
-    layers, used = [], []
-    while (r := tableau.facet(rows, face)) is not None:
-        dropped = tableau.rows[r, face] > 0
-        layer, face, rows = face[dropped], face[~dropped], rows[rows != r]
-        if (last := tableau.smallest_entry(r, layer)) != tableau.basis[r]:
-            tableau.pivot(r, last)
-        layers.append(np.append(layer[layer != last], last))
-        used.append(r)
-    columns = np.concatenate([*layers, face])
-    order = np.array([*used, *rows], np.int64)
-    ends = np.cumsum([len(layer) for layer in layers], dtype=np.int64)
-    return Flag(columns, ends, tableau.rows[order][:, columns], np.argsort(columns)[tableau.basis[order]])
-
-
 def circuits(rows: Array, basis: Array) -> SparseRows:
     """Return for each non-basic column of a tableau a kernel vector on it and the basic columns."""
     free = np.delete(np.arange(rows.shape[1]), basis)
@@ -138,3 +89,13 @@ def circuits(rows: Array, basis: Array) -> SparseRows:
         np.append(values, np.full(len(free), scale, values.dtype)),
         (len(free), rows.shape[1]),
     )
+
+
+def scaled_rows(rows: Array) -> Array:
+    """Return the rows in floating point, each divided by its largest entry."""
+    return (rows / abs(rows).max(axis=1, initial=1)[:, None]).astype(float, copy=False)
+
+
+def orthonormal_frame(rows: Array) -> Array:
+    """Return F such that F @ F.T projects onto the span of these independent rows."""
+    return np.linalg.qr(scaled_rows(rows).T)[0]

@@ -8,9 +8,9 @@ from math import lcm
 
 import numpy as np
 
+from toricperm_backends.flag import Flag
 from toricperm_backends.lattice import hermite_form, lll
 from toricperm_backends.sparse_rows import Array, SparseRows, exact_array
-from toricperm_backends.tableau import Flag
 
 
 def _solve(square: Array, right: Array) -> tuple[Array, int]:

@@ -65,7 +65,7 @@ ORIGIN, IS_LATE, SUCCESSOR, RETIREMENTS = range(4)
 # common factor was cancelled from it or it is a doubtful input.
 FROM_PAIR, FROM_INPUT, NEW = range(3)
 # Places in `Hand.tally`.
-SIEVING, PICKS, HOLDS_JOB, RETIREMENTS_SEEN, N_PAIRS, N_STEPS, N_PICKS, LATECOMERS_SEEN = range(8)
+SIEVING, PICKS, HOLDS_JOB, RETIREMENTS_SEEN, LATECOMERS_SEEN = range(5)
 
 
 class Shared(NamedTuple):
@@ -113,7 +113,6 @@ def _sieve(store: Store, shared: Shared, work: Workspace, hand: Hand) -> None:
     count = pick_multiples(store, work, hand.sieve, element) if shared.notes[element, IS_LATE] else 0
     kept = 0
     for k in range(pick_partners(store, work, hand.sieve, element, count)):
-        hand.tally[N_PICKS] += 1
         if picks[k, KIND] & NEEDED:
             pair_degree = degree + _lcm_degree(store, shared, work, picks[k, PARTNER])
             picks[kept, PARTNER], picks[kept, KIND] = picks[k, PARTNER], picks[k, KIND]
@@ -223,7 +222,7 @@ def _is_obsolete(store: Store, shared: Shared, first: int, second: int) -> bool:
 
 
 @inlined
-def _settle(store: Store, shared: Shared, work: Workspace, hand: Hand, first: int, second: int) -> int:
+def _settle(store: Store, shared: Shared, work: Workspace, first: int, second: int) -> int:
     """Reduce one S-pair or input, and store what is left of it.
 
     Once its sides share a trusted variable, it is a multiple of a move of lower degree, and needs no more work.
@@ -237,7 +236,6 @@ def _settle(store: Store, shared: Shared, work: Workspace, hand: Hand, first: in
     else:
         add_binomial(store, work, first, 1)
         common, origin = add_binomial(store, work, second, -1), FROM_PAIR
-    hand.tally[N_PAIRS] += 1
     lead = 0
     while common >= store.tally[TRUSTED]:
         if overflowed(work):
@@ -247,7 +245,6 @@ def _settle(store: Store, shared: Shared, work: Workspace, hand: Hand, first: in
             break
         if ask(store, work, side) <= shared.tally[KNOWN_DEGREE] and common < store.tally[ACTIVE]:
             break
-        hand.tally[N_STEPS] += 1
         divisor = next_divisor(store, work, side, 0, work.tally[SEEN])
         if divisor >= 0:
             common = min(common, rewrite(store, work, divisor, side))
@@ -279,7 +276,7 @@ def advance(store: Store, shared: Shared, work: Workspace, hand: Hand, effort: i
         if length > FIRST_PAIR and hand.tally[LATECOMERS_SEEN] == observe(shared.tally, LATECOMERS):
             catch_up(store, work)
             status = _settle(
-                store, shared, work, hand, np.int64(hand.page[length - 2]), np.int64(hand.page[length - 1])
+                store, shared, work, np.int64(hand.page[length - 2]), np.int64(hand.page[length - 1])
             )
             clear(work)
             if status == RUNNING:

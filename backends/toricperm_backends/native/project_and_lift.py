@@ -10,11 +10,12 @@ import numpy as np
 
 from toricperm_backends.budget import Budget
 from toricperm_backends.errors import Unsupported
+from toricperm_backends.flag import Flag
 from toricperm_backends.lattice import echelon_kernel, lll
 from toricperm_backends.native.completion import Completion
 from toricperm_backends.native.store import LARGEST, TOO_LARGE
 from toricperm_backends.sparse_rows import Array, SparseRows, exact_array, largest_entry
-from toricperm_backends.tableau import Flag
+from toricperm_backends.tableau import scaled_rows
 from toricperm_backends.unbounded import unit_moves
 
 _SHARE_OF_NEW_GRADING = 0.3
@@ -47,10 +48,9 @@ def _next_grading(flag: Flag, k: int, grading: Array, steps: int) -> Array:
     Newton steps towards the analytic centre keep its weights of one size. Only speed depends on the result.
     """
     start, end = flag.layer(k)
-    rows = flag.rows[: k + 1, :end]
-    rows = (rows / abs(rows).max(axis=1)[:, None]).astype(float)
-    weights = np.maximum(rows[k], -1.0)
-    weights[:start] += grading * (0.5 + (-rows[k, :start] / grading).max(initial=0))
+    rows = scaled_rows(flag.rows[: k + 1, :end] if steps else flag.rows[k : k + 1, :end])
+    weights = rows[-1].copy()
+    weights[:start] += grading * (0.5 + (-rows[-1, :start] / grading).max(initial=0))
     weights = np.maximum(weights / weights.mean(), 1e-9)
     for _ in range(min(steps, 3)):
         scaled = rows / weights

@@ -7,6 +7,7 @@ import numpy as np
 
 from toricperm_backends.budget import Budget
 from toricperm_backends.errors import InputError, Stopped, Unsupported
+from toricperm_backends.flag import Flag, find_flag
 from toricperm_backends.interface import Generators
 from toricperm_backends.lattice import echelon_kernel, positive_grading
 from toricperm_backends.native.low_degree import low_degree_generators
@@ -14,10 +15,10 @@ from toricperm_backends.native.project_and_lift import Lifting
 from toricperm_backends.native.saturation import Claim, saturate, variables_to_certify
 from toricperm_backends.native.symmetry import column_symmetries, symmetries_by_position
 from toricperm_backends.sparse_rows import Array, SparseRows
-from toricperm_backends.tableau import Flag, find_flag
 
 # A certificate costs about as much as this many of the last lifts.
 _LIFTS_PER_CERTIFICATE = 2.5
+_CLEARLY_CHEAPER = 1.8
 _WORK_BEFORE_CHOOSING = 4000
 _WIDEST_SYMMETRIC = 12_000
 _SEED_LOOKUPS = 10**7
@@ -51,45 +52,46 @@ def _symmetric_claim(matrix: SparseRows, flag: Flag, start: SparseRows, budget: 
     )
 
 
-def _lifts_of_work_left(sizes: list[int], remaining: int) -> float:
-    """Estimate the work in the remaining lifts, in units of the last one, from how their sizes have grown."""
-    recent = sizes[-max(len(sizes) // 4, 3) - 1 :]
-    shrinking = (max(recent[0], 1) / max(recent[-1], 1)) ** (1 / max(len(recent) - 1, 1))
-    return sum(min(shrinking, 1) ** k for k in range(remaining))
+def _certificates_affordable(lifting: Lifting, budget: Budget) -> float:
+    """Estimate how many certificates would cost as much as the remaining lifts, from how their sizes have grown.
+
+    Lifts run on this machine alone, so whoever brings an executor gets certificates.
+    """
+    if budget.executor:
+        return np.inf
+    if sum(lifting.sizes) < _WORK_BEFORE_CHOOSING:
+        return 0
+    recent = lifting.sizes[-max(len(lifting.sizes) // 4, 3) - 1 :]
+    shrinking = min(recent[0] / max(recent[-1], 1), 1) ** (1 / max(len(recent) - 1, 1))
+    return sum(shrinking**k for k in range(lifting.remaining)) / _LIFTS_PER_CERTIFICATE
 
 
 def _generators(
     matrix: SparseRows, flag: Flag, start: SparseRows, budget: Budget, size_limit: float
 ) -> tuple[SparseRows, str] | None:
-    """Lift, until it shows that many lifts of much the same size remain, which a few certificates could replace."""
-    lifting, claim, weighed = Lifting(flag, start, budget), None, size_limit < np.inf
+    """Lift, until many lifts of much the same size remain, which a few certificates could replace."""
+    lifting, may_switch = Lifting(flag, start, budget), size_limit == np.inf
     try:
         while lifting.remaining:
-            if not weighed and (budget.executor or sum(lifting.sizes) > _WORK_BEFORE_CHOOSING):
-                work = np.inf if budget.executor else _lifts_of_work_left(lifting.sizes, lifting.remaining)
-                weighed = True
-                if work > 2 * _LIFTS_PER_CERTIFICATE and (
-                    claim := _symmetric_claim(matrix, flag, start, budget)
-                ):
-                    if len(variables_to_certify(claim, [])) * _LIFTS_PER_CERTIFICATE < work:
-                        moves, orbits = saturate(claim, budget)
-                        return moves, (
-                            f"symmetric saturation: Gröbner certificates for {orbits} of the orbits of variables "
-                            f"under {claim.symmetries.order:,} symmetries"
-                        )
+            if may_switch and (affordable := _certificates_affordable(lifting, budget)) > _CLEARLY_CHEAPER:
+                may_switch, claim = False, _symmetric_claim(matrix, flag, start, budget)
+                if claim and len(variables_to_certify(claim, [])) < affordable:
+                    moves, orbits = saturate(claim, budget)
+                    group = f"{claim.symmetries.order:,} symmetries"
+                    return (
+                        moves,
+                        f"symmetric saturation: {orbits} of the orbits of variables under {group} certified",
+                    )
             if not lifting.lift(size_limit):
                 return None
     except (Stopped, KeyboardInterrupt) as stop:
         found = stop.partial if isinstance(stop, Stopped) and stop.partial is not None else lifting.found()
         raise Stopped.after(stop, found) from None
-    return (
-        lifting.generators(),
-        f"project-and-lift: a Gröbner basis for each of {len(flag.ends)} nested faces",
-    )
+    return lifting.generators(), "project-and-lift ran to its end"
 
 
 def _markov(matrix: SparseRows, start: SparseRows, budget: Budget, size_limit: float) -> Generators | None:
-    flag = find_flag(matrix, budget.check)
+    flag = find_flag(matrix, budget.check, for_lifting=True)
     try:
         found = _generators(matrix, flag, start.renumbered(np.argsort(flag.columns)), budget, size_limit)
     except Stopped as stop:

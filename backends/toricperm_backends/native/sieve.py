@@ -31,7 +31,7 @@ from toricperm_backends.native.store import (
     rungs_reached,
     slice_above,
 )
-from toricperm_backends.native.workspace import EFFORT, LIVE, Workspace, ask, count_excess
+from toricperm_backends.native.workspace import EFFORT, FOUND, LIVE, Workspace, ask, count_excess
 from toricperm_backends.sparse_rows import Array
 
 # Rows of `Sieve.bits`; the excess takes four.
@@ -187,9 +187,9 @@ def pick_partners(store: Store, work: Workspace, sieve: Sieve, element: int, cou
                 words = filled_words(due & load(sieve.bits, STANDING, block))
                 if not words:
                     break
-                save(work.bits, 1, 0, due)
+                save(work.bits, FOUND, 0, due)
                 word = BLOCK_WORDS * block + lowest_bit(words)
-                place = lowest_bit(work.bits[1, lowest_bit(words)] & sieve.bits[STANDING, word])
+                place = lowest_bit(work.bits[FOUND, lowest_bit(words)] & sieve.bits[STANDING, word])
                 sieve.bits[STANDING, word] &= ~(1 << place)
                 size = _pick(
                     store, work, sieve, 64 * word + place, count, min(first_inexact, first_of_excess)

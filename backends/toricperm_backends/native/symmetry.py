@@ -11,11 +11,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from toricperm_backends.budget import Budget, require_memory
+from toricperm_backends.flag import Flag, find_flag
 from toricperm_backends.lattice import images, largest_norm, packed_columns
 from toricperm_backends.native.components import linked_classes
 from toricperm_backends.native.hashing import scrambled
 from toricperm_backends.sparse_rows import Array, SparseRows
-from toricperm_backends.tableau import Flag, circuits, find_flag
+from toricperm_backends.tableau import circuits, orthonormal_frame
 
 _COLOUR_SCALE = 2.0**24
 _DEAD_ENDS = 200
@@ -99,8 +100,7 @@ def symmetries_by_position(flag: Flag, budget: Budget) -> Symmetries:
     """Return the symmetries, with the columns numbered as in the flag."""
     width = len(flag.columns)
     generators, order = [], 1
-    rows = (flag.rows / abs(flag.rows).max(axis=1, initial=1)[:, None]).astype(float)
-    frame = np.linalg.qr(rows.T)[0]
+    frame = orthonormal_frame(flag.rows)
     if len(np.unique(_colours((frame * frame).sum(axis=1)))) < width:
         require_memory(40 * width**2, f"The search for symmetries among {width:,} columns")
         search = _Search(flag, _colours(frame @ frame.T), budget)
