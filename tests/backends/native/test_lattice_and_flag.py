@@ -6,7 +6,7 @@ from sympy.matrices.normalforms import invariant_factors
 
 from toricperm_backends.lattice import in_kernel, kernel_basis, positive_grading, rank
 from toricperm_backends.sparse_rows import SparseRows
-from toricperm_backends.tableau import find_flag
+from toricperm_backends.flag import find_flag
 
 
 def random_matrix(seed, largest=4):
