@@ -115,7 +115,8 @@ def _run(
         except (OSError, ValueError):
             raise process.ProgramFailed("4ti2 ended without writing its answer") from None
     matrix = inputs["mat"]
-    if precision == "64" and re.search("overflow|precision exceeded", printed, re.IGNORECASE):
+    # Some builds always say that they lack "overflow detection", which is no report of one.
+    if precision == "64" and re.search("overflow(?! detection)|precision exceeded", printed, re.IGNORECASE):
         raise process.ProgramFailed("4ti2 overflowed")
     if not (
         moves.width == matrix.width
