@@ -1,4 +1,4 @@
-"""Fitting, side by side with choix and statsmodels, and at its stated sizes. All data but NASCAR are simulated.
+"""Fitting, side by side with choix and statsmodels, and at scale. All data but NASCAR are simulated.
 
 ./run --group benchmarks python -m benchmarks.fitting [choix] [glm] [iterations] [size] [--nascar FILE]
 
@@ -45,7 +45,7 @@ def nascar_ballots(path):
 
 
 def against_choix(nascar):
-    """Each side starts from the orderings in memory. A choix method counts if it reaches the same maximum."""
+    """Each side starts from the orderings in memory. Any gap in log-likelihood is shown."""
     import choix
 
     cases = {"100,000 ballots on 10 items": two_camps(10, 100_000, 1)}
@@ -67,13 +67,12 @@ def against_choix(nascar):
             theirs, theta = best_time(lambda method=method, n=n, lists=lists: method(n, lists, alpha=0.0))
             logs = PlackettLuce(theta).log_subset_probabilities(fitted.data.orderings, fitted.data.tied)
             gap = maximum - fitted.data.counts @ logs
-            print(
-                f"  {method.__name__:14}{theirs * 1000:10,.0f} ms {theirs / seconds:6.0f}x  short by {gap:.0e}"
-            )
+            ratio = theirs / seconds
+            print(f"  {method.__name__:14}{theirs * 1000:10,.0f} ms {ratio:6.0f}x  short by {gap:.0e}")
 
 
 def against_glm():
-    """statsmodels is handed the counts and a matrix of full rank. toricperm starts afresh from the ballots."""
+    """statsmodels is handed counts and a matrix of full rank. toricperm's first fit builds the model too."""
     import statsmodels.api as sm
 
     from toricperm_backends.lattice import independent_rows

@@ -113,6 +113,7 @@ def test_rankings_of_subsets_are_refused_by_name(name):
     [
         (("M", ["A>B"]), {}, 'no model "M"'),
         (("S", ["A>B"]), {"search_order": True}, "only bi-L and bi-S"),
+        (("mallows", [[{"A", "B"}]]), {}, "no ballot prefers"),
         (("S", ["A>B"]), {"method": "em"}, 'not by "em"'),
         ((tp.model("S", 3), ["A>B"]), {}, "for 3 items, but the ballots have 2"),
         (([[1, 2]], [1, 2, 3]), {}, "3 counts, but the model has 2"),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -100,6 +101,8 @@ def ballots_from_arguments(
     drop: str | None,
     complete_only: bool,
 ) -> Ballots:
+    # Searches and chains run on threads of their own, with which those of OpenBLAS only compete.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from toricperm.data.ranking_files import read_rankings
 
     return read_rankings(

@@ -32,9 +32,9 @@ def read_rankings(
     """Read a PrefLib, CSV or Excel file, a data frame, an array, a list of ballots or a dict of their counts.
 
     `read_as` ("orderings" or "rankings") says what numbers mean, and `partial` ("top-k" or "subset") what it
-    means to leave items out; an `InputError` asks for either where it is needed. `items` lists all the items in
-    order, and names them if they are numbered. `counts` goes with an array or list. Nothing is left out but the
-    items in `drop` and, with `complete_only`, the ballots that are partial or tied.
+    means to leave items out; an `InputError` asks for either where it is needed. `items` lists all the items
+    in order, and names them if they are numbered. `counts` goes with an array or list. Nothing is left out
+    but the items in `drop` and, with `complete_only`, the ballots that are partial or tied.
     """
     names = None if items is None else tuple(map(cell_text, items))
     reading = Reading("the data", "row", read_as, partial or ("top-k" if complete_only else None), names)
@@ -96,7 +96,7 @@ def _row_counts(counts: Any, rows: int, grid: Grid, reading: Reading) -> Any:
 
 
 def _declared_by_type(ballots: list[Any], reading: Reading) -> str | None:
-    meanings = {Ordering: "orderings", Ranking: "rankings"}
+    meanings: dict[type, str | None] = {Ordering: "orderings", Ranking: "rankings"}
     declared = {meanings.get(kind, reading.read_as) for kind in map(type, ballots)} | {reading.read_as}
     if len(declared := declared - {None}) > 1:
         raise InputError("the ballots mix orderings and rankings")

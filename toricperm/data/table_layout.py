@@ -53,7 +53,7 @@ def find_layout(grid: Grid, reading: Reading, header: list[str] | None = None) -
     if not len(grid):
         raise reading.error(None, "there are no ballots")
     grid = _without_total(grid)
-    filled = grid.codes.any(axis=0)
+    filled = np.count_nonzero(grid.codes, axis=0)
     kept = [c for c in range(grid.width) if filled[c] or (header and header[c])]
     grid, header = grid.columns(kept), header and [header[c] for c in kept]
     values = grid.rows(slice(_TOP_ROWS)).by_word(number, np.nan)

@@ -221,8 +221,8 @@ def compare(
 ) -> Comparison:
     """Fit the named models, by default all that can take these ballots.
 
-    bi-L and bi-S are fitted in the given order and, if `search_order` (by default up to `SEARCHED_ITEMS` items),
-    in the best one too. The other arguments are those of `fit`.
+    bi-L and bi-S are fitted in the given order and, if `search_order` (by default up to `SEARCHED_ITEMS`
+    items), in the best one too. The other arguments are those of `fit`.
     """
     ballots = read_rankings(data)
     omitted: list[str] = []

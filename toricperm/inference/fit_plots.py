@@ -47,7 +47,7 @@ def _place_counts(ballots: Ballots) -> Array:
 
 
 def plot_marginals(fit: Fit) -> Figure:
-    """Draw, for each item, its share of the ballots that fill each place. For subsets, the fit is simulated."""
+    """Draw each item's share of the ballots that fill each place. For subsets, the fit is simulated."""
     ballots = fit.require_ballots()
     counts = _place_counts(ballots)
     filled = np.where(counts.any(axis=0), counts.sum(axis=0), np.nan)
@@ -136,7 +136,7 @@ def plot_flow(fit: Fit, edges: int) -> Figure:
     marks = [_name(item) if short else str(index + 1) for index, item in enumerate(fit.items)]
     box = {"boxstyle": "round", "facecolor": "white", "edgecolor": "0.6"}
     for node, (x, y) in at.items():
-        text = fill(" ".join(marks[item] for item in members(masks[node])), 12) or "start"
+        text = fill(" ".join(marks[item] for item in members(int(masks[node]))), 12) or "start"
         panel.text(x, y, text, ha="center", va="center", fontsize=8, bbox=box, parse_math=False)
     handles = [panel.plot([], [], color=colours(item % 20), linewidth=3)[0] for item in range(law.n)]
     names = marks if short else [f"{mark} {_name(item)}" for mark, item in zip(marks, fit.items, strict=True)]

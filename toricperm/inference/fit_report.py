@@ -92,7 +92,7 @@ def parameter_table(fit: Fit) -> Table:
 def residual_counts(fit: Fit) -> tuple[Array, Array, Array, Any]:
     """Return observed and expected counts, residuals, and a function that names a cell.
 
-    All cells are listed for a matrix and for complete ballots on a few items, and otherwise the observed ones.
+    All cells are listed for a matrix and for complete ballots on a few items, else the observed ones.
     """
     data = fit.data
     if not isinstance(data, Ballots):

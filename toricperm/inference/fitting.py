@@ -62,17 +62,17 @@ def fit(
     """Return the maximum likelihood fit, in the closure of the model.
 
     `model` is a name in `FITTED_MODELS`, a toric model or a matrix. `data` is `Ballots`, anything that
-    `read_rankings` reads without options, or a count for each column of the matrix. `method` is "newton", "ips",
-    or for Plackett-Luce "mm" or "em"; L has a closed form. `search_order` chooses the order of the items for bi-L
-    or bi-S, on `executor` if one is given. `poset`, on item names, constrains a named model. `starts` is the
-    number of starting points where the likelihood may have several maxima.
+    `read_rankings` reads without options, or a count for each column of the matrix. `method` is "newton" or
+    "ips", or for Plackett-Luce "mm" or "em"; L has a closed form. `search_order` chooses the order of the
+    items for bi-L or bi-S, on `executor` if one is given. `poset`, on item names, constrains a named model.
+    `starts` is the number of starting points where the likelihood may have several maxima.
     """
     if starts < 1:
         raise InputError(f"a fit needs at least one start, not {starts}")
     if isinstance(model, str):
         model, data = fitted_name(model), read_rankings(data)
         if model not in _OTHER_MODELS:
-            _refuse_subsets(model, data)
+            _require_usable(model, data)
             predecessors = None if poset is None else poset.masks_for(data.items)
             model = _named_model(model, data.n, predecessors)
         elif poset is not None:
@@ -86,8 +86,7 @@ def fit(
         raise InputError(f"only bi-L and bi-S have an order of the items to search for, not {name}")
     again = partial(fit, model, method=method, search_order=search_order, starts=starts, progress=False)
     if isinstance(model, str):
-        if model == "mallows":
-            _refuse_subsets(model, data)
+        _require_usable(model, data)
         return Fit(name, None, data, _OTHER_MODELS[model](data, method), again)
     if not isinstance(model, RankingModel):
         counts = _checked_counts(model, data)
@@ -119,8 +118,10 @@ def _relabelled(model: PathModel, order: tuple[int, ...]) -> PathModel:
     return replace(model, predecessors=tuple(below))
 
 
-def _refuse_subsets(name: str, ballots: Ballots) -> None:
-    if ballots.partial == "subset":
+def _require_usable(name: str, ballots: Ballots) -> None:
+    if not ballots.lengths.any():
+        raise InputError("no ballot prefers any item to another")
+    if ballots.partial == "subset" and name != "plackett-luce":
         raise InputError(f"{name} cannot be fitted to rankings of a subset of the items; plackett-luce can")
 
 
@@ -151,7 +152,7 @@ def _checked_ballots(model: RankingModel, data: Any) -> Ballots:
         counts = _checked_counts(model, data)
         return Ballots.tally([str(item + 1) for item in range(model.n)], model.orderings(), counts)
     ballots = read_rankings(data)
-    _refuse_subsets(model.name, ballots)
+    _require_usable(model.name, ballots)
     if ballots.n != model.n:
         raise InputError(f"the model is for {model.n} items, but the ballots have {ballots.n}")
     if model.predecessors is not None:

@@ -12,7 +12,7 @@ _RESTARTS = 20
 def kemeny_order(wins: Array) -> tuple[Array, bool]:
     """Return the ordering, and whether it is surely the best. `wins[i, j]` ballots put i before j.
 
-    Where no item of one group loses its contest with any of the rest, some best ordering has that group first.
+    If no item of a group loses its contest with any of the rest, some best ordering has that group first.
     """
     margins = wins - wins.T
     order = np.lexsort((-margins.sum(axis=1), -np.sign(margins).sum(axis=1)))

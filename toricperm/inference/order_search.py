@@ -45,7 +45,7 @@ class OrderSearch:
 
 
 def canonical(order: Sequence[int]) -> Order:
-    """Reversing the order, or swapping its first two or last two items, gives the same model (Theorem 3.13)."""
+    """Reversal, and a swap of the first two or last two items, give the same model (Theorem 3.13)."""
     if len(order) < 4:
         return tuple(sorted(order))
     return min((*sorted(o[:2]), *o[2:-2], *sorted(o[-2:])) for o in (order, order[::-1]))

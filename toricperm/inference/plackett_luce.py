@@ -109,7 +109,7 @@ def _newton(stages: Stages) -> tuple[Array, int]:
 
 
 def _fixed_point(stages: Stages, method: str) -> tuple[Array, int]:
-    """Hunter's MM step, or the thesis's EM step, in which an item that is never chosen waits for its clock."""
+    """Hunter's MM step, or the thesis's EM step, which also waits for the items that are not chosen."""
     present = np.where(stages.orderings == BLANK, stages.n, stages.orderings).ravel()
     appearances = np.bincount(present, stages.counts.repeat(stages.orderings.shape[1]), stages.n + 1)[:-1]
     if stages.top_k:

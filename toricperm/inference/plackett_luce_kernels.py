@@ -1,7 +1,7 @@
 """The sums over stages of a Plackett-Luce likelihood.
 
-At each stage of a ballot, one item is chosen from those left. `stages` marks the columns at which that happens
-with no tie. Under `top_k`, the items that a ballot does not list are left at every stage.
+At each stage of a ballot, one item is chosen from those left. `stages` marks the columns at which that
+happens with no tie. Under `top_k`, the items that a ballot does not list are left at every stage.
 """
 
 import numpy as np

@@ -108,8 +108,8 @@ class Stages:
 def _group_first(rates: Array, curvature: bool) -> tuple[Array, Array, Array]:
     """Return the log-chance that exponential clocks with these rates all ring before one of rate 1.
 
-    Also return its derivatives in the log-rates. The chance is the integral of exp(-t) prod(1 - exp(-rt)), for
-    which the trapezoid rule in log t is exact to rounding.
+    Also return its derivatives in the log-rates. The chance is the integral of exp(-t) prod(1 - exp(-rt)),
+    for which the trapezoid rule in log t is exact to rounding.
     """
     size = rates.shape[1]
     spacing = 0.5 / np.sqrt(size + 2)

@@ -42,8 +42,8 @@ def without_unseen_statistics(statistics: sparse.csr_array, support: Array) -> A
 def proves_interior(face: Face, counts: Array, total: float, maximum: Maximum) -> bool:
     """Does Newton's last step show that the observed statistics are interior to this face?
 
-    With s the step and m the mean, the weights p(1 + s(T - m)) have exactly the observed statistics. If they are
-    all positive, no smaller face holds the data.
+    With s the step and m the mean, the weights p(1 + s(T - m)) have exactly the observed statistics. If
+    they are all positive, no smaller face holds the data.
     """
     change = face.statistics @ maximum.step
     least = -face.family.graph.longest(face.barrier - change)[0]

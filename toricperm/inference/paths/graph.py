@@ -24,7 +24,7 @@ _EDGES_WORTH_PRUNING = 5000
 class Graph:
     """Edges in order of their sources, which precede their targets. Node 0 is the root.
 
-    An edge places one of `items`; those out of a node are sorted by it. `lattice` is set if the nodes are its.
+    An edge places one of `items`; those out of a node are sorted by it. `lattice` is set if it is one.
     """
 
     starts: Array
@@ -50,7 +50,7 @@ class Graph:
 
     @classmethod
     def of_prefixes(cls, orderings: Array) -> Graph:
-        """Return the tree of prefixes of sorted orderings, with its leaves merged. Its last edges are theirs."""
+        """Return the tree of prefixes of sorted orderings, with its leaves merged, one last edge each."""
         sources, items = [], []
         new, node, nodes = np.arange(len(orderings)) == 0, np.zeros(len(orderings), int), 1
         for column in orderings.T:

@@ -19,8 +19,8 @@ from toricperm_backends.sparse_rows import Array, offsets
 class Pieces:
     """Ballot r takes the edges `paths[r]` (-1 where open), unless it is `impossible`.
 
-    Ballot `rows[s]` also takes some path from node `origins[s]` of `graph` to an end. Edge e of that graph is a
-    copy of the model's edge `copies[e]`; without ties, it is the model's own graph.
+    Ballot `rows[s]` also takes some path from node `origins[s]` of `graph` to an end. Edge e of that graph
+    is a copy of the model's edge `copies[e]`; without ties, it is the model's own graph.
     """
 
     paths: Array
@@ -117,8 +117,6 @@ class Observations:
 
     @classmethod
     def of_ballots(cls, graph: Graph, ballots: Ballots) -> Observations:
-        if not ballots.lengths.any():
-            raise InputError("no ballot prefers any item to another")
         if not ballots.lengths.all():
             ballots = ballots.where(ballots.lengths > 0)
         pieces = pieces_of(graph, ballots.orderings, ballots.tied)

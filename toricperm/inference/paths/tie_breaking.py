@@ -37,7 +37,7 @@ class TieBreaker:
         self.factors = np.unique(shared, return_inverse=True)[1]
 
     def _step(self, theta: Array, least: float = 0.0) -> tuple[float, Array, Array]:
-        """Return the log-likelihood, the next parameters, and the counts without ways less likely than `least`."""
+        """Return the log-likelihood, the next parameters, and the counts of ways likelier than `least`."""
         totals = np.bincount(self.sources, np.exp(theta)[self.factors])
         logs = theta[self.factors] - np.log(totals)[self.sources]
         values, chances = self.ties.backward(logs[self.copies])

@@ -1,7 +1,7 @@
 """The S model on complete and top-k ballots, as one matrix-scaling problem between each two places.
 
-By Theorem 3.11, S gives each set a factor, and chooses the next set in proportion to it. The likelihood of any
-prefix is then a product of multinomial logits, so it is concave, and each place has factors of its own.
+By Theorem 3.11, S gives each set a factor, and chooses the next set in proportion to it. The likelihood of
+any prefix is then a product of multinomial logits, so it is concave, and each place has factors of its own.
 """
 
 from functools import partial
@@ -48,7 +48,7 @@ class _Logits:
 
 
 def transport_weights(family: Family, counts: Array) -> tuple[Array, int, int]:
-    """Return the log-chance of each edge, the number of parameters that the counts determine, and of steps."""
+    """Return the log-chance of each edge, and the numbers of determined parameters and of steps."""
     graph = family.graph
     leaving, arriving = (np.bincount(ends, counts, graph.nodes) for ends in (graph.sources, graph.targets))
     asked = leaving[graph.sources] > 0
