@@ -45,6 +45,10 @@ def true_law(name, n):
     return tp.fit(name, noisy(np.tile(np.arange(n), (20_000, 1)), 0.8 * n, np.random.default_rng(0)))
 
 
+def print_row(*cells):
+    print(f"| {' | '.join(map(str, cells))} |", flush=True)
+
+
 def share(count, runs):
     return f"{count} of {runs:,} ({count / runs:.1%})"
 
@@ -68,9 +72,7 @@ def size(runs):
                 covered += [abs(test.p_value - exact) <= 1.96 * test.standard_error] * (exact < 1)
         coverage = share(sum(covered), len(covered)) if covered else ""
         limit = int(binom.ppf(0.99, runs, LEVEL))
-        print(
-            f"| {method} | {name} {n} | {total} | {share(rejected, runs)} | {limit} | {coverage} | {failures} |"
-        )
+        print_row(method, f"{name} {n}", total, share(rejected, runs), limit, coverage, failures)
 
 
 def bootstrap(runs):
@@ -86,7 +88,7 @@ def bootstrap(runs):
                 test = tp.fit(name, ballots, search_order=search).exact_test(samples=19, rng=rng, threads=1)
                 rejected.append(test.p_value <= LEVEL)
         kind = ", order searched" * search + ", top-k" * top_k
-        print(f"| {name} {n}{kind} | {total} | {test.statistic} | {share(sum(rejected), len(rejected))} |")
+        print_row(f"{name} {n}{kind}", total, test.statistic, share(sum(rejected), len(rejected)))
 
 
 def power(runs):
@@ -104,18 +106,14 @@ def power(runs):
                         test = fit.exact_test(statistic=statistic, samples=39, rng=rng, threads=1)
                         counts[column] += test.p_value <= LEVEL
         for statistic, counts in rejected.items():
-            print(
-                f"| {n} | {statistic or 'default'} | {' | '.join(f'{count / runs:.0%}' for count in counts)} |"
-            )
+            print_row(n, statistic or "default", *(f"{count / runs:.0%}" for count in counts))
 
 
 def main():
-    parts = {"size": (size, 1000), "bootstrap": (bootstrap, 1000), "power": (power, 50)}
+    parts = {"size": (size, 1000), "bootstrap": (bootstrap, 500), "power": (power, 50)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="|".join(parts))
-    parser.add_argument(
-        "--runs", type=int, help="Data sets for each row; by default 1,000, and 50 for power."
-    )
+    parser.add_argument("--runs", type=int, help="Data sets for each row; by default 1,000, 500 and 50.")
     arguments = parser.parse_args()
     for part, runs in map(parts.get, arguments.parts or parts):
         part(arguments.runs or runs)

@@ -3,9 +3,9 @@
 ./run --group benchmarks python -m benchmarks.exact_speed --data FOLDER
 
 FOLDER holds apa1980/ and classic/, which are not part of the project. Both sides use one thread, follow the
-deviance, and have their effective sample size estimated by the same function. Markov bases are computed before the
-clock starts. Our time is that of the whole test, tuning and diagnostics included; the baseline's is that of its
-loop alone, at the best of several thinnings, after a burn-in that is not timed.
+deviance, and have their effective sample size estimated by the same function. Markov bases are computed
+before the clock starts. Our time is that of the whole test, tuning and diagnostics included; the baseline's
+is that of its loop alone, at the best of several thinnings, after a burn-in that is not timed.
 """
 
 import argparse
@@ -28,7 +28,6 @@ CASES = [
     ("classic/word_association_idea.csv", "S"),
     ("classic/word_association_idea.csv", "L"),
 ]
-REPEATS = 3
 
 
 @numba.njit(error_model="numpy")
@@ -105,9 +104,7 @@ def main():
             f"{step:.0f}",
             f"{rate / plain:.1f}",
         )
-        print(
-            f"| {' | '.join(cells)} |", test.spacing, test.acceptance_rate, test.effective_samples, flush=True
-        )
+        print(f"| {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -168,7 +168,7 @@ def test_stirring_reaches_what_the_listed_moves_do_not():
     counts, rng, draws = chain.state_of(fit.data), np.random.default_rng(0), []
     words = stream()
     for _ in range(400):
-        for _ in range(8):
+        for _ in range(1):
             chain._stir(words, counts, rng)
         draws.append(counts_of(fit.model, tp.Ballots.tally("abcd", listing.outcomes, counts)))
     assert agreement(draws, law) > UNLIKELY
@@ -212,10 +212,10 @@ def test_short_moves_hold_all_basic_moves_of_a_three_way_table():
 
 
 @pytest.mark.parametrize("name", oracle.MODELS)
-def test_quadrics_and_hexagons_span_the_kernel(name):
+def test_short_moves_span_the_kernel(name):
     listing = list_cells(fit := tp.fit(tp.model(name, 5), np.ones(120, int)))
     moves = short_moves.checked(
-        listing, short_moves.quadrics(listing), short_moves.hexagons(listing)
+        listing, short_moves.low_degree_moves(listing), short_moves.hexagons(listing)
     ).to_dense()
     assert not (oracle.ranking_matrix(name, 5) @ moves.T).any()
     assert np.linalg.matrix_rank(moves.T @ moves) == fit.df

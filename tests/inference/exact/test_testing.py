@@ -118,7 +118,7 @@ def test_the_default_has_power_where_all_ballots_differ():
 def test_the_default_statistic_depends_only_on_the_sizes():
     names = [
         tp.fit("L", noisy(4, total, spread=spread)).exact_test(samples=9).statistic
-        for total in (23, 24)
+        for total in (119, 120)
         for spread in (0.1, 9)
     ]
     assert names == ["kernel", "kernel", "deviance", "deviance"]
@@ -233,7 +233,7 @@ def test_a_chain_that_cannot_move_is_a_failure_and_not_a_p_value():
 
 
 def test_chains_that_disagree_are_a_failure():
-    """The moves are so nearly parallel that the statistic, across them, changes far more slowly than the deviance."""
+    """The moves are nearly parallel, and the statistic lies across them."""
     fit = two_way(np.full((2, 3), 10**6))
     moves = [[400, -400, 0, -400, 400, 0], [400, -399, -1, -400, 399, 1]]
     with pytest.raises(FailedTest, match="disagree") as failure:

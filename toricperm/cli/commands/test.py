@@ -22,7 +22,7 @@ Against = Annotated[
     typer.Option(
         "--against",
         metavar="MODEL",
-        help="Use the likelihood ratio against this larger model; with --matrix, the file of a larger matrix.",
+        help="Use the likelihood ratio against this larger model; with --matrix, a matrix file.",
     ),
 ]
 Samples = Annotated[

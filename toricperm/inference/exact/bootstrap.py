@@ -24,7 +24,7 @@ _ATTEMPTS = 200
 def _replicates(
     fit: Fit, statistic: Statistic, seeds: list[np.random.SeedSequence], budget: Budget
 ) -> tuple[list[float], int]:
-    """Return the values, and how many data sets were drawn again because, unlike the observed, they had no fit."""
+    """Return the values, and how many data sets were drawn again because they had no estimate."""
     values, redrawn = [], 0
     for rng in map(np.random.default_rng, seeds):
         for _ in range(_ATTEMPTS):

@@ -1,4 +1,4 @@
-"""Which chain explores a fibre, and on what grounds it reaches all of it. Only sizes and the facial set decide."""
+"""Which chain explores a fibre, and why it reaches all of it. Only sizes and the facial set decide."""
 
 from __future__ import annotations
 
@@ -24,11 +24,11 @@ from toricperm_backends import selection
 from toricperm_backends.budget import Budget
 from toricperm_backends.sparse_rows import SparseRows
 
-_CELLS_FOR_A_BASIS = 150
-_CELLS_FOR_A_BASIS_OF_HIGH_DEGREE = 40
-_CHECKS_FOR_A_BASIS = 400
+_CELLS_FOR_A_BASIS = 400
+_CELLS_FOR_A_BASIS_OF_HIGH_DEGREE = 60
+_CHECKS_FOR_A_BASIS = 200
 _CELLS_FOR_COUNTS = 5040
-_BALLOTS_A_CELL = 8
+_BALLOTS_A_CELL = 4
 _BASES_KEPT = 32
 
 _RECENT_BASES: dict[SparseRows, SparseRows | None] = {}
@@ -117,8 +117,13 @@ def _given_moves(setting: Setting, given: Any) -> Chain:
 
 
 def _own_chain(model: PathModel, listing: Listing | None, total: int) -> Sampler:
-    if listing and len(listing) <= min(_CELLS_FOR_COUNTS, total // _BALLOTS_A_CELL):
-        if chain := _on_counts(listing, total, short_moves.quadrics(listing), short_moves.hexagons(listing)):
+    """A sweep of the counts takes time by the cell, and a sweep of the ballots by the ballot."""
+    most_cells = max(
+        min(total, short_moves.CELLS_FOR_CUBICS), min(total // _BALLOTS_A_CELL, _CELLS_FOR_COUNTS)
+    )
+    if listing and len(listing) <= most_cells:
+        candidates = short_moves.low_degree_moves(listing), short_moves.hexagons(listing)
+        if chain := _on_counts(listing, total, *candidates):
             return StirredChain.around(chain, model, total)
     return BallotChain.of(model, total)
 
@@ -126,14 +131,19 @@ def _own_chain(model: PathModel, listing: Listing | None, total: int) -> Sampler
 def choose_chain(setting: Setting, moves: Any, connected: bool | None, budget: Budget) -> Chain:
     """Return the chain on `moves`, if they are given, and otherwise the best one at hand.
 
-    `connected` is True to have a Markov basis at any cost, False to seek none, and None for one if it is cheap.
+    `connected` is True to have a Markov basis at any cost, False to seek none, and None for one if it is
+    cheap.
     """
     if moves is not None:
         return _given_moves(setting, moves)
     model, listing, total = setting.fit.model, setting.listing, setting.fit.total
-    if isinstance(model, PathModel) and model.kind in _THEOREMS:
-        if model.kind != "birkhoff" or not model.constrained:
-            return Chain(_own_chain(model, listing, total), True, _THEOREMS[model.kind])
+    # Unlike Csiszár's theorems, the bound on Birkhoff's degree is not known under constraints.
+    if (
+        isinstance(model, PathModel)
+        and model.kind in _THEOREMS
+        and not (model.kind == "birkhoff" and model.constrained)
+    ):
+        return Chain(_own_chain(model, listing, total), True, _THEOREMS[model.kind])
     if connected and not listing:
         raise TooLarge("there are too many orderings here for a Markov basis; besag-clifford needs none")
     if listing and connected is not False:
@@ -149,8 +159,10 @@ def choose_chain(setting: Setting, moves: Any, connected: bool | None, budget: B
             _own_chain(model, listing, total), False, f"not proved; the moves are {_OWN_MOVES[model.kind]}"
         )
     assert listing is not None
-    candidates = [short_moves.quadrics(listing), short_moves.lattice_moves(listing)]
+    candidates = [short_moves.low_degree_moves(listing), short_moves.lattice_moves(listing)]
     if isinstance(model, RankingModel):
         candidates.append(short_moves.hexagons(listing))
     chain = _on_counts(listing, total, *candidates)
-    return Chain(chain, False, "not proved; the moves are quadrics and short vectors of the lattice")
+    return Chain(
+        chain, False, "not proved; the moves are those of low degree, and short vectors of the lattice"
+    )

@@ -60,7 +60,7 @@ def _blind_steps(stream: Array, counts: Array, moves: Moves, order: Array, steps
         else:
             last = moves.starts[move + 1]
             step = step_length(stream, counts, moves.cells, moves.values, first, last)
-            _take_step(counts, moves, first, np.int64(last - first), step)
+            _take_step(counts, moves, first, int(np.int64(last - first)), step)
         accepted += step != 0
     return accepted
 
@@ -69,11 +69,11 @@ def _blind_steps(stream: Array, counts: Array, moves: Moves, order: Array, steps
 def _passes(
     stream: Array, counts: Array, moves: Moves, chances: Array, filled: int, move: int, step: int
 ) -> bool:
-    """The step has the conditional law along the move, so the Hastings ratio is that of the move's chances."""
+    """The step has its conditional law, so only the move's chances enter the Hastings ratio."""
     filled_after, here, there = filled, 0.0, 0.0
     for entry in range(moves.starts[move], moves.starts[move + 1]):
         count = counts[moves.cells[entry]]
-        filled_after += np.int64(count + step * moves.values[entry] > 0) - np.int64(count > 0)
+        filled_after += int(count + step * moves.values[entry] > 0) - int(count > 0)
     for side in range(2):
         entry = moves.middles[move] if side else moves.starts[move]
         count = counts[moves.cells[entry]]
@@ -93,10 +93,10 @@ def _steps_at_hand(
         filled += counts[cell] > 0
     for _ in range(steps):
         cell = cells[below(stream, filled)]
-        choices = np.int64(anchors.firsts[cell + 1] - anchors.firsts[cell])
+        choices = int(np.int64(anchors.firsts[cell + 1] - anchors.firsts[cell]))
         if not choices:
             continue
-        move = anchors.moves[anchors.firsts[cell] + below(stream, choices)]
+        move = int(anchors.moves[anchors.firsts[cell] + below(stream, choices)])
         first, last = moves.starts[move], moves.starts[move + 1]
         if moves.square[move]:
             step = _square_step(stream, counts, moves.cells, first)
@@ -105,7 +105,7 @@ def _steps_at_hand(
         if step and _passes(stream, counts, moves, anchors.chances, filled, move, step):
             accepted += 1
             for entry in range(first, last):
-                cell = np.int64(moves.cells[entry])
+                cell = int(np.int64(moves.cells[entry]))
                 if not counts[cell]:
                     cells[filled], places[cell] = cell, filled
                     filled += 1

@@ -18,7 +18,7 @@ def halves(traces: Sequence[Array]) -> Array:
 
 
 def ranked(chains: Array, tolerance: float) -> Array:
-    """Replace values by their mean ranks, so that a few far ones do not decide. Those within `tolerance` tie."""
+    """Replace values by mean ranks, so that a few far ones do not decide. Those within `tolerance` tie."""
     order = np.argsort(chains, axis=None)
     with np.errstate(invalid="ignore"):
         firsts = np.flatnonzero(np.diff(chains.ravel()[order], prepend=-inf) > tolerance)
@@ -49,7 +49,7 @@ def disagree(ratio: float | None, length: int) -> bool:
 
 
 def correlation_time(chains: Array) -> float | None:
-    """Return how many tables are worth one independent one, by Geyer's initial monotone sequence; at least 1."""
+    """Return how many tables are worth one independent one, by Geyer's initial monotone sequence."""
     length = chains.shape[1]
     if length < _SHORTEST_HALF or not np.ptp(chains):
         return None
@@ -71,7 +71,7 @@ def standard_error(hits: int, tables: int, time: float = 1.0) -> float:
 
 
 def time_of_hits(hits: Array, time_of_statistic: float) -> float:
-    """Return the correlation time of the tables that count for the p-value. If few do, trust it only upwards."""
+    """Return the correlation time of the hits. If hits or misses are few, trust it only upwards."""
     time = correlation_time(hits) or 1.0
     return (
         time if min(hits.sum(), hits.size - hits.sum()) >= _FEW_HITS * time else max(time, time_of_statistic)

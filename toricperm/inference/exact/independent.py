@@ -1,7 +1,8 @@
 """Independent draws from a fibre of L.
 
-The fibre fixes how many ballots go from each set to each next item. Matching at random, at every set, those that
-arrive with those that leave makes all lists of ballots in the fibre equally likely, which is the null law.
+The fibre fixes how many ballots go from each set to each next item. Matching at random, at every set, those
+that arrive with those that leave makes all lists of ballots in the fibre equally likely, which is the null
+law.
 """
 
 from __future__ import annotations

@@ -16,7 +16,7 @@ from toricperm_backends.budget import require_memory
 from toricperm_backends.jit import inlined, kernel
 from toricperm_backends.sparse_rows import Array
 
-NEIGHBOURS = 4.0
+_NEIGHBOURS = 4.0
 _PAIRS_A_TABLE = 2**17
 _LEAST_WINDOW = 24
 _STEEPEST = 4.0
@@ -57,7 +57,7 @@ def _pair_bits(orderings: Array, n: int, both_ways: bool) -> Array:
 
 @kernel
 def _smoothed(starts: Array, weights: Array, words: Array, decay: Array, window: int) -> Array:
-    """Return, for each entry, the sum of kernel times weight over the entries of its table within `window`."""
+    """For each entry, add up kernel times weight over the entries of its table within `window`."""
     sums, distances = weights.copy(), np.empty(window, np.uint64)
     for table in range(len(starts) - 1):
         for entry in range(starts[table], starts[table + 1]):
@@ -78,8 +78,8 @@ def _smoothed(starts: Array, weights: Array, words: Array, decay: Array, window:
 
 @cache
 def _rate(n: int, total: int) -> float:
-    """Return the rate at which, among `total` uniform ballots, the kernel gives each the weight `NEIGHBOURS`."""
-    wanted, sizes = np.log(min(NEIGHBOURS / total, 0.25)), np.arange(1, n + 1)
+    """Return the rate at which `total` uniform ballots give each other a weight of `_NEIGHBOURS`."""
+    wanted, sizes = np.log(min(_NEIGHBOURS / total, 0.25)), np.arange(1, n + 1)
     low, high = 0.0, _STEEPEST
     for _ in range(40):
         rate = (low + high) / 2
@@ -90,7 +90,7 @@ def _rate(n: int, total: int) -> float:
 
 @dataclass(frozen=True)
 class KendallKernel:
-    """For `total` ballots on `n` items. Many ballots are compared only with their neighbours in sorted order."""
+    """For `total` ballots on `n` items. If many, each is compared only with those that sort near it."""
 
     n: int
     total: int

@@ -1,7 +1,7 @@
 """The moves of Theorems 3.3 and 3.12 between all the ballots at hand, at one cut.
 
-Each ballot is cut into a head and a tail, and these are matched anew. On numbered ballots the null law is uniform,
-so a move needs only to be as likely as its reverse.
+Each ballot is cut into a head and a tail, and these are matched anew. On numbered ballots the null law is
+uniform, so a move needs only to be as likely as its reverse.
 """
 
 from typing import NamedTuple
@@ -51,7 +51,7 @@ def _group_tails(ballots: Array, cut: int, work: Matching) -> int:
     for ballot in range(len(ballots)):
         key = 0
         for place in range(cut):
-            key |= 1 << np.int64(ballots[ballot, place])
+            key |= 1 << ballots[ballot, place]
         slot = _slot(work.keys, key)
         work.keys[slot], work.sets[ballot], work.wanted[ballot] = key, key, slot
         work.sizes[slot] += 1
@@ -81,11 +81,11 @@ def swap_tails(stream: Array, ballots: Array, cut: int, work: Matching) -> None:
 
 @inlined
 def _another_tail(stream: Array, before: Array, cut: int, head: int, work: Matching, slots: Array) -> int:
-    """Draw uniformly from the tails that fit this head, except its own; that is returned if there is no other."""
-    lower = work.sets[head] ^ 1 << np.int64(before[head, cut])
+    """Draw uniformly from the tails that fit this head, except its own unless there is no other."""
+    lower = work.sets[head] ^ 1 << before[head, cut]
     fitting = 0
     for place in range(cut, before.shape[1]):
-        slots[place] = _slot(work.keys, lower | 1 << np.int64(before[head, place]))
+        slots[place] = _slot(work.keys, lower | 1 << before[head, place])
         fitting += work.sizes[slots[place]]
     own = work.tails[head]
     if fitting == 1:
@@ -108,8 +108,8 @@ def rotate_tails(
 ) -> None:
     """Theorem 3.12: pass tails around cycles of heads of `cut` items. `before` is a copy of `ballots`.
 
-    A head asks for a tail, that tail's head asks for another, and so on until the requests close a cycle. How many
-    tails fit a head is the same all over the fibre, so the walk that undoes the cycle is just as likely.
+    A head asks for a tail, that tail's head asks for another, and so on until the requests close a cycle. How
+    many tails fit a head is the same all over the fibre, so the walk that undoes the cycle is just as likely.
     """
     count = len(ballots)
     groups = _group_tails(ballots, cut + 1, work)

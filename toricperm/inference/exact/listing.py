@@ -25,8 +25,8 @@ _MOST_PATHS = 45_000
 class Listing:
     """The facial set, which depends only on the fibre.
 
-    `outcomes` holds each cell's ordering, or its column of a model that is not on orderings. `matrix` has a column
-    for each cell, and a row of ones.
+    `outcomes` holds each cell's ordering, or its column of a model that is not on orderings. `matrix` has a
+    column for each cell, and a row of ones.
     """
 
     outcomes: Array

@@ -1,8 +1,9 @@
 """Monte Carlo tests on a fibre, by independent draws or by chains.
 
-Chains are laid out as Besag and Clifford (1989) allow: as arms from one hub, with the observed table at a random
-place on a random arm. A reversible chain runs the same from any place, so under the null the observed table is a
-random one of them all. Its rank is then a valid p-value, however short the chains and whatever they fail to reach.
+Chains are laid out as Besag and Clifford (1989) allow: as arms from one hub, with the observed table at a
+random place on a random arm. A reversible chain runs the same from any place, so under the null the observed
+table is a random one of them all. Its rank is then a valid p-value, however short the chains and whatever
+they fail to reach.
 """
 
 from __future__ import annotations

@@ -23,7 +23,8 @@ _TOURS_TO_A_SHUFFLE = 15
 class Moves(NamedTuple):
     """Move m is the entries `starts[m]:starts[m + 1]`, and its negative side begins at `middles[m]`.
 
-    Each side begins with its anchor, the cell least likely to be filled. A move is `square` if it is 1, 1, -1, -1.
+    Each side begins with its anchor, the cell least likely to be filled. A move is `square` if it is 1, 1,
+    -1, -1.
     """
 
     starts: Array
@@ -34,7 +35,7 @@ class Moves(NamedTuple):
 
 
 class Anchors(NamedTuple):
-    """Cell c draws uniformly from `moves[firsts[c]:firsts[c + 1]]`, and so side s of move m with `chances[m, s]`."""
+    """Cell c draws from `moves[firsts[c]:firsts[c + 1]]`, and so side s of move m with `chances[m, s]`."""
 
     firsts: Array
     moves: Array
@@ -42,7 +43,7 @@ class Anchors(NamedTuple):
 
 
 class Proposals(NamedTuple):
-    """Moves come from `anchors` for the share `at_hand` of the tables, and otherwise from the cyclic `order`."""
+    """Moves come from `anchors` for the share `at_hand` of the tables, and else from the cyclic `order`."""
 
     order: Array
     anchors: Anchors
@@ -82,8 +83,8 @@ def _anchors(moves: Moves, weights: Array, width: int) -> Anchors:
 def _tour(stream: Array, starts: Array, cells: Array, units: Array, width: int, length: int) -> Array:
     """Pick moves so that each is nearly orthogonal to the recent ones, and renews what they left as it was.
 
-    For large counts a step redraws the standardised residuals along the unit vector of its move. `stale` is the
-    covariance of what has not been redrawn lately.
+    For large counts a step redraws the standardised residuals along the unit vector of its move. `stale` is
+    the covariance of what has not been redrawn lately.
     """
     stale, image, tour = np.eye(width), np.empty(width), np.empty(length, np.uint32)
     for step in range(length):
@@ -124,8 +125,10 @@ def _toured(moves: Moves, expected: Array) -> Array:
 
 
 def proposals_for(moves: Moves, expected: Array) -> Proposals:
-    """Where most moves apply, go round them all. Otherwise favour those that most often go both ways, and draw
-    from the cells at hand as well: mainly so, if even the favoured moves seldom apply."""
+    """Where most moves apply, go round them all. Otherwise favour those that most often go both ways.
+
+    Then moves are also drawn from the cells at hand, and mainly so if even the favoured ones seldom apply.
+    """
     chances = _side_chances(moves, expected)
     applies, both_ways = chances.max(axis=1), chances.min(axis=1) + 1e-300
     anchors = _anchors(moves, both_ways, len(expected))

@@ -41,6 +41,7 @@ def _draw_null(axes: Axes, test: ExactTest) -> tuple[float, float]:
     axes.hist(values, _BINS, range=limits, weights=weights, color="0.65")
     axes.set_xlabel(plain_text(test.statistic), parse_math=False)
     axes.set_ylabel("probability under the model")
+    axes.margins(y=0.15)
     axes.legend(frameon=False)
     return limits
 

@@ -31,9 +31,9 @@ class Method(StrEnum):
 class ExactTest(Summarised):
     """A p-value, and how it was found.
 
-    `samples` counts the tables drawn or listed. `traces` holds the statistic of each, chain by chain; the observed
-    table is among those of a Monte Carlo test. `weights` are the probabilities of listed tables. `grounds` says
-    why the tables come from the whole fibre. `r_hat` is near 1 if the chains agree.
+    `samples` counts the tables drawn or listed. `traces` holds the statistic of each, chain by chain; the
+    observed table is among those of a Monte Carlo test. `weights` are the probabilities of listed tables.
+    `grounds` says why the tables come from the whole fibre. `r_hat` is near 1 if the chains agree.
     """
 
     model: str
@@ -96,7 +96,7 @@ class ExactTest(Summarised):
 
 
 class FailedTest(CouldNotFinish):
-    """The chains did not move, or disagree. `attempt` has their traces and diagnostics, and NaN for a p-value."""
+    """The chains did not move, or disagree. `attempt` has their traces, and NaN for a p-value."""
 
     def __init__(self, reason: str, attempt: ExactTest | None = None) -> None:
         super().__init__(f"no test could be made: {reason}")

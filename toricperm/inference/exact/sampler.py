@@ -16,7 +16,8 @@ class Batch(NamedTuple):
 class Sampler(Protocol):
     """A reversible chain whose stationary law is the null law.
 
-    Costs are nominal nanoseconds, worked out from sizes: lengths are planned with them and never with a clock.
+    Costs are nominal nanoseconds, worked out from sizes: lengths are planned with them and never with a
+    clock.
     """
 
     @property

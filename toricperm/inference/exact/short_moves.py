@@ -1,5 +1,7 @@
 """Short moves of a listing, found without a Markov basis. They depend only on the listing."""
 
+from math import comb
+
 import numpy as np
 
 from toricperm.inference.exact.listing import Listing
@@ -7,7 +9,9 @@ from toricperm_backends.canonical import tidy
 from toricperm_backends.lattice import in_kernel, kernel_basis
 from toricperm_backends.sparse_rows import Array, SparseRows
 
-_PAIRS = 3_000_000
+CELLS_FOR_CUBICS = 130
+_CUBICS_A_CELL = 4
+_MONOMIALS = 3_000_000
 _MOVES_A_CELL = 60
 _LEAST_MOVES = 5000
 _CELLS_WORTH_REDUCING = 400
@@ -37,20 +41,29 @@ def _fingerprints(matrix: SparseRows, rng: np.random.Generator) -> Array:
     return prints
 
 
-def quadrics(listing: Listing) -> SparseRows:
-    """Join pairs of cells that have the same sum, and single cells that are the same."""
-    rng, width = np.random.default_rng(0), len(listing)
+def _monomials(width: int, degree: int, rng: np.random.Generator) -> Array:
+    """Return the multisets of so many cells in a random order, or a sample of them if they are too many."""
+    if comb(width + degree - 1, degree) > _MONOMIALS:
+        return rng.integers(width, size=(_MONOMIALS, degree), dtype=np.int32)
+    rows = np.arange(width, dtype=np.int32)[:, None]
+    for _ in range(degree - 1):
+        kept, cell = np.nonzero(rows[:, -1:] <= np.arange(width))
+        rows = np.column_stack([rows[kept], cell])
+    return rows[rng.permutation(len(rows))]
+
+
+def low_degree_moves(listing: Listing) -> SparseRows:
+    """Join monomials that have the same image: of degree 1 and 2, and 3 where the cells are few."""
+    rng, width, found = np.random.default_rng(0), len(listing), []
     prints = _fingerprints(listing.matrix, rng)
-    if width**2 <= 2 * _PAIRS:
-        pairs = rng.permutation(np.column_stack(np.triu_indices(width)).astype(np.int32))
-    else:
-        pairs = np.sort(rng.integers(width, size=(_PAIRS, 2), dtype=np.int32), axis=1)
-    found = []
-    for sides in (rng.permutation(width)[:, None], pairs):
+    for degree in (1, 2, 3) if width <= CELLS_FOR_CUBICS else (1, 2):
+        sides = _monomials(width, degree, rng)
         sums = prints[sides].sum(axis=1)
         order = np.argsort(sums, kind="stable")
         equal = np.flatnonzero(np.diff(sums[order]) == 0)
-        kept = rng.permutation(equal)[: _room(listing)]
+        # Few cubics are needed where there are quadrics, which apply more often and cost less.
+        room = _CUBICS_A_CELL * width if degree == 3 else _room(listing)
+        kept = rng.permutation(equal)[:room]
         found.append(_moves(sides[order[kept]], sides[order[kept + 1]], width))
     return SparseRows.stack(found)
 

@@ -24,7 +24,7 @@ def respects(ballots: Array, ballot: int, predecessors: Array) -> bool:
     placed = missing = 0
     for place in range(ballots.shape[1]):
         missing |= predecessors[ballots[ballot, place]] & ~placed
-        placed |= 1 << np.int64(ballots[ballot, place])
+        placed |= 1 << ballots[ballot, place]
     return missing == 0
 
 
@@ -43,8 +43,10 @@ def exchange_cycle(stream: Array, ballots: Array, first: int, second: int, spare
 
 @bare_kernel
 def exchange_region(stream: Array, ballots: Array, first: int, second: int, spare: Array) -> None:
-    """The quadrics of bi-L and bi-S, whose statistics are local in the array r(k, j) of items below j in places
-    below k. So two ballots may exchange a connected region of the entries in which their arrays differ."""
+    """The quadrics of bi-L and bi-S: exchange a connected region in which two ballots' arrays r differ.
+
+    r(k, j) counts the items below j in places below k, and each statistic depends on neighbouring entries.
+    """
     n = ballots.shape[1]
     start = below(stream, n)
     if ballots[first, start] == ballots[second, start]:
@@ -54,11 +56,11 @@ def exchange_region(stream: Array, ballots: Array, first: int, second: int, spar
     for k in range(1, n):
         differing = 0
         for j in range(1, n):
-            spare[2, j] += np.int64(ballots[first, k - 1] < j) - np.int64(ballots[second, k - 1] < j)
-            differing |= np.int64(spare[2, j] != 0) << j
+            spare[2, j] += int(ballots[first, k - 1] < j) - int(ballots[second, k - 1] < j)
+            differing |= int(spare[2, j] != 0) << j
         spare[0, k] = differing
     for k in (start, start + 1):
-        spare[1, k] = spare[0, k] & 3 << np.int64(ballots[first, start])
+        spare[1, k] = spare[0, k] & 3 << ballots[first, start]
     grown = True
     while grown:
         grown = False
@@ -70,7 +72,7 @@ def exchange_region(stream: Array, ballots: Array, first: int, second: int, spar
             spare[1, k] = reached
     places = 0
     for place in range(n):
-        places |= np.int64((spare[1, place] | spare[1, place + 1]) >> ballots[first, place] & 3 != 0) << place
+        places |= int((spare[1, place] | spare[1, place + 1]) >> ballots[first, place] & 3 != 0) << place
     _exchange_places(ballots, first, second, places)
 
 
@@ -97,7 +99,8 @@ def exchange_block(stream: Array, ballots: Array, first: int, second: int, spare
 def shuffle_neighbours(stream: Array, ballots: Array, tallies: Array, parities: Array) -> None:
     """Cut each ballot into pairs of neighbours, and for each two items shuffle which ballots put which first.
 
-    This is many of the shortest quadrics of the inversion model at once. `tallies` is n x n, and starts and ends 0.
+    This is many of the shortest quadrics of the inversion model at once. `tallies` is n x n, and starts and
+    ends 0.
     """
     n = ballots.shape[1]
     for ballot in range(len(ballots)):
@@ -114,11 +117,11 @@ def shuffle_neighbours(stream: Array, ballots: Array, tallies: Array, parities: 
 
 @inlined
 def _deals_that_fit(x: int, y: int, z: int, held: tuple[int, int, int]) -> tuple[int, int]:
-    """Return a mask and a count of the ways to deal three items, as bits, to ballots that do not hold them."""
+    """Return a mask and a count of the ways to deal three items, as bits, to ballots that lack them."""
     items, fitting, count = (x, y, z), 0, 0
     for deal in range(6):
         clash = items[_DEALS[deal, 0]] & held[0] | items[_DEALS[deal, 1]] & held[1]
-        fits = np.int64(clash | items[_DEALS[deal, 2]] & held[2] == 0)
+        fits = int(clash | items[_DEALS[deal, 2]] & held[2] == 0)
         fitting, count = fitting | fits << deal, count + fits
     return int(fitting), int(count)
 
@@ -132,9 +135,9 @@ def reshuffle_three(stream: Array, ballots: Array, trio: tuple[int, int, int], s
     old = new = (0, 0, 0)
     ratio = 1.0
     for place in range(ballots.shape[1]):
-        x = 1 << np.int64(ballots[trio[0], place])
-        y = 1 << np.int64(ballots[trio[1], place])
-        z = 1 << np.int64(ballots[trio[2], place])
+        x = 1 << ballots[trio[0], place]
+        y = 1 << ballots[trio[1], place]
+        z = 1 << ballots[trio[2], place]
         fitting, choices = _deals_that_fit(x, y, z, new)
         if not choices:
             return

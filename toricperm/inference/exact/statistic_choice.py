@@ -1,6 +1,6 @@
 """From the user's words to a statistic. The default depends only on the numbers of items and ballots."""
 
-from math import factorial, perm
+from math import perm
 from typing import Any
 
 import numpy as np
@@ -20,21 +20,23 @@ from toricperm.models.ranking_model import RankingModel
 from toricperm.models.toric_model import ToricModel
 
 _PLAIN = {each.name: each() for each in (statistics.Deviance, statistics.Pearson, statistics.Probability)}
+_BALLOTS_A_CELL = 5
 STATISTICS = (*_PLAIN, "kernel")
 
 
 def default_statistic(fit: Fit) -> Statistic:
-    """The deviance sees only repeated ballots, so it needs at least as many ballots as there are possible ones."""
+    """The deviance sees only repeated ballots, so it needs several ballots for each possible one."""
     if ballots := fit.ballots:
         lengths = np.unique(ballots.lengths).tolist()
         possible = sum(perm(ballots.n, length) for length in lengths)
-        if ballots.total < min(possible, factorial(ballots.n)):
+        if ballots.total < _BALLOTS_A_CELL * possible:
             return statistics.Kernel(KendallKernel.of(ballots))
     return _PLAIN["deviance"]
 
 
 def _larger_model(fit: Fit, against: Any) -> ToricModel:
     predecessors = fit.model.predecessors if isinstance(fit.model, RankingModel) else None
+    larger: ToricModel | None
     if isinstance(against, str):
         name, n = fitted_name(against), fit.require_ballots().n
         larger = PathModel(n, name, predecessors=predecessors) if name in MODEL_NAMES else None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import isnan, lgamma, log
 from numbers import Real
 from typing import Any
@@ -57,8 +57,8 @@ def fitting_cost(model: ToricModel | None, data: Ballots | Array) -> float:
         return 3e6 + 100 * len(model.design.values) * min(len(model.design), 100)
     edges, partial = model.lattice.edge_count, isinstance(data, Ballots) and not data.is_complete
     if model.kind == "L":
-        return 1e6 + 100 * (edges + size)
-    return (4e6 + 100 * edges * min(model.rank, 300)) * (20 if partial else 1)
+        return 2e6 + 100 * (edges + size)
+    return (3e6 + 100 * size + 20 * edges * min(model.rank, 300)) * (4 if partial else 1)
 
 
 class Statistic(ABC):
@@ -86,7 +86,7 @@ class Deviance(Statistic):
 
     def of_tables(self, setting: Setting, tables: Tables) -> Array:
         cells = setting.fit.cells
-        # The log of the fitted counts is a combination of the statistics, so this term is the same for all tables.
+        # The log of the fitted counts lies in the row space, so this term is the same for all tables.
         return 2 * (_count_sums(tables.starts, tables.counts, False) - cells.observed @ cells.log_expected)
 
     def of_fit(self, fit: Fit, rng: np.random.Generator) -> float:
@@ -135,7 +135,7 @@ class Kernel(Statistic):
         return self.kendall.clustering(tables, setting.outcomes(tables))
 
     def of_fit(self, fit: Fit, rng: np.random.Generator) -> float:
-        """Across fibres, clustering says more of the parameters than of the fit, so compare with the fit's samples."""
+        """Across fibres, clustering mostly reflects the parameters, so compare with the fit's samples."""
         references: list[Any] = [fit.resample(rng) for _ in range(_REFERENCE_SAMPLES)]
         return self.kendall.discrepancy(fit.require_ballots(), references)
 
@@ -170,6 +170,13 @@ class LikelihoodRatio(_OfData):
 
     def of_data(self, data: Ballots | Array, log_likelihood: float) -> float:
         return max(2 * (fit_model(self.larger, data).log_likelihood - log_likelihood), 0.0)
+
+    def of_fit(self, fit: Fit, rng: np.random.Generator) -> float:
+        larger = self.larger
+        if isinstance(larger, PathModel) and isinstance(fit.model, PathModel) and larger.constrained:
+            # A search for the order of the items renumbers the constraints.
+            larger = replace(larger, predecessors=fit.model.predecessors)
+        return LikelihoodRatio(larger).of_data(fit.data, fit.log_likelihood)
 
     def cost(self, fit: Fit, entries: int) -> float:
         return fitting_cost(self.larger, fit.data)

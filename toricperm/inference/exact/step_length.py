@@ -1,4 +1,4 @@
-"""The length t of a step along a move m from counts u, drawn with probability proportional to 1 / prod (u + t m)!.
+"""The length t of a step along a move m from counts u, drawn in proportion to 1 / prod (u + t m)!.
 
 That law is log-concave, so a draw takes constant time however large the counts are.
 """
@@ -19,7 +19,7 @@ _TWICE_LOG = 2 * np.log((np.arange(_BANDS) + 0.5) / _BANDS)
 _BAND_WIDTHS = np.append(np.inf, 1 / np.arange(1, _BANDS))
 _FEW_BALLS = 8
 _FEW_STEPS = 5
-# The hat of Stadlober (1990) for the ratio-of-uniforms method has the width _SLOPE * sqrt(variance + 1/2) + _BASE.
+# Stadlober's hat for the ratio of uniforms has the width _SLOPE * sqrt(variance + 1/2) + _BASE.
 _SLOPE, _BASE = 2 * sqrt(2 / exp(1)), 3 - 2 * sqrt(3 / exp(1))
 
 
@@ -105,7 +105,7 @@ def _mode(counts: Array, cells: Array, values: Array, first: int, last: int, low
 def _by_rejection(
     stream: Array, counts: Array, cells: Array, values: Array, first: int, last: int, low: int, high: int
 ) -> int:
-    """The hat is flat around the mode. Further out it follows the chords from the mode, which concavity allows."""
+    """The hat is flat around the mode. Further out it follows the chords from the mode."""
     mode = _mode(counts, cells, values, first, last, low, high)
     peak = _log_weight(counts, cells, values, first, last, mode)
     curvature = 0.0

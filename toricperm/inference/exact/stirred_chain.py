@@ -1,4 +1,4 @@
-"""A chain for many ballots on few orderings: long steps along short moves, and now and then the model's own moves."""
+"""For many ballots on few orderings: long steps along short moves, and at times the model's own moves."""
 
 from __future__ import annotations
 
@@ -22,7 +22,8 @@ _PYTHON_COST = 300_000
 class StirredChain(CountChain):
     """Each table comes, at random, from steps on the counts or from rounds of `stirrer` on a subsample.
 
-    Both are reversible. The subsample is as large as the longest move, so the chain reaches all that `stirrer` does.
+    Both are reversible. The subsample is as large as the longest move, so the chain reaches all that
+    `stirrer` does.
     """
 
     stirrer: BallotChain
@@ -32,15 +33,19 @@ class StirredChain(CountChain):
         stirrer = BallotChain.of(model, min(total, max(_BALLOTS_STIRRED, len(chain.listing))))
         return cls(chain.listing, chain.moves, chain.proposals, chain.entries, stirrer)
 
+    @property
+    def _rounds(self) -> int:
+        return max(self.stirrer.n, int(_PYTHON_COST / self.stirrer.step_cost))
+
     def _stir(self, stream: Array, counts: Array, rng: np.random.Generator) -> None:
         ends = np.cumsum(counts)
         cells = np.searchsorted(ends, rng.choice(ends[-1], self.stirrer.total, replace=False), side="right")
-        stirred = self.stirrer.run(stream, self.listing.outcomes[cells], 1, self.stirrer.n).tables
+        stirred = self.stirrer.run(stream, self.listing.outcomes[cells], 1, self._rounds).tables
         counts -= np.bincount(cells, minlength=len(counts))
         counts[self.listing.positions(stirred.cells)] += stirred.counts
 
     def run(self, stream: Array, state: Array, tables: int, spacing: int) -> Batch:
-        stir_cost = _PYTHON_COST + self.stirrer.n * self.stirrer.step_cost
+        stir_cost = _PYTHON_COST + self._rounds * self.stirrer.step_cost
         chance = _SHARE_OF_TIME * min(spacing * self.step_cost / stir_cost, 1)
         rng, parts = np.random.default_rng(stream), []
         while tables:

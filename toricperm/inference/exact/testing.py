@@ -1,4 +1,4 @@
-"""Tests of fit: the choice of method, which depends on the fibre and never on the observed table within it."""
+"""Tests of fit. The choice of method depends on the fibre, never on the observed table within it."""
 
 from __future__ import annotations
 
@@ -45,13 +45,13 @@ def exact_test(
     executor: Executor | None = None,
     progress: bool | Progress | None = None,
 ) -> ExactTest:
-    """Test a fit, given its sufficient statistics where that is valid, and otherwise by a parametric bootstrap.
+    """Test a fit, given its sufficient statistics where that is valid, and else by a parametric bootstrap.
 
-    `statistic` is deviance, pearson, probability, kernel, or a function of data like `fit.data` that is large for
-    a poor fit. `against` is a larger model, for the likelihood ratio. `samples` is the number of tables to draw; by
-    default, enough for a standard error under 0.005. `rng` is a seed or a generator. `method` overrides the choice
-    of a `Method`, and `moves` (a Markov basis, an array or a file) are moves for the chain. Chains and replicates
-    run on `threads` threads or on `executor`, with the same result.
+    `statistic` is deviance, pearson, probability, kernel, or a function of data like `fit.data` that is large
+    for a poor fit. `against` is a larger model, for the likelihood ratio. `samples` is the number of tables
+    to draw; by default, enough for a standard error under 0.005. `rng` is a seed or a generator. `method`
+    overrides the choice of a `Method`, and `moves` (a Markov basis, an array or a file) are moves for the
+    chain. Chains and replicates run on `threads` threads or on `executor`, with the same result.
 
     Raises `FailedTest` if the chains do not move or disagree.
     """
