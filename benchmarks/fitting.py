@@ -107,7 +107,8 @@ def against_glm():
 
 
 def _glm_row(name, glm, first, later):
-    return f"  {name:10}{glm * 1e3:8.1f}{first * 1e3:8.2f}{later * 1e3:8.2f}{glm / first:7.0f}x{glm / later:7.0f}x"
+    ratios = f"{glm / first:7.0f}x{glm / later:7.0f}x"
+    return f"  {name:10}{glm * 1e3:8.1f}{first * 1e3:8.2f}{later * 1e3:8.2f}{ratios}"
 
 
 def iterations(nascar):

@@ -1,10 +1,8 @@
 """The order of the items under which bi-L or bi-S fits best."""
 
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import nullcontext
+from concurrent.futures import Executor
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
@@ -18,7 +16,8 @@ from toricperm.inference.paths.graph import Graph
 from toricperm.inference.paths.likelihood import Likelihood
 from toricperm.inference.paths.observations import Observations
 from toricperm.models.path_model import PathModel
-from toricperm_backends.budget import available_cores
+from toricperm_backends.budget import Budget, available_cores
+from toricperm_backends.jobs import jobs_within
 
 ORDERED_MODELS = ("bi-L", "bi-S")
 EXHAUSTIVE_ITEMS = 7
@@ -83,15 +82,15 @@ def search_order(
     scorer, n = _Scorer(model, ballots), model.n
     scores: dict[Order, float] = {}
     threads = available_cores() if n >= _ITEMS_WORTH_THREADS else 1
-    with nullcontext(executor) if executor else ThreadPoolExecutor(threads) as pool:
+    with jobs_within(Budget(threads=threads, progress=progress, executor=executor)) as jobs:
 
         def score(orders: Sequence[Order], rival: float = -np.inf) -> Order:
             size = -(-len(orders) // 16)
             parts = [orders[first : first + size] for first in range(0, len(orders), size)]
-            for part, values in zip(parts, pool.map(partial(_scores, scorer, rival), parts), strict=True):
-                scores.update(zip(part, values, strict=True))
-                if progress:
-                    progress(f"{model.name}: fitted {len(scores):,} orders of the items")
+            futures = [jobs.submit(_scores, scorer, rival, part) for part in parts]
+            for part, future in zip(parts, futures, strict=True):
+                status = f"{model.name}: fitted {len(scores):,} orders of the items"
+                scores.update(zip(part, jobs.result(future, status), strict=True))
             top = max(scores[order] for order in orders)
             return next(order for order in orders if scores[order] > top - _BETTER / 10)
 
@@ -107,8 +106,12 @@ def search_order(
     return best, OrderSearch(ballots.items, n <= EXHAUSTIVE_ITEMS, len(scores))
 
 
-def _scores(scorer: _Scorer, rival: float, orders: Sequence[Order]) -> list[float]:
-    return [scorer(rival, order) for order in orders]
+def _scores(scorer: _Scorer, rival: float, orders: Sequence[Order], budget: Budget) -> list[float]:
+    values = []
+    for order in orders:
+        budget.check()
+        values.append(scorer(rival, order))
+    return values
 
 
 def _starting_orders(ballots: Ballots) -> Iterator[list[int]]:
