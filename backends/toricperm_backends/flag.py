@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from toricperm_backends.sparse_rows import Array, SparseRows
-from toricperm_backends.tableau import Tableau, orthonormal_frame
+from toricperm_backends.tableau import Tableau, distinct_leverages, orthonormal_frame
 
 _FEW_LEVERAGES = 5
 
@@ -53,7 +53,7 @@ def _pivot_on_central_columns(tableau: Tableau) -> list[int]:
     frame = orthonormal_frame(tableau.rows)
     leverage, chosen = (frame * frame).sum(axis=1), []
     is_free = np.ones(len(tableau.rows), bool)
-    if len(np.unique(leverage.round(7))) <= _FEW_LEVERAGES:
+    if distinct_leverages(frame) <= _FEW_LEVERAGES:
         return []
     while is_free.any():
         column = int(np.where(leverage > 1e-9, leverage, 2).round(7).argmin())

@@ -99,3 +99,8 @@ def scaled_rows(rows: Array) -> Array:
 def orthonormal_frame(rows: Array) -> Array:
     """Return F such that F @ F.T projects onto the span of these independent rows."""
     return np.linalg.qr(scaled_rows(rows).T)[0]
+
+
+def distinct_leverages(frame: Array) -> int:
+    """Count the distinct diagonal entries of the projector. Columns in one orbit of symmetries share theirs."""
+    return 1 + int((np.diff(np.sort((frame * frame).sum(axis=1))) > 1e-9).sum())

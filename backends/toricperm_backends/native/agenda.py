@@ -63,11 +63,19 @@ def schedule(agenda: Agenda, bucket: int, first: int, second: int) -> bool:
 
 
 @inlined
+def lowest_bucket(agenda: Agenda) -> int:
+    """Return the lowest bucket that holds a pair, or BUCKETS if none does."""
+    if not agenda.tally[PAGES_HELD]:
+        return BUCKETS
+    while agenda.heads[agenda.tally[LOWEST]] == 0:
+        agenda.tally[LOWEST] += 1
+    return agenda.tally[LOWEST]
+
+
+@inlined
 def take_page(agenda: Agenda, into: Array) -> None:
-    """Move a page of the lowest bucket out of an agenda that holds some."""
+    """Move a page out of the bucket that `lowest_bucket` has just found."""
     tally, pages = agenda.tally, agenda.pages
-    while agenda.heads[tally[LOWEST]] == 0:
-        tally[LOWEST] += 1
     page = agenda.heads[tally[LOWEST]]
     for place in range(PAGE):
         into[place] = pages[page, place]

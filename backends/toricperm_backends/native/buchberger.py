@@ -1,7 +1,7 @@
 """Buchberger's algorithm on lattice vectors, as one kernel that any number of threads run at once.
 
 The order is reverse lexicographic on the active variables. A thread takes a job from the shared state under a
-lock (the sieve for a new binomial, or else a page of pairs), does it without the lock, and adds what it found.
+lock (the sieve for some new binomials, or else a page of pairs), does it without the lock, and adds what it found.
 """
 
 from typing import NamedTuple
@@ -11,12 +11,15 @@ import numpy as np
 from toricperm_backends.jit import bare_kernel, inlined
 from toricperm_backends.native.agenda import (
     BUCKET,
+    BUCKETS,
     FIRST_PAIR,
     INPUT,
     LENGTH,
+    PAGE,
     PAGES_HELD,
     Agenda,
     bucket_of,
+    lowest_bucket,
     schedule,
     take_page,
 )
@@ -26,12 +29,21 @@ from toricperm_backends.native.sieve import (
     NEEDED,
     PARTNER,
     SUPERSEDED,
-    SUPPORT,
     Sieve,
+    new_sieve,
     pick_multiples,
     pick_partners,
 )
-from toricperm_backends.native.store import ACTIVE, COUNT, TRUSTED, Rows, Store, exceeds_both, lead_entries
+from toricperm_backends.native.store import (
+    ACTIVE,
+    COUNT,
+    TRUSTED,
+    Rows,
+    Store,
+    exceeds_both,
+    lead_entries,
+    lengthened,
+)
 from toricperm_backends.native.workspace import (
     EFFORT,
     LIVE,
@@ -53,7 +65,7 @@ from toricperm_backends.native.workspace import (
 from toricperm_backends.sparse_rows import Array
 
 # Places in `Shared.tally`. Those that are read all the time keep away from the lock's cache line.
-LOCK, SIEVED, BUSY, RETIRED, INPUTS_SCHEDULED = range(5)
+LOCK, SIEVED, BUSY, RETIRED, INPUTS_SCHEDULED, TURN_END = range(6)
 SIGNAL, LATECOMERS, KNOWN_DEGREE, PAUSE_FOR_NEW_MOVES, FIRST_DOUBTFUL, DOUBTFUL_END = range(16, 22)
 # What a thread reports. Any but the first two is also signalled to all others, which stop.
 RUNNING, IDLE, DONE, FULL, OVERFLOW, NEW_MOVE, HALTED = range(7)
@@ -65,7 +77,9 @@ ORIGIN, IS_LATE, SUCCESSOR, RETIREMENTS = range(4)
 # common factor was cancelled from it or it is a doubtful input.
 FROM_PAIR, FROM_INPUT, NEW = range(3)
 # Places in `Hand.tally`.
-SIEVING, PICKS, HOLDS_JOB, RETIREMENTS_SEEN, LATECOMERS_SEEN = range(5)
+SIEVING, SIEVING_END, PAIRS, PAIRS_HANDED_IN, HOLDS_JOB, RETIREMENTS_SEEN, LATECOMERS_SEEN = range(7)
+
+_BUCKETS_A_TURN, _SIEVED_AT_ONCE, _PAIRS_IN_HAND = 5, 16, 512
 
 
 class Shared(NamedTuple):
@@ -80,11 +94,28 @@ class Shared(NamedTuple):
 
 
 class Hand(NamedTuple):
-    """The job that one thread holds. It survives a return to Python, so that arrays can grow."""
+    """The job that one thread holds. It survives a return to Python, so that arrays can grow.
+
+    A row of `pairs` is a bucket, two binomials, and whether the first supersedes the second.
+    """
 
     tally: Array
     page: Array
+    pairs: Array
     sieve: Sieve
+
+
+def new_hand(store: Store, width: int, old: Hand | None = None) -> Hand:
+    """Return a hand that fits the store, holding what the old one held."""
+    room = len(store.bounds) + _PAIRS_IN_HAND
+    if old is None:
+        return Hand(
+            np.zeros(32, np.int64),
+            np.zeros(2 * PAGE, np.int32),
+            np.empty((room, 4), np.int32),
+            new_sieve(store, width),
+        )
+    return old._replace(pairs=lengthened(old.pairs, room), sieve=new_sieve(store, width))
 
 
 @inlined
@@ -99,7 +130,7 @@ def _lcm_degree(store: Store, shared: Shared, work: Workspace, element: int) -> 
 
 @inlined
 def _sieve(store: Store, shared: Shared, work: Workspace, hand: Hand) -> None:
-    """Leave the needed pairs of one binomial in the hand, each with its bucket in the column SUPPORT."""
+    """Add the pairs that the hand's next binomial needs to those that it holds."""
     element, picks = hand.tally[SIEVING], hand.sieve.picks
     # A binomial may be left out only by those after its successor, which stands in for it.
     while hand.tally[RETIREMENTS_SEEN] < observe(shared.tally, RETIRED):
@@ -111,41 +142,40 @@ def _sieve(store: Store, shared: Shared, work: Workspace, hand: Hand) -> None:
     degree = _lcm_degree(store, shared, work, element)
     add_binomial(store, work, element, 1)
     count = pick_multiples(store, work, hand.sieve, element) if shared.notes[element, IS_LATE] else 0
-    kept = 0
     for k in range(pick_partners(store, work, hand.sieve, element, count)):
         if picks[k, KIND] & NEEDED:
-            pair_degree = degree + _lcm_degree(store, shared, work, picks[k, PARTNER])
-            picks[kept, PARTNER], picks[kept, KIND] = picks[k, PARTNER], picks[k, KIND]
-            picks[kept, SUPPORT] = bucket_of(pair_degree, False)
-            kept += pair_degree <= shared.degrees[CEILING]
-    hand.tally[PICKS] = kept
+            pair_degree, pair = (
+                degree + _lcm_degree(store, shared, work, picks[k, PARTNER]),
+                hand.tally[PAIRS],
+            )
+            hand.pairs[pair, 0], hand.pairs[pair, 1] = bucket_of(pair_degree, False), element
+            hand.pairs[pair, 2], hand.pairs[pair, 3] = picks[k, PARTNER], picks[k, KIND] & SUPERSEDED
+            hand.tally[PAIRS] += pair_degree <= shared.degrees[CEILING]
+    hand.tally[SIEVING] += 1
     clear(work)
 
 
 @inlined
 def _hand_in(shared: Shared, hand: Hand) -> bool:
     """Schedule all pairs in the hand, and any new inputs, unless room runs out."""
-    element, picks, inputs = hand.tally[SIEVING], hand.sieve.picks, shared.inputs
-    while hand.tally[PICKS]:
-        k = hand.tally[PICKS] - 1
-        partner = picks[k, PARTNER]
-        if not schedule(shared.agenda, picks[k, SUPPORT], element, partner):
+    pairs, page, inputs = hand.pairs, hand.page, shared.inputs
+    for pair in range(hand.tally[PAIRS_HANDED_IN], hand.tally[PAIRS]):
+        element, partner = np.int64(pairs[pair, 1]), np.int64(pairs[pair, 2])
+        if not schedule(shared.agenda, np.int64(pairs[pair, 0]), element, partner):
+            hand.tally[PAIRS_HANDED_IN] = pair
             return False
-        if picks[k, KIND] & SUPERSEDED and not shared.notes[partner, SUCCESSOR]:
+        if pairs[pair, 3] and not shared.notes[partner, SUCCESSOR]:
             shared.notes[partner, SUCCESSOR] = element
             shared.notes[shared.tally[RETIRED], RETIREMENTS] = partner
             publish(shared.tally, RETIRED, shared.tally[RETIRED] + 1)
-        hand.tally[PICKS] = k
-    while hand.page[LENGTH] > FIRST_PAIR:
-        last = hand.page[LENGTH] - 2
+    hand.tally[PAIRS] = hand.tally[PAIRS_HANDED_IN] = 0
+    while page[LENGTH] > FIRST_PAIR:
+        last = page[LENGTH] - 2
         if not schedule(
-            shared.agenda,
-            np.int64(hand.page[BUCKET]),
-            np.int64(hand.page[last]),
-            np.int64(hand.page[last + 1]),
+            shared.agenda, np.int64(page[BUCKET]), np.int64(page[last]), np.int64(page[last + 1])
         ):
             return False
-        hand.page[LENGTH] = last
+        page[LENGTH] = last
     for row in range(shared.tally[INPUTS_SCHEDULED], len(inputs.starts) - 1):
         positive = negative = 0.0
         for entry in range(inputs.starts[row], inputs.starts[row + 1]):
@@ -159,24 +189,33 @@ def _hand_in(shared: Shared, hand: Hand) -> bool:
 
 
 @inlined
+def _take_job(store: Store, shared: Shared, hand: Hand) -> bool:
+    """Reducing and sieving take turns, a few buckets at a time, so that the index is still while it is sieved."""
+    tally, agenda = shared.tally, shared.agenda
+    hand.tally[LATECOMERS_SEEN] = tally[LATECOMERS]
+    bucket, unsieved = lowest_bucket(agenda), store.tally[COUNT] - tally[SIEVED]
+    if unsieved and bucket > tally[TURN_END]:
+        hand.tally[SIEVING] = tally[SIEVED]
+        tally[SIEVED] += min(1 + unsieved // 4, _SIEVED_AT_ONCE)
+        hand.tally[SIEVING_END], tally[TURN_END] = tally[SIEVED], -1
+    elif bucket < BUCKETS:
+        if bucket > tally[TURN_END]:
+            tally[TURN_END] = min(bucket + _BUCKETS_A_TURN, BUCKETS - 1)
+        take_page(agenda, hand.page)
+    else:
+        return False
+    return True
+
+
+@inlined
 def _next_job(store: Store, shared: Shared, hand: Hand) -> int:
     acquire(shared.tally, LOCK)
-    status = RUNNING
-    if not _hand_in(shared, hand):
-        status = FULL
-    else:
-        hand.tally[SIEVING], hand.tally[LATECOMERS_SEEN] = -1, shared.tally[LATECOMERS]
-        if shared.tally[SIEVED] < store.tally[COUNT]:
-            hand.tally[SIEVING] = shared.tally[SIEVED]
-            shared.tally[SIEVED] += 1
-        elif shared.agenda.tally[PAGES_HELD]:
-            take_page(shared.agenda, hand.page)
-        else:
-            status = IDLE
-        shared.tally[BUSY] += (status == RUNNING) - hand.tally[HOLDS_JOB]
-        hand.tally[HOLDS_JOB] = status == RUNNING
-        if not shared.tally[BUSY]:
-            status = DONE
+    status = RUNNING if _hand_in(shared, hand) else FULL
+    if status == RUNNING and hand.tally[SIEVING] == hand.tally[SIEVING_END]:
+        holds_job = _take_job(store, shared, hand)
+        shared.tally[BUSY] += holds_job - hand.tally[HOLDS_JOB]
+        hand.tally[HOLDS_JOB] = holds_job
+        status = RUNNING if holds_job else IDLE if shared.tally[BUSY] else DONE
     publish(shared.tally, LOCK, 0)
     return status
 
@@ -199,9 +238,11 @@ def _insert(store: Store, shared: Shared, work: Workspace, sign: int, origin: in
             # Only a lead that follows one of higher degree can divide an earlier lead. Weights are at least 1.
             shared.notes[element, IS_LATE] = degree + 0.5 < highest or highest > 1e12
             shared.degrees[HIGHEST_LEAD] = max(highest, degree)
-            if degree < 0.95 * highest:
+            pause = origin == NEW and shared.tally[PAUSE_FOR_NEW_MOVES] != 0
+            if pause or degree < 0.95 * highest:
                 shared.tally[LATECOMERS] += 1
-            if origin == NEW and shared.tally[PAUSE_FOR_NEW_MOVES]:
+                shared.tally[TURN_END] = -1
+            if pause:
                 publish(shared.tally, SIGNAL, NEW_MOVE)
         else:
             status = FULL
@@ -281,12 +322,12 @@ def advance(store: Store, shared: Shared, work: Workspace, hand: Hand, effort: i
             clear(work)
             if status == RUNNING:
                 hand.page[LENGTH] = length - 2
+        elif hand.tally[SIEVING] < hand.tally[SIEVING_END] and hand.tally[PAIRS] < _PAIRS_IN_HAND:
+            catch_up(store, work)
+            _sieve(store, shared, work, hand)
         else:
             status = _next_job(store, shared, hand)
-            if status == RUNNING and hand.tally[SIEVING] >= 0:
-                catch_up(store, work)
-                _sieve(store, shared, work, hand)
-            elif status == IDLE:
+            if status == IDLE:
                 for _ in range(4000):
                     if observe(shared.agenda.tally, PAGES_HELD) or not observe(shared.tally, BUSY):
                         break

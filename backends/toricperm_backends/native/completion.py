@@ -8,9 +8,8 @@ import numpy as np
 from toricperm_backends.budget import Budget, available_cores
 from toricperm_backends.errors import Unsupported
 from toricperm_backends.native import buchberger as kernel
-from toricperm_backends.native.agenda import PAGE, PAGES_USED, new_agenda
-from toricperm_backends.native.buchberger import Hand, Shared
-from toricperm_backends.native.sieve import new_sieve
+from toricperm_backends.native.agenda import PAGES_USED, new_agenda
+from toricperm_backends.native.buchberger import Hand, Shared, new_hand
 from toricperm_backends.native.store import (
     COUNT,
     TOO_LARGE,
@@ -105,10 +104,8 @@ class Completion:
 
     def _hire(self, count: int) -> None:
         while len(self._workers) < count:
-            hand = Hand(
-                np.zeros(16, np.int64), np.zeros(PAGE + 16, np.int32), new_sieve(self.store, self.width)
-            )
-            self._workers.append((new_workspace(self.store, self.width, self._ordered), hand))
+            work = new_workspace(self.store, self.width, self._ordered)
+            self._workers.append((work, new_hand(self.store, self.width)))
 
     def _assist(self, worker: int) -> None:
         while (status := self._advance(worker, _BETWEEN_CHECKS)) <= kernel.IDLE:
@@ -139,10 +136,10 @@ class Completion:
             self._budget.reserve(2 * agenda.pages.nbytes)
             agenda = agenda._replace(pages=lengthened(agenda.pages, 2 * len(agenda.pages)))
         self.shared = self.shared._replace(agenda=agenda, notes=notes)
-        for number, (work, hand) in enumerate(self._workers):
-            sieve, picks = new_sieve(self.store, self.width), hand.tally[kernel.PICKS]
-            sieve.picks[:picks] = hand.sieve.picks[:picks]
-            self._workers[number] = refitted(work, self.store), hand._replace(sieve=sieve)
+        self._workers = [
+            (refitted(work, self.store), new_hand(self.store, self.width, hand))
+            for work, hand in self._workers
+        ]
 
     def pause_for_new_moves(self, known_degree: int) -> None:
         """Make `run` return False whenever it stores one of the `new_moves`.

@@ -62,22 +62,25 @@ def _next_grading(flag: Flag, k: int, grading: Array, steps: int) -> Array:
 
 
 class Lifting:
-    """Columns are the flag's positions, unsorted. `start` holds known moves, which join the last lift."""
+    """Columns are the flag's positions, unsorted. `start` holds known moves, which join the last lift.
+
+    `work` adds up the sizes of the Gröbner bases so far.
+    """
 
     def __init__(self, flag: Flag, start: SparseRows, budget: Budget) -> None:
         self._flag, self._start, self._budget = flag, start, budget
         self._kernel = echelon_kernel(flag.rows, flag.basis)
         self._moves, self._grading = SparseRows.empty(start.width), np.zeros(0)
         self._running: Completion | None = None
-        self.sizes: list[int] = []
+        self._lifted = self.work = 0
 
     @property
     def remaining(self) -> int:
-        return len(self._flag.ends) - len(self.sizes)
+        return len(self._flag.ends) - self._lifted
 
     def lift(self, size_limit: float) -> bool:
         """Take in the next layer, unless its Gröbner basis grows past `size_limit`."""
-        flag, k = self._flag, len(self.sizes)
+        flag, k = self._flag, self._lifted
         first, end = flag.layer(k)
         # Each earlier layer has one basic position, and one kernel vector for each of its others.
         if end - first > 1:
@@ -95,7 +98,8 @@ class Lifting:
             if not self._running.run(f"lift {k + 1} of {len(flag.ends)}", size_limit):
                 return False
             size, self._moves, self._running = len(self._running), self._running.generators(), None
-        self.sizes.append(size)
+        self._lifted += 1
+        self.work += size
         return size <= size_limit
 
     def found(self) -> SparseRows:

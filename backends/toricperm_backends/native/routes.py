@@ -10,17 +10,18 @@ from toricperm_backends.errors import InputError, Stopped, Unsupported
 from toricperm_backends.flag import Flag, find_flag
 from toricperm_backends.interface import Generators
 from toricperm_backends.lattice import echelon_kernel, positive_grading
+from toricperm_backends.native.hashing import row_space_hash
 from toricperm_backends.native.low_degree import low_degree_generators
 from toricperm_backends.native.project_and_lift import Lifting
 from toricperm_backends.native.saturation import Claim, saturate, variables_to_certify
 from toricperm_backends.native.symmetry import column_symmetries, symmetries_by_position
 from toricperm_backends.sparse_rows import Array, SparseRows
+from toricperm_backends.tableau import distinct_leverages, orthonormal_frame
 
-# A certificate costs about as much as this many of the last lifts.
-_LIFTS_PER_CERTIFICATE = 2.5
-_CLEARLY_CHEAPER = 1.8
+# One certificate costs about as much as the last few lifts, which outweigh those before them.
+_LIFTS_PER_CERTIFICATE = 8
 _WORK_BEFORE_CHOOSING = 4000
-_WIDEST_SYMMETRIC = 12_000
+_WIDEST_SYMMETRIC, _MOST_ORBITS = 12_000, 20
 _SEED_LOOKUPS = 10**7
 _LARGEST_TABLE, _LONGEST_MONOMIAL = 3 * 10**8, 32
 
@@ -30,16 +31,30 @@ def _table_size(width: int, length: int) -> int:
     return comb(width + length - 1, max(length - 1, 0))
 
 
+def _has_many_quadrics(matrix: SparseRows) -> bool:
+    words = row_space_hash(matrix)
+    sums = np.sort((words[:, None] + words)[np.tri(len(words), dtype=bool)])
+    return (sums[1:] == sums[:-1]).sum() > 2 * len(words)
+
+
 def _symmetric_claim(matrix: SparseRows, flag: Flag, start: SparseRows, budget: Budget) -> Claim | None:
-    """Return the low-degree moves, by position, if the matrix has symmetries and its moves are homogeneous."""
+    """Return the low-degree moves, by position, if the matrix has symmetries and its moves are homogeneous.
+
+    Without an executor, return them only where certificates beat lifts: with few orbits and many quadrics.
+    """
     width, grading = matrix.width, positive_grading(matrix)
     if grading is None or (grading != 1).any() or not len(flag.basis) < width <= _WIDEST_SYMMETRIC:
+        return None
+    if budget.executor is None and (
+        distinct_leverages(orthonormal_frame(flag.rows)) > _MOST_ORBITS or not _has_many_quadrics(matrix)
+    ):
         return None
     symmetries = symmetries_by_position(flag, budget)
     if symmetries.order == 1:
         return None
-    degree = 2
-    while degree < 8 and _table_size(width, degree + 1) * (50 + width**2 // symmetries.order) < _SEED_LOOKUPS:
+    # Each fibre of the table is looked up some 50 times, and one of each orbit width^2 times more.
+    degree, orbit_size = 2, min(symmetries.order, (width // len(np.unique(symmetries.orbits()))) ** 2)
+    while degree < 8 and _table_size(width, degree + 1) * (50 + width**2 // orbit_size) < _SEED_LOOKUPS:
         degree += 1
     try:
         seeds = low_degree_generators(
@@ -53,29 +68,22 @@ def _symmetric_claim(matrix: SparseRows, flag: Flag, start: SparseRows, budget: 
 
 
 def _certificates_affordable(lifting: Lifting, budget: Budget) -> float:
-    """Estimate how many certificates would cost as much as the remaining lifts, from how their sizes have grown.
-
-    Lifts run on this machine alone, so whoever brings an executor gets certificates.
-    """
+    """Lifts run on this machine alone, so whoever brings an executor gets certificates."""
     if budget.executor:
         return np.inf
-    if sum(lifting.sizes) < _WORK_BEFORE_CHOOSING:
-        return 0
-    recent = lifting.sizes[-max(len(lifting.sizes) // 4, 3) - 1 :]
-    shrinking = min(recent[0] / max(recent[-1], 1), 1) ** (1 / max(len(recent) - 1, 1))
-    return sum(shrinking**k for k in range(lifting.remaining)) / _LIFTS_PER_CERTIFICATE
+    return lifting.remaining // _LIFTS_PER_CERTIFICATE if lifting.work > _WORK_BEFORE_CHOOSING else 0
 
 
 def _generators(
     matrix: SparseRows, flag: Flag, start: SparseRows, budget: Budget, size_limit: float
 ) -> tuple[SparseRows, str] | None:
-    """Lift, until many lifts of much the same size remain, which a few certificates could replace."""
+    """Lift, unless the work shows itself to be large while so many lifts remain that certificates cost less."""
     lifting, may_switch = Lifting(flag, start, budget), size_limit == np.inf
     try:
         while lifting.remaining:
-            if may_switch and (affordable := _certificates_affordable(lifting, budget)) > _CLEARLY_CHEAPER:
+            if may_switch and (affordable := _certificates_affordable(lifting, budget)):
                 may_switch, claim = False, _symmetric_claim(matrix, flag, start, budget)
-                if claim and len(variables_to_certify(claim, [])) < affordable:
+                if claim and len(variables_to_certify(claim, [])) <= affordable:
                     moves, orbits = saturate(claim, budget)
                     group = f"{claim.symmetries.order:,} symmetries"
                     return (

@@ -54,7 +54,7 @@ def new_sieve(store: Store, width: int) -> Sieve:
         bit_table(6, capacity),
         np.empty(capacity // BLOCK + 16, np.int64),
         np.empty(width + 16, np.int64),
-        np.empty((2 * capacity, 3), np.int64),
+        np.empty((capacity + 1, 3), np.int64),
     )
 
 

@@ -16,7 +16,7 @@ from toricperm_backends.lattice import images, largest_norm, packed_columns
 from toricperm_backends.native.components import linked_classes
 from toricperm_backends.native.hashing import scrambled
 from toricperm_backends.sparse_rows import Array, SparseRows
-from toricperm_backends.tableau import circuits, orthonormal_frame
+from toricperm_backends.tableau import circuits, distinct_leverages, orthonormal_frame
 
 _COLOUR_SCALE = 2.0**24
 _DEAD_ENDS = 200
@@ -101,7 +101,7 @@ def symmetries_by_position(flag: Flag, budget: Budget) -> Symmetries:
     width = len(flag.columns)
     generators, order = [], 1
     frame = orthonormal_frame(flag.rows)
-    if len(np.unique(_colours((frame * frame).sum(axis=1)))) < width:
+    if distinct_leverages(frame) < width:
         require_memory(40 * width**2, f"The search for symmetries among {width:,} columns")
         search = _Search(flag, _colours(frame @ frame.T), budget)
         orbit_of = columns = np.arange(width)
