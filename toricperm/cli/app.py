@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import pkgutil
 import sys
 from importlib import import_module
@@ -44,6 +45,8 @@ def main(arguments: list[str] | None = None) -> None:
         # Importing numba makes many objects and little garbage; collecting it would add a quarter to a short run.
         gc.set_threshold(200_000)
         atexit.register(gc.freeze)
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")
     try:
         build_app()(arguments, prog_name="toricperm")
     except (InputError, CouldNotFinish) as error:
