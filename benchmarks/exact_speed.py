@@ -6,6 +6,7 @@ FOLDER holds apa1980/ and classic/, which are not part of the project. Both side
 deviance, and have their effective sample size estimated by the same function. Markov bases are computed
 before the clock starts. Our time is that of the whole test, tuning and diagnostics included; the baseline's
 is that of its loop alone, at the best of several thinnings, after a burn-in that is not timed.
+Ours is the median of three seeds.
 """
 
 import argparse
@@ -93,7 +94,7 @@ def main():
     for file, name in (case for case in CASES if arguments.only in " ".join(case)):
         fit = tp.fit(name, tp.read_rankings(arguments.data / file))
         moves = fit.model.markov_basis().moves
-        rate, test = ours(fit, 1)
+        rate, test = sorted((ours(fit, seed) for seed in range(3)), key=lambda run: run[0])[1]
         plain, step = baseline(fit, moves, arguments.seconds)
         cells = (
             Path(file).stem,

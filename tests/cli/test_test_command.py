@@ -46,7 +46,7 @@ def test_constraints_and_a_larger_model_are_taken(cli, votes, tmp_path):
         "test", votes, "--model", "birkhoff", "--poset", poset, "--against", "L", "--samples", 99, "--json"
     )
     result = json.loads(run.out)
-    assert (result["statistic"], result["method"]) == ("likelihood ratio against L", "besag-clifford")
+    assert (result["statistic"], result["method"]) == ("likelihood ratio against L", "markov-chain")
     assert result["p_value"] * 100 == pytest.approx(round(result["p_value"] * 100))
 
 

@@ -249,6 +249,12 @@ def test_a_fibre_of_one_point_gives_one(name):
     assert (test.p_value, test.method, test.samples) == (1, "enumeration", 1)
 
 
+def test_a_chain_that_has_nowhere_to_go_gives_one():
+    fit = tp.fit([[0, 1, 3, 4]], [1, 1, 0, 0])
+    assert fit.df > 0
+    assert fit.exact_test(method="markov-chain", samples=99).p_value == 1
+
+
 def test_a_basis_that_is_too_much_work_is_not_waited_for(monkeypatch):
     model = tp.table_model((4, 4, 4), [(0, 1), (0, 2), (1, 2)])
     monkeypatch.setattr(chain_choice, "_CHECKS_FOR_A_BASIS", 30)
@@ -277,8 +283,7 @@ def test_a_hierarchical_model_is_tested_like_the_named_one_that_it_equals():
 
 
 def test_the_bootstrap_repeats_the_search_for_an_order():
-    ballots = tp.fit("bi-L", noisy(4, 2000, spread=30)).simulate(2000, 0)
-    searched = tp.fit("bi-L", ballots, search_order=True)
+    searched = tp.fit(tp.model("bi-L", 4), 80 + np.arange(24) % 5, search_order=True)
     test = searched.exact_test(samples=39, rng=0)
     fixed = tp.fit("bi-L", searched.ballots).exact_test(method="bootstrap", samples=39, rng=0)
     gains = fixed.null_distribution - test.null_distribution

@@ -54,6 +54,9 @@ def _blind_steps(stream: Array, counts: Array, moves: Moves, order: Array, steps
         position += stride - len(order) * (position + stride >= len(order))
         move = order[np.uint64(position)]
         first = moves.starts[move]
+        # In sparse counts, most moves fail at both anchors.
+        if not (counts[moves.cells[first]] | counts[moves.cells[moves.middles[move]]]):
+            continue
         if moves.square[move]:
             step = _square_step(stream, counts, moves.cells, first)
             _take_step(counts, moves, first, 4, step)

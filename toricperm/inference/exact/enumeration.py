@@ -1,6 +1,7 @@
 """The test that lists the whole fibre, and so has no Monte Carlo error."""
 
 import sys
+from contextlib import suppress
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from toricperm_backends.sparse_rows import SparseRows
 
 _MOST_ENTRIES = 20_000_000
 _STEPS = 15_000_000
-_STEPS_IN_FEW_DIMENSIONS = 500_000_000
+_MANY_STEPS = 500_000_000
 _FEW_DIMENSIONS = 6
 _LARGEST_MATRIX = 500_000
 _WORK = 2e10
@@ -41,11 +42,23 @@ def small_fibre(setting: Setting, statistic: Statistic) -> Tables | None:
         if fit.df <= _FEW_DIMENSIONS:
             if whole.estimated_size() > 2 * most:
                 return None
-            steps = _STEPS_IN_FEW_DIMENSIONS
+            steps = _MANY_STEPS
         points = whole.points_within(most, steps)
     except TooLarge:
         return None
     return None if points is None else _as_tables(points)
+
+
+def is_alone(setting: Setting) -> bool:
+    """Can a bounded search prove that the observed table is the only one in its fibre?"""
+    if (listing := setting.listing) is None:
+        return False
+    with suppress(TooLarge):
+        return (
+            fibre(listing.matrix, listing.counts_of(setting.fit.data)).points_within(1, _MANY_STEPS)
+            is not None
+        )
+    return False
 
 
 def whole_fibre(setting: Setting, budget: Budget) -> Tables:

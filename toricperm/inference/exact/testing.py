@@ -16,11 +16,11 @@ from toricperm.algebra.progress import Progress
 from toricperm.errors import InputError, TooLarge
 from toricperm.inference.exact.bootstrap import by_bootstrap
 from toricperm.inference.exact.chain_choice import choose_chain
-from toricperm.inference.exact.enumeration import by_enumeration, small_fibre, whole_fibre
+from toricperm.inference.exact.enumeration import by_enumeration, is_alone, small_fibre, whole_fibre
 from toricperm.inference.exact.independent import IndependentDraws
 from toricperm.inference.exact.listing import Setting, list_cells
 from toricperm.inference.exact.monte_carlo import by_chains, by_independent_draws
-from toricperm.inference.exact.result import TARGET_ERROR, ExactTest, Method
+from toricperm.inference.exact.result import TARGET_ERROR, ExactTest, FailedTest, Method
 from toricperm.inference.exact.statistic_choice import choose_statistic
 from toricperm.inference.exact.statistics import Statistic
 from toricperm.inference.fit_result import Fit, Seed
@@ -143,7 +143,12 @@ def _conditional_test(
         raise InputError("the moves given are not known to be a Markov basis; besag-clifford can use them")
     if method is Method.EXCHANGEABLE:
         chain = chain._replace(connected=False)
-    return by_chains(setting, statistic, chain, samples, seed, jobs)
+    try:
+        return by_chains(setting, statistic, chain, samples, seed, jobs)
+    except FailedTest:
+        if not is_alone(setting):
+            raise
+    return by_enumeration(setting, statistic, setting.observed(listed=True), budget)
 
 
 def _notes(test: ExactTest, fit: Fit, statistic: Statistic, samples: int | None) -> list[str]:
