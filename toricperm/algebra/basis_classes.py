@@ -12,7 +12,6 @@ from typing import Any
 from toricperm.algebra.binomial import Binomial
 from toricperm.algebra.limits import limited
 from toricperm.algebra.markov_basis import MarkovBasis
-from toricperm.algebra.move_set import shortened
 from toricperm.algebra.output_files import write_atomically
 from toricperm.algebra.wording import counted, format_count
 from toricperm.display import ROWS_SHOWN, Summarised, Summary
@@ -56,7 +55,7 @@ class BasisClasses(Summarised):
         classes = counted(len(self), "class", "classes")
         group = f"{classes} under a group of order {format_count(self.group_order)}"
         rows = [
-            (f"{size:,}", str(move.degree), shortened(move))
+            (f"{size:,}", str(move.degree), move.shortened())
             for move, size in zip(self.moves[:ROWS_SHOWN], self.sizes, strict=False)
         ]
         header = ("orbit size", "degree", "move")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from math import prod
@@ -16,6 +17,10 @@ from toricperm_backends.sparse_rows import Array, exact_array
 
 Monomial = tuple[tuple[int, int], ...]
 """Pairs of a column and its positive exponent, by column."""
+
+_LONGEST_SHOWN = 160
+# MathJax knows few of LaTeX's escapes, and some notebooks read Markdown around it.
+_PLAIN_NAME = re.compile(r"(?:[^\W_]|[ ,.:+-])*")
 
 
 def variable_name(label: Any) -> str:
@@ -102,5 +107,18 @@ class Binomial:
     def __repr__(self) -> str:
         return self._written(lambda column: plain_text(variable_name(self.labels[column])), "^{}", "*")
 
-    def _repr_latex_(self) -> str:
-        return f"${self.to_latex()}$"
+    def shortened(self) -> str:
+        """Return the text, cut to fit a line."""
+        text = str(Binomial(self.plus[:_LONGEST_SHOWN], self.minus[:_LONGEST_SHOWN], self.labels))
+        return text if len(text) <= _LONGEST_SHOWN else f"{text[:_LONGEST_SHOWN]}..."
+
+    def suits_a_notebook(self) -> bool:
+        """Say whether it fits a line, and its names would stay as they are in a notebook's mathematics."""
+        names = (str(self.labels[column]) for column, _ in self.plus + self.minus)
+        return len(self.shortened()) <= _LONGEST_SHOWN and all(map(_PLAIN_NAME.fullmatch, names))
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(self.shortened())
+
+    def _repr_latex_(self) -> str | None:
+        return f"${self.to_latex()}$" if self.suits_a_notebook() else None

@@ -18,7 +18,6 @@ import numpy as np
 from toricperm.algebra.arguments import columns_at, design_of, labels_of, with_ones
 from toricperm.algebra.binomial import Binomial
 from toricperm.algebra.cones import face_certificate
-from toricperm.algebra.move_set import shortened
 from toricperm.algebra.probabilities import (
     TOLERANCE,
     Probability,
@@ -132,7 +131,7 @@ def evidence(exact: bool, binomial: Binomial | None, forced: Any) -> list[tuple[
     """Return the facts that a summary gives for a verdict on a distribution."""
     facts = [("arithmetic", "exact" if exact else "floating point")]
     if binomial is not None:
-        facts.append(("violated binomial", shortened(binomial)))
+        facts.append(("violated binomial", binomial.shortened()))
     if forced is not None:
         facts.append(("zero that no parameters give", str(forced)))
     return facts

@@ -19,15 +19,7 @@ from toricperm_backends.budget import require_memory
 from toricperm_backends.matrix_text import text_chunks
 from toricperm_backends.sparse_rows import Array, SparseRows
 
-_LONGEST_SHOWN = 160
 _DEGREES_SHOWN = 12
-
-
-def shortened(binomial: Binomial) -> str:
-    """Return a binomial's text, cut to fit a line."""
-    cut = Binomial(binomial.plus[:_LONGEST_SHOWN], binomial.minus[:_LONGEST_SHOWN], binomial.labels)
-    text = str(cut)
-    return text if len(text) <= _LONGEST_SHOWN else f"{text[:_LONGEST_SHOWN]}..."
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -134,14 +126,12 @@ class MoveSet(Summarised, Sequence[Binomial]):
         ]
 
     def summary(self) -> Summary:
-        rows = [[shortened(binomial)] for binomial in self[:ROWS_SHOWN]]
+        rows = [[binomial.shortened()] for binomial in self[:ROWS_SHOWN]]
         return Summary(self.title, self._facts(), rows=rows, omitted=len(self) - len(rows))
 
     def _repr_html_(self) -> str:
         """Show the facts as a table, and the first binomials as mathematics where that is safe and short."""
-        shown = self[:ROWS_SHOWN]
-        formulas = self.to_latex(ROWS_SHOWN) if all(shortened(b)[-1] != "." for b in shown) else None
-        # A name that needed escaping goes out as plain text, since MathJax's escapes differ from LaTeX's.
-        if not shown or formulas is None or any("\\" in binomial.to_latex() for binomial in shown):
+        if not self or not all(binomial.suits_a_notebook() for binomial in self[:ROWS_SHOWN]):
             return self.summary().html()
-        return f"<div>{Summary(self.title, self._facts()).html()}<div>$${formulas}$$</div></div>"
+        facts = Summary(self.title, self._facts()).html()
+        return f"<div>{facts}<div>$${self.to_latex(ROWS_SHOWN)}$$</div></div>"

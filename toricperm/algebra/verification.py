@@ -17,7 +17,6 @@ from toricperm.algebra.joining import unjoined_move
 from toricperm.algebra.known_results import Presented, presented
 from toricperm.algebra.limits import limited
 from toricperm.algebra.markov_basis import MarkovBasis
-from toricperm.algebra.move_set import shortened
 from toricperm.algebra.row_numbering import positions_in
 from toricperm.algebra.wording import counted
 from toricperm.display import Summarised, Summary
@@ -73,7 +72,7 @@ class Verification(Summarised):
             count, first = counted(len(self.outside_kernel), "move"), self.outside_kernel[0] + 1
             facts.append(("outside the kernel", f"{count}, from row {first}"))
         if self.unconnected is not None:
-            facts.append(("not connected", f"the two sides of {shortened(self.unconnected)}"))
+            facts.append(("not connected", f"the two sides of {self.unconnected.shortened()}"))
         return Summary(title, facts)
 
 

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import networkx as nx
 
 from toricperm.combinatorics.poset import Relation, element_name
+from toricperm.display import plain_text
 from toricperm.errors import TooLarge
 
 if TYPE_CHECKING:
@@ -51,7 +52,8 @@ def draw_hasse(graph: nx.DiGraph, ax: Axes | None, support: Mapping[Relation, fl
             ax.text(x, y, f"{share:.0%}", ha="center", va="center", fontsize=8, color="#a33", bbox=patch)
     box = {"boxstyle": "round,pad=0.35", "facecolor": "#e8f0fa", "edgecolor": "#36618e"}
     for node in graph:
-        ax.text(*place[node], element_name(node), ha="center", va="center", bbox=box, parse_math=False)
+        name = plain_text(element_name(node))
+        ax.text(*place[node], name, ha="center", va="center", bbox=box, parse_math=False)
     xs, ys = zip(*place.values(), (0, 0), strict=True)
     ax.set(xlim=(min(xs) - 0.6, max(xs) + 0.6), ylim=(-0.4, max(ys) + 0.4))
     ax.set_axis_off()

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
 from fractions import Fraction
 from functools import cache
 from itertools import product
@@ -11,11 +10,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from toricperm.algebra.binomial import Binomial
+from toricperm.algebra.move_set import MoveSet
+from toricperm.algebra.wording import counted
 from toricperm.combinatorics.ideal_lattice import IdealLattice
-from toricperm.combinatorics.lazy_sequence import LazySequence
 from toricperm_backends.budget import require_memory
-from toricperm_backends.sparse_rows import Array
+from toricperm_backends.sparse_rows import Array, SparseRows
 
 if TYPE_CHECKING:
     from toricperm.algebra.polynomial_ideal import PolynomialIdeal
@@ -36,11 +35,18 @@ def incomparable_pairs(lattice: IdealLattice) -> Array:
     return np.column_stack([first, second, lattice.index_of(g & h), lattice.index_of(g | h)])
 
 
-def hibi_binomials(network: ConjunctiveNetwork) -> Sequence[Binomial]:
-    pairs, labels = incomparable_pairs(network.poset.lattice), network.genotypes
-    return LazySequence(
-        len(pairs), lambda places: [Binomial.from_entries(pairs[i], (1, 1, -1, -1), labels) for i in places]
-    )
+class HibiBasis(MoveSet):
+    @property
+    def title(self) -> str:
+        return f"Hibi's Gröbner basis: {counted(len(self), 'binomial')}"
+
+
+def hibi_binomials(network: ConjunctiveNetwork) -> HibiBasis:
+    # By size, the meet comes before both ideals and the join after them.
+    columns = incomparable_pairs(network.poset.lattice).astype(np.int32)[:, [2, 0, 1, 3]].ravel()
+    starts, values = np.arange(0, len(columns) + 1, 4), np.tile([-1, 1, 1, -1], len(columns) // 4)
+    moves = SparseRows(starts, columns, values, len(network.genotypes))
+    return HibiBasis(moves, network.genotypes, "closed form", None)
 
 
 def groebner_basis(network: ConjunctiveNetwork, reduced: bool) -> PolynomialIdeal:

@@ -20,7 +20,7 @@ from toricperm_backends.sparse_rows import Array
 if TYPE_CHECKING:
     import pandas as pd
 
-    from toricperm.algebra.binomial import Binomial
+    from toricperm.algebra.move_set import MoveSet
     from toricperm.algebra.polynomial_ideal import PolynomialIdeal
     from toricperm.models.toric_model import ToricModel
 
@@ -141,7 +141,7 @@ class ConjunctiveNetwork(Summarised):
         rows = np.vstack([np.ones_like(masks), masks >> np.arange(len(self.events))[:, None] & 1])
         return matrix_model(rows, self.genotypes, ["total", *map(str, self.events)], "conjunctive network")
 
-    def hibi_basis(self) -> Sequence[Binomial]:
+    def hibi_basis(self) -> MoveSet:
         """Return q_g q_h - q_(g | h) q_(g & h) for all incomparable g and h.
 
         They are the reduced Gröbner basis of `toric_model()` in the degree reverse lexicographic order.
