@@ -39,7 +39,8 @@ def draw_hasse(graph: nx.DiGraph, ax: Axes | None, support: Mapping[Relation, fl
     if ax is None:
         import matplotlib.pyplot as plt
 
-        ax = plt.subplots(figsize=_figure_size(graph, place), layout="constrained")[1]
+        size = _figure_size(graph, place, 1.2 if support else 0.8)
+        ax = plt.subplots(figsize=size, layout="constrained")[1]
     for cover, route in routes.items():
         xs, ys = zip(*(place[node] for node in route), strict=True)
         share = None if support is None else support[cover]
@@ -60,9 +61,9 @@ def draw_hasse(graph: nx.DiGraph, ax: Axes | None, support: Mapping[Relation, fl
     return ax
 
 
-def _figure_size(graph: nx.DiGraph, place: dict[Any, tuple[float, int]]) -> tuple[float, float]:
+def _figure_size(graph: nx.DiGraph, place: dict[Any, tuple[float, int]], least: float) -> tuple[float, float]:
     xs, ys = zip(*place.values(), (0, 0), strict=True)
-    spacing = max(0.8, 0.35 + 0.085 * max((len(element_name(node)) for node in graph), default=0))
+    spacing = max(least, 0.35 + 0.085 * max((len(element_name(node)) for node in graph), default=0))
     return min((max(xs) - min(xs) + 1.2) * spacing + 0.3, 60), min(1.1 * max(ys) + 1.1, 60)
 
 
