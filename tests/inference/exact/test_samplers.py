@@ -1,6 +1,6 @@
 from collections import Counter
 from itertools import permutations
-from math import factorial, prod
+from math import comb
 
 import numpy as np
 import pytest
@@ -15,6 +15,7 @@ from toricperm.inference.exact.count_chain import CountChain
 from toricperm.inference.exact.independent import IndependentDraws
 from toricperm.inference.exact.listing import Listing, Setting, list_cells
 from toricperm.inference.exact.stirred_chain import StirredChain
+from toricperm_backends.canonical import tidy
 from toricperm_backends.sparse_rows import SparseRows
 
 UNLIKELY = 1e-4
@@ -168,8 +169,7 @@ def test_stirring_reaches_what_the_listed_moves_do_not():
     counts, rng, draws = chain.state_of(fit.data), np.random.default_rng(0), []
     words = stream()
     for _ in range(400):
-        for _ in range(1):
-            chain._stir(words, counts, rng)
+        chain._stir(words, counts, rng)
         draws.append(counts_of(fit.model, tp.Ballots.tally("abcd", listing.outcomes, counts)))
     assert agreement(draws, law) > UNLIKELY
 
@@ -207,8 +207,8 @@ def test_one_step_has_the_conditional_law_along_its_move(move, counts):
 def test_short_moves_hold_all_basic_moves_of_a_three_way_table():
     model = tp.table_model((4, 4, 4), [(0, 1), (0, 2), (1, 2)])
     moves = short_moves.lattice_moves(list_cells(tp.fit(model, np.ones(64, int))))
-    degrees = short_moves.tidy(moves).positive_part().dot(np.ones(64, int))
-    assert np.count_nonzero(degrees == 4) == prod([factorial(4) // 4] * 3)
+    degrees = tidy(moves).positive_part().dot(np.ones(64, int))
+    assert np.count_nonzero(degrees == 4) == comb(4, 2) ** 3
 
 
 @pytest.mark.parametrize("name", oracle.MODELS)
