@@ -6,9 +6,11 @@ import os
 import re
 from collections.abc import Iterator
 from itertools import islice
+from numbers import Integral, Real
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from toricperm.cell_values import is_number
 from toricperm.errors import InputError
 
 FilePath = str | os.PathLike[str]
@@ -25,15 +27,24 @@ class Row(NamedTuple):
     cells: list[str]
 
 
+def file_path(path: FilePath) -> Path:
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"a file's name is needed here, not {path!r:.60}")
+    return Path(path).expanduser()
+
+
+def is_excel(path: FilePath) -> bool:
+    return file_path(path).suffix.lower() in EXCEL_SUFFIXES
+
+
 def read_text(path: FilePath) -> str:
     """Return a UTF-8 file's text, with every line ending as a newline."""
     try:
-        text = Path(path).read_text(encoding="utf-8-sig")
+        return file_path(path).read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
-        text = "\0"
-    if "\0" in text:
-        raise InputError(f"{path} is not UTF-8 text; save it as UTF-8 (in Excel, as CSV UTF-8 or .xlsx)")
-    return text
+        raise InputError(
+            f"{path} is not UTF-8 text; save it as UTF-8 (in Excel, as CSV UTF-8 or .xlsx)"
+        ) from None
 
 
 def read_rows(path: FilePath, separators: str = SEPARATORS, *, trim: bool = True) -> Iterator[Row]:
@@ -42,13 +53,15 @@ def read_rows(path: FilePath, separators: str = SEPARATORS, *, trim: bool = True
     Titles, headers and comments are rows like any other: only the caller can tell them from data.
     Unless `trim`, the rows of a text file keep their last empty cells.
     """
-    if Path(path).suffix.lower() in EXCEL_SUFFIXES:
+    if is_excel(path):
         return _excel_rows(path)
     return text_rows(read_text(path), str(path), separators, trim=trim)
 
 
 def text_rows(text: str, source: str, separators: str = SEPARATORS, *, trim: bool = True) -> Iterator[Row]:
     """Split text at tabs, semicolons, bars or commas, whichever it uses, and otherwise at spaces."""
+    if "\0" in text:
+        raise InputError(f"{source} is not UTF-8 text: it holds NUL characters")
     declared = re.match(r'"?sep=(.)"?\n', text)
     if declared:
         text = text[declared.end() - 1 :]
@@ -70,9 +83,26 @@ def text_rows(text: str, source: str, separators: str = SEPARATORS, *, trim: boo
 
 def cell_text(value: Any) -> str:
     """Return a cell of a sheet, frame or array as it would be typed: 3.0 is "3", and None or NaN is empty."""
-    if isinstance(value, float):
-        return "" if value != value else str(int(value)) if value.is_integer() else str(value)
-    return "" if value is None else str(value).strip()
+    if isinstance(value, str):
+        return value.strip()
+    if isinstance(value, Real) and not isinstance(value, Integral):
+        return "" if value != value else str(int(float(value))) if float(value).is_integer() else str(value)
+    # pandas prints its missing value as <NA>.
+    return "" if value is None or (text := str(value).strip()) == "<NA>" else text
+
+
+def is_comment(row: Row) -> bool:
+    """A line that starts with #, unless that begins a row's name or a spreadsheet's error."""
+    first, *others = row.cells
+    if re.fullmatch(r"#(N/A|[A-Z/0]+[!?])", first):
+        return False
+    return first.startswith("#") and (first[1:2] in ("", " ") or not any(map(is_number, others)))
+
+
+def without_margin(rows: list[Row]) -> list[Row]:
+    """Drop the empty columns to the left of a table."""
+    margin = min((next(column for column, cell in enumerate(row.cells) if cell) for row in rows), default=0)
+    return [Row(row.line, row.cells[margin:]) for row in rows] if margin else rows
 
 
 def _lines(text: str) -> Iterator[str]:
@@ -98,11 +128,9 @@ def _separator(text: str, separators: str) -> str:
 
 
 def _excel_rows(path: FilePath) -> Iterator[Row]:
-    from zipfile import BadZipFile
-
     import openpyxl
 
-    content = io.BytesIO(Path(path).read_bytes())
+    content = io.BytesIO(file_path(path).read_bytes())
     tables = {}
     try:
         for sheet in openpyxl.load_workbook(content, read_only=True, data_only=True).worksheets:
@@ -111,8 +139,10 @@ def _excel_rows(path: FilePath) -> Iterator[Row]:
             rows = [Row(line, _trimmed(list(map(cell_text, values)))) for line, values in numbered]
             if rows := [row for row in rows if row.cells]:
                 tables[sheet.title] = rows
-    except (BadZipFile, KeyError, OSError, SyntaxError, ValueError) as error:
-        raise InputError(f"{path} is not an Excel workbook that can be read ({error})") from None
+    except MemoryError:
+        raise
+    except Exception as error:  # openpyxl has no error of its own for a damaged file.
+        raise InputError(f"{path} is not an Excel workbook that can be read ({error!s:.100})") from None
     wide = {
         title: rows for title, rows in tables.items() if any(len(row.cells) > 1 for row in rows)
     } or tables

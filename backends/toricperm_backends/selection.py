@@ -105,8 +105,8 @@ def groebner(
     matrix: SparseRows, generators: SparseRows, order: SparseRows, budget: Budget, backend: str = "auto"
 ) -> tuple[SparseRows, Backend]:
     """Return the reduced Gröbner basis that `Backend.groebner` defines, checked and in a fixed order."""
-    from toricperm_backends.canonical import tidy
     from toricperm_backends.lattice import in_kernel
+    from toricperm_backends.row_order import tidy
     from toricperm_backends.term_orders import leading_first
 
     def job(engine: Backend) -> SparseRows:

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import toricperm as tp
-from toricperm.algebra.matrix_files import read_counts
+from toricperm.algebra.matrix_files import read_counts, read_matrix_and_counts
 from toricperm_backends import matrix_text
 from toricperm_backends.sparse_rows import SparseRows
 
@@ -40,10 +40,19 @@ def file(tmp_path):
         ("a.csv", "#1,1,1,1\n#2,0,-1,20\n"),
         ("a.csv", ",p,q,r,Total\nx,1,1,1,3\ny,0,-1,20,19\nTotal,1,0,21,22\n"),
         ("a.csv", ",1,1,1\n,0,-1,20\n"),
+        ("a.csv", "123,132,213\n1,1,1\n0,-1,20\n"),
+        ("a.csv", "id,p,q,r\n1,1,1,1\n2,0,-1,20\n"),
+        ("a.csv", "Unnamed: 0,p,q,r\n0,1,1,1\n1,0,-1,20\n"),
+        ("a.txt", '"V1" "V2" "V3"\n"1" 1 1 1\n"2" 0 -1 20\n'),
     ],
 )
 def test_a_matrix_is_read_however_it_was_saved(file, name, text):
     assert tp.read_matrix(file(name, text)).tolist() == MATRIX
+
+
+@pytest.mark.parametrize(("name", "top"), [("a.csv", "a,b,c\n"), ("a.csv", "2,3\n"), ("a.mat", "2,3\n")])
+def test_a_header_settles_that_a_row_which_counts_upwards_is_data(file, name, top):
+    assert tp.read_matrix(file(name, top + "0,1,2\n1,1,1\n")).tolist() == [[0, 1, 2], [1, 1, 1]]
 
 
 def test_an_excel_sheet_is_read(tmp_path):
@@ -83,6 +92,11 @@ def test_the_name_says_whether_two_numbers_are_a_header(file, name, expected):
         ("a.csv", "1;1.000\n", "thousands separator"),
         ("a.csv", "1,1.23457E+11\n", "rounded"),
         ("a.csv", "1,1_0\n", "not an integer"),
+        ("a.csv", "0,1,2\n1,1,1\n0,-1,20\n", "line 1: 0, 1, 2 may be a header or a row"),
+        ("a.csv", "2021,2022,2023\n1,1,1\n", "may be a header or a row"),
+        ("a.csv", "year,1,2,3\ntotal,1,1,1\n", "may be a header or a row"),
+        ("a.csv", "0,1,1\n1,0,5\n2,4,4\n", "the first column may number the rows"),
+        ("a.csv", "p,q,r\n1,1,\n0,1,\n", "line 2 has 2 entries, but the header names 3"),
     ],
 )
 def test_a_bad_file_is_refused_with_its_cause(file, name, text, cause):
@@ -116,6 +130,11 @@ def test_a_file_of_many_chunks_is_read_whole(tmp_path, monkeypatch):
         ("c.txt", "2 2\n1 2\n3 4\n"),
         ("c.csv", "count\n1\n2\n3\n4\n"),
         ("c.csv", "cell,count\na,1\nb,2\nc,3\nd,4\n"),
+        ("c.csv", "count,cell\n1,a\n2,b\n3,c\n4,d\n"),
+        ("c.csv", "row,column,Freq\n1,1,1\n1,2,2\n2,1,3\n2,2,4\n"),
+        ("c.csv", "cell,count\na,1\nb,2\nc,3\nd,4\nTotal,10\n"),
+        ("c.csv", "123,1\n132,2\n213,3\n231,4\n"),
+        ("c.csv", "Values,\ncell,count\na,1\nb,2\nc,3\nd,4\n"),
         ("c.csv", ",yes,no\nmen,1,2\nwomen,3,4\n"),
     ],
 )
@@ -129,3 +148,11 @@ def test_counts_may_be_a_row_a_column_or_a_table(file, name, text):
 def test_bad_counts_are_named(file, text, cause):
     with pytest.raises(tp.InputError, match=cause):
         read_counts(file("c.txt", text), 4)
+
+
+@pytest.mark.parametrize("text", ['cell,count\nr,"1,500"\np,1\nq,2\n', "q,r,p\n2,1500,1\n", "1 2 1500\n"])
+def test_named_counts_go_to_the_columns_of_their_names(file, text):
+    matrix = file("a.csv", "p,q,r\n1,1,1\n0,-1,20\n")
+    assert read_matrix_and_counts(matrix, file("c.csv", text))[1].tolist() == [1, 2, 1500]
+    with pytest.raises(tp.InputError, match='but not "r"'):
+        read_matrix_and_counts(matrix, file("c.csv", "q,p,s\n1,2,3\n"))

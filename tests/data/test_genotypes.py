@@ -57,7 +57,7 @@ def test_lists_frames_and_sheets_agree(tmp_path):
         ("a,b\n0,NA\n1,0\n", 'line 2, column 2 ("b"): "NA"'),
         ("a,b,c\n0,1,1\n1,0\n", "line 3: 2 cells under 3 names"),
         ("a,b\n0,1\n1,0,1\n", 'line 3, column 3: "1" is under no name'),
-        ("a,count\n1,-2\n", 'line 2: the count "-2"'),
+        ("a,count\n1,-2\n", "line 2: the count -2 is negative"),
         ("a,a\n0,1\n", 'two events are called "a"'),
         ("0,1,1\n1,0,1\n", "line 1: a line that names the events"),
         ("P1,0,1\nP2,1,1\n", "line 1: a line that names the events"),
@@ -122,3 +122,17 @@ def test_the_public_sets_have_their_known_figures(public_data, stem, figures):
     poset = read_poset(public_data / "cbn" / f"{stem}.poset", genotypes.events)
     obeying = [poset.is_ideal(np.array(genotypes.events)[row == 1]) for row in genotypes.patterns]
     assert (len(genotypes), len(genotypes.counts), len(poset), genotypes.counts @ obeying) == figures
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'a,b,sample,frequency\n1,0,s1,"1,500"\n1,1,s2,2\n',
+        ",patient,a,b,count\n,s1,1,0,1500\n,s2,1,1,2\n,Total,2,1,1502\n",
+    ],
+)
+def test_samples_and_counts_may_stand_in_any_column(tmp_path, text):
+    (tmp_path / "g.csv").write_text(text)
+    found = read_genotypes(tmp_path / "g.csv")
+    assert (found.events, found.patterns.tolist()) == (("a", "b"), [[1, 0], [1, 1]])
+    assert found.counts.tolist() == [1500, 2]

@@ -220,3 +220,21 @@ def test_public_files_have_their_stated_totals_and_their_copies_agree(public_dat
         for path in public_data.glob(pattern)
     }
     assert (ballots.n, ballots.total) == (items, total)
+
+
+def test_a_first_ballot_in_another_letter_case_is_not_taken_for_a_header(tmp_path):
+    (tmp_path / "votes.csv").write_text("ann,bo,cy\nAnn,Bo,Cy\nBo,Cy,Ann\nCy,Ann,Bo\n")
+    with pytest.raises(tp.InputError, match=r'line 1: "(ann|bo|cy)" is an unknown item'):
+        tp.read_rankings(tmp_path / "votes.csv")
+
+
+def test_missing_values_of_pandas_and_numpy_are_empty_places():
+    whole = tp.read_rankings([["1", "2", "3"], ["2", "1", "3"]], "orderings")
+    for missing in (pandas.NA, np.float32("nan"), None):
+        assert tp.read_rankings([[1, 2, missing], [2, 1, 3]], "orderings") == whole
+    assert tp.read_rankings(np.ma.masked_equal([[1, 2, 9], [2, 1, 3]], 9), "orderings") == whole
+
+
+def test_the_value_counts_of_a_frame_are_its_ballots():
+    frame = pandas.DataFrame([["A", "B", "C"], ["B", "A", "C"], ["A", "B", "C"]])
+    assert tp.read_rankings(frame.value_counts()) == tp.read_rankings(frame)

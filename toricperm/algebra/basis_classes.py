@@ -12,9 +12,9 @@ from typing import Any
 from toricperm.algebra.binomial import Binomial
 from toricperm.algebra.limits import limited
 from toricperm.algebra.markov_basis import MarkovBasis
-from toricperm.algebra.output_files import write_atomically
-from toricperm.algebra.wording import counted, format_count
 from toricperm.display import ROWS_SHOWN, Summarised, Summary
+from toricperm.output_files import write_atomically
+from toricperm.wording import counted, format_count
 from toricperm_backends.sparse_rows import SparseRows
 
 _HEADER = ("orbit_size", "degree", "move")

@@ -8,22 +8,17 @@ import numpy as np
 from toricperm.algebra.integer_matrices import as_rows
 from toricperm.algebra.known_results import presented
 from toricperm.algebra.markov_basis import MarkovBasis
+from toricperm.algebra.matrix_files import read_sparse_matrix
 from toricperm.algebra.move_set import MoveSet
 from toricperm.errors import InputError
 from toricperm_backends.lattice import in_kernel
 from toricperm_backends.sparse_rows import SparseRows
 
 
-def _read(path: str | os.PathLike[str]) -> SparseRows:
-    from toricperm.algebra.matrix_files import read_rows
-
-    return read_rows(path)
-
-
 def moves_from(given: Any, design: SparseRows) -> SparseRows:
     """Take a basis, an array or a file's name, and check that each row is a move of the matrix."""
     if isinstance(given, str | os.PathLike):
-        where, given = os.fspath(given), _read(given)
+        where, given = os.fspath(given), read_sparse_matrix(given)
     else:
         where, given = "the moves given", given.moves if isinstance(given, MoveSet) else given
     moves = as_rows(given, where, design.width)
@@ -40,7 +35,7 @@ def load_basis(path: str | os.PathLike[str], matrix: Any = None) -> MarkovBasis:
     A file holds no proof, so the result is not marked complete; `toricperm.verify` decides whether it is.
     """
     source = None if matrix is None else presented(matrix)
-    moves = _read(path) if source is None else moves_from(path, source.design)
+    moves = read_sparse_matrix(path) if source is None else moves_from(path, source.design)
     return MarkovBasis(
         moves=moves,
         labels=range(1, moves.width + 1) if source is None else source.outcomes,

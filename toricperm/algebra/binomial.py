@@ -13,6 +13,7 @@ import numpy as np
 from toricperm.algebra.integer_matrices import integer_array
 from toricperm.display import latex_text, plain_text
 from toricperm.errors import InputError
+from toricperm.wording import shortened
 from toricperm_backends.sparse_rows import Array, exact_array
 
 Monomial = tuple[tuple[int, int], ...]
@@ -109,13 +110,15 @@ class Binomial:
 
     def shortened(self) -> str:
         """Return the text, cut to fit a line."""
-        text = str(Binomial(self.plus[:_LONGEST_SHOWN], self.minus[:_LONGEST_SHOWN], self.labels))
-        return text if len(text) <= _LONGEST_SHOWN else f"{text[:_LONGEST_SHOWN]}..."
+        return shortened(self._beginning(), _LONGEST_SHOWN)
+
+    def _beginning(self) -> str:
+        return str(Binomial(self.plus[:_LONGEST_SHOWN], self.minus[:_LONGEST_SHOWN], self.labels))
 
     def suits_a_notebook(self) -> bool:
         """Say whether it fits a line, and its names would stay as they are in a notebook's mathematics."""
         names = (str(self.labels[column]) for column, _ in self.plus + self.minus)
-        return len(self.shortened()) <= _LONGEST_SHOWN and all(map(_PLAIN_NAME.fullmatch, names))
+        return len(self._beginning()) <= _LONGEST_SHOWN and all(map(_PLAIN_NAME.fullmatch, names))
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
         printer.text(self.shortened())

@@ -5,6 +5,7 @@ import numpy as np
 from toricperm.algebra.row_space import RowSpace, exact_product, primitive
 from toricperm_backends.budget import Budget
 from toricperm_backends.sparse_rows import SAFE_INTEGER, Array, largest_entry
+from toricperm_backends.tableau import scaled_rows
 
 _CELLS_A_BLOCK = 2**22
 
@@ -53,7 +54,7 @@ def exposing_vector(space: RowSpace, support: Array) -> Array | None:
     """Look, in floats, for a vector of `space` that is 0 on the marked columns and positive elsewhere."""
     from toricperm.algebra.faces import exposing_functional
 
-    basis = _as_floats(space.basis)
+    basis = scaled_rows(space.basis)
     face, weights = exposing_functional(basis, support)
     if (face != support).any():
         return None
@@ -70,7 +71,7 @@ def escaping_move(space: RowSpace, support: Array) -> Array | None:
     """Look, in floats, for a short move that off the marked columns takes nothing and adds something."""
     from scipy.optimize import linprog
 
-    basis = _as_floats(space.basis)
+    basis = scaled_rows(space.basis)
     equations = np.vstack([basis, ~support])
     equations = np.hstack([equations, -equations[:, support]])
     solution = linprog(np.ones(equations.shape[1]), A_eq=equations, b_eq=np.eye(len(equations))[-1])
@@ -84,10 +85,6 @@ def escaping_move(space: RowSpace, support: Array) -> Array | None:
             if (signed[~support] >= 0).all() and signed[~support].any():
                 return signed
     return None
-
-
-def _as_floats(rows: Array) -> Array:
-    return (rows / np.abs(rows).max(axis=1, keepdims=True)).astype(float)
 
 
 def face_certificate(space: RowSpace, support: Array) -> tuple[bool, Array]:

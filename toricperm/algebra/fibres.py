@@ -196,10 +196,7 @@ def _steps_between(points: SparseRows, moves: SparseRows, budget: Budget) -> lis
         require_memory(count * _BYTES_AN_EDGE, f"a graph of more than {count:,} edges")
         budget.check()
     start, by = np.concatenate(starts), np.concatenate(used)
-    terms = SparseRows.stack([points.take(start), -moves.take(by)])
-    shape = len(start), points.width
-    ends = SparseRows.from_entries(terms.entry_rows % max(len(start), 1), terms.columns, terms.values, shape)
-    end = positions_in(points, ends)
+    end = positions_in(points, points.take(start) - moves.take(by))
     return np.column_stack([start, end, by])[end >= 0].tolist()
 
 

@@ -10,6 +10,7 @@ from toricperm.errors import TooLarge, Unsupported
 from toricperm_backends.budget import Budget
 from toricperm_backends.lattice import hermite_form, positive_grading
 from toricperm_backends.sparse_rows import Array, SparseRows
+from toricperm_backends.unbounded import units_from
 
 
 def _sides(moves: SparseRows) -> tuple[SparseRows, SparseRows]:
@@ -18,16 +19,6 @@ def _sides(moves: SparseRows) -> tuple[SparseRows, SparseRows]:
 
 def _within(rows: SparseRows, variables: Array) -> Array:
     return rows.where(~variables[rows.columns]).lengths == 0
-
-
-def _units(moves: SparseRows) -> Array:
-    """Mark the variables that a walk from the zero vector can make positive."""
-    units, (plus, minus) = np.zeros(moves.width, bool), _sides(moves)
-    while True:
-        usable = _within(plus, units) | _within(minus, units)
-        if units[reached := moves.columns[usable[moves.entry_rows]]].all():
-            return units
-        units[reached] = True
 
 
 def _graded(
@@ -64,7 +55,7 @@ def unjoined_move(
     """
     if positive_grading(matrix) is not None:
         return _graded(matrix, basis, moves, asked, budget)
-    units = _units(moves)
+    units = units_from(moves, np.zeros(moves.width, bool))
     plus, minus = (_within(side, units) for side in _sides(basis))
     if (plus != minus).any():
         return int((plus != minus).argmax())

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from toricperm.algebra.move_set import MoveSet
-from toricperm.algebra.output_files import is_stream
-from toricperm.algebra.wording import counted
 from toricperm.errors import InputError
+from toricperm.output_files import is_stream
+from toricperm.wording import counted
 from toricperm_backends.sparse_rows import SparseRows
 
 if TYPE_CHECKING:

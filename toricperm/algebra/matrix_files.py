@@ -1,152 +1,88 @@
 """Matrices and vectors of counts from files: 4ti2's format, CSV or Excel."""
 
-import re
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from decimal import Decimal
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from toricperm import text_files
-from toricperm.algebra.wording import counted
+from toricperm.algebra.matrix_table import TABLE_SUFFIXES, Table, find_table, refuse_numbered_edges
+from toricperm.cell_values import COUNT_NAME, TOTAL_NAME, count, integer
 from toricperm.errors import InputError
-from toricperm.text_files import FilePath, Row
+from toricperm.text_files import FilePath, Row, file_path
+from toricperm.wording import counted
 from toricperm_backends.budget import require_memory
 from toricperm_backends.matrix_text import parse_matrix
 from toricperm_backends.sparse_rows import Array, SparseRows
 
 _FOURTI2_SUFFIXES = (".mat", ".mar", ".lat", ".gro", ".gra", ".partial")
-_TABLE_SUFFIXES = (".csv", ".tsv", *text_files.EXCEL_SUFFIXES)
-_NUMBER = re.compile(r"[-+\u2212]?(\d[\d., ]*|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
-_MISSING = re.compile(r"|n/?a|nan|-?inf|null|none|[-?]|#n/a|#[\w/]+[!?]", re.IGNORECASE)
-_TOTAL = re.compile(r"(grand )?(totals?|sum|all):?", re.IGNORECASE)
 
 
-class _Table(NamedTuple):
-    """The rows of numbers, below any titles and column names. The first `skipped` cells of each name it."""
-
-    rows: list[Row]
-    names: list[str]
-    skipped: int
+class _Labelled(NamedTuple):
+    numbers: SparseRows
+    row_names: Sequence[str] = ()
+    column_names: Sequence[str] = ()
 
 
-def _is_number(cell: str) -> bool:
-    return _NUMBER.fullmatch(cell) is not None
-
-
-def _is_label(cell: str) -> bool:
-    return not _is_number(cell) and not _MISSING.fullmatch(cell)
-
-
-def _integer(cell: str, where: str) -> int:
-    """Take 7, 7.0 or 7.00e+00, but no spelling that hides digits or has two readings."""
-    if not cell:
-        raise InputError(f"{where} is empty; write 0 for zero")
-    if re.fullmatch(r"\D?[1-9]\d{0,2}([., ]\d{3})+", cell):
-        raise InputError(f'{where}: "{cell}" may hold a decimal or a thousands separator; write digits only')
-    value = None
-    with suppress(ArithmeticError):
-        value = Decimal(cell.replace("\u2212", "-").replace(",", ".")) if _is_number(cell) else None
-    if value is None or value != value.to_integral_value():
-        raise InputError(f'{where}: "{cell[:40]}" is not an integer')
-    if value and int(value.as_tuple().exponent) > 0:
-        raise InputError(f'{where}: "{cell}" may have been rounded; write all its digits')
-    return int(value)
-
-
-def _integers(row: Row, skipped: int, path: FilePath) -> list[int]:
-    cells = row.cells[skipped:]
+def _entries(path: FilePath, row: Row, columns: range, read: Callable[[str], int]) -> list[int]:
+    cells = row.cells[columns.start : columns.stop]
     with suppress(ValueError):
         if "_" not in "".join(cells):
             return list(map(int, cells))
-    numbered = enumerate(cells, skipped + 1)
-    return [_integer(cell, f"{path}, line {row.line}, column {column}") for column, cell in numbered]
+    entries = []
+    for column, cell in zip(columns, cells, strict=True):
+        where = f"{path}, line {row.line}, column {column + 1}"
+        if not cell:
+            raise InputError(f"{where} is empty; write 0 for zero")
+        try:
+            entries.append(read(cell))
+        except InputError as error:
+            raise InputError(f"{where}: {error}") from None
+    return entries
 
 
-def _without_margin(rows: list[Row]) -> list[Row]:
-    """Drop the empty columns to the left of a table."""
-    margin = min(next(column for column, cell in enumerate(row.cells) if cell) for row in rows)
-    return [Row(row.line, row.cells[margin:]) for row in rows]
-
-
-def _is_comment(row: Row) -> bool:
-    """A line that starts with #, unless that begins a row's name or a spreadsheet's error."""
-    first, *others = row.cells
-    hashed = first.startswith("#") and _is_label(first) and not any(map(_is_number, others))
-    return hashed or first == "#" or first.startswith("# ")
-
-
-def _is_heading(row: Row, width: int) -> bool:
-    """A title or column names. A row of the data's width that mixes numbers and words is bad data instead."""
-    cells = [cell for cell in row.cells if cell]
-    words = sum(map(_is_label, cells))
-    return words == len(cells) or (
-        _is_label(cells[0]) and len(row.cells) != width and (words > 1 or ":" in cells[0])
-    )
-
-
-def _table(path: FilePath) -> _Table:
-    rows = [row for row in text_files.read_rows(path) if not _is_comment(row)]
-    width = len(rows[-1].cells) if rows else 0
-    names: list[Row] = []
-    first = 0
-    # Column names are the last heading: words below them are bad data.
-    while first < len(rows) and not (names and width > 1) and _is_heading(rows[first], width):
-        cells = rows[first].cells
-        names = [rows[first]] if len(cells) == width and not cells[0].endswith(":") else []
-        first += 1
-    if first == len(rows):
-        raise InputError(f"{path} holds no row of numbers")
-    rows = _without_margin(names + rows[first:])
-    top, side = rows[0].cells, [row.cells[0] for row in rows]
-    # An empty corner marks a row of column names and a column of row names, even if they are numbers.
-    if len(rows) > 1 and not top[0] and (names or (len(set(top)), len(set(side))) == (len(top), len(side))):
-        return _Table(rows[1:], top, 1)
-    side = side[len(names) :]
-    named = any(map(_is_label, side)) and not any(map(_is_number, side))
-    return _Table(rows[len(names) :], top if names else [], int(named))
-
-
-def _without_totals(numbers: Array, last_row: str, last_column: str) -> Array:
+def _without_totals(numbers: Array, row_names: Sequence[str], column_names: Sequence[str]) -> _Labelled:
     """Drop a last row or column that is called a total and is one."""
-    for name in (last_row, last_column):
-        if _TOTAL.fullmatch(name) and len(numbers) > 1:
+    for names in (row_names, column_names):
+        if len(names) > 1 and TOTAL_NAME.fullmatch(names[-1]):
             numbers = numbers[:-1] if (numbers[:-1].sum(axis=0) == numbers[-1]).all() else numbers
         numbers = numbers.T
-    return numbers
+    height, width = numbers.shape
+    return _Labelled(SparseRows.from_dense(numbers), row_names[:height], column_names[:width])
 
 
-def _stated_shape(row: Row) -> tuple[int, ...] | None:
-    plain = len(row.cells) == 2 and all(
-        cell.isascii() and cell.isdigit() and len(cell) < 10 for cell in row.cells
-    )
-    return tuple(map(int, row.cells)) if plain else None
-
-
-def _read_cells(path: FilePath, suffix: str, size: int | None) -> SparseRows:
-    rows, names, skipped = _table(path)
-    shape = _stated_shape(rows[0])
+def _stated_shape(path: FilePath, rows: list[Row], size: int | None) -> tuple[int, ...] | None:
+    """Return the numbers of rows and columns, if the first row is 4ti2's header."""
+    suffix, first = file_path(path).suffix.lower(), rows[0]
+    plain = len(first.cells) == 2 and all(c.isascii() and c.isdigit() and len(c) < 10 for c in first.cells)
+    shape = tuple(map(int, first.cells)) if plain else None
     if suffix in _FOURTI2_SUFFIXES:
         if shape is None:
-            raise InputError(
-                f"{path}, line {rows[0].line}: the header must be the numbers of rows and columns"
-            )
+            raise InputError(f"{path}, line {first.line}: the header must be the numbers of rows and columns")
     elif shape and all(len(row.cells) == 2 for row in rows):
         # A table of two columns, unless its first row also describes the rest.
-        if suffix in _TABLE_SUFFIXES or shape != (len(rows) - 1, 2) or size == 2 * len(rows):
-            shape = None
-        elif size != 2 * shape[0]:
+        if suffix in TABLE_SUFFIXES or shape != (len(rows) - 1, 2) or size == 2 * len(rows):
+            return None
+        if size != 2 * shape[0]:
             raise InputError(
-                f"{path}: line {rows[0].line} may be a header or a row; name the file .mat or .csv"
+                f"{path}: line {first.line} may be a header or a row; name the file .mat or .csv"
             )
-    elif suffix in _TABLE_SUFFIXES and shape != (len(rows) - 1, len(rows[-1].cells)):
-        shape = None
-    if shape is None:
+    elif suffix in TABLE_SUFFIXES and shape != (len(rows) - 1, len(rows[-1].cells)):
+        return None
+    return shape
+
+
+def _rectangle(path: FilePath, table: Table, shape: tuple[int, ...] | None) -> tuple[list[Row], range]:
+    """Return the rows of numbers and their columns, which must be the same in all."""
+    rows, header, skipped = table
+    if shape is not None:
+        rows, width, expected = rows[1:], shape[1], f"the header says {shape[1]}"
+    elif header:
+        width = len(header) - skipped
+        expected = f"the header names {width}"
+    else:
         width = len(rows[0].cells) - skipped
         expected = f"line {rows[0].line} has {width}"
-    else:
-        rows, width, expected = rows[1:], shape[1], f"the header says {shape[1]}"
     for row in rows:
         if len(row.cells) - skipped != width:
             entries = counted(len(row.cells) - skipped, "entry", "entries")
@@ -155,44 +91,75 @@ def _read_cells(path: FilePath, suffix: str, size: int | None) -> SparseRows:
         raise InputError(f"{path} has {counted(len(rows), 'row')}, but the header says {shape[0]}")
     if width == 0:
         raise InputError(f"{path} has no columns")
-    numbers = np.array([_integers(row, skipped, path) for row in rows], object).reshape(len(rows), width)
-    last_row = rows[-1].cells[0] if rows else ""
-    return SparseRows.from_dense(_without_totals(numbers, last_row, names[-1] if names else ""))
+    return rows, range(skipped, skipped + width)
 
 
-def _read(path: FilePath, size: int | None = None) -> SparseRows:
-    file = Path(path).expanduser()
-    suffix = file.suffix.lower()
-    if suffix not in _TABLE_SUFFIXES and file.is_file():
+def _read(path: FilePath, size: int | None = None, *, counts: bool = False) -> _Labelled:
+    file = file_path(path)
+    if file.suffix.lower() not in TABLE_SUFFIXES and file.is_file():
         with suppress(ValueError):
-            rows = parse_matrix(file)
-            if suffix in _FOURTI2_SUFFIXES or rows.width != 2:
-                return rows
-    return _read_cells(file, suffix, size)
+            strict = parse_matrix(file)
+            if file.suffix.lower() in _FOURTI2_SUFFIXES or strict.width != 2:
+                return _Labelled(strict)
+    table = find_table(path)
+    shape = _stated_shape(path, table.rows, size)
+    rows, columns = _rectangle(path, table, shape)
+    header, name_at = table.header if shape is None else [], 0 if table.skipped else None
+    counted_at = [column for column, name in enumerate(header) if COUNT_NAME.fullmatch(name)]
+    if counts and len(counted_at) == 1 and counted_at[0] in columns:
+        columns = range(counted_at[0], counted_at[0] + 1)
+        name_at = 1 if columns.start == 0 and len(header) == 2 else 0 if columns.start else None
+    elif shape is None and size is None:
+        refuse_numbered_edges(path, table)
+    entries = [_entries(path, row, columns, count if counts else integer) for row in rows]
+    return _without_totals(
+        np.array(entries, object).reshape(len(rows), len(columns)),
+        [] if name_at is None else [row.cells[name_at] for row in rows],
+        header[columns.start : columns.stop],
+    )
 
 
-def read_rows(path: FilePath) -> SparseRows:
+def read_sparse_matrix(path: FilePath) -> SparseRows:
     """Read a matrix, or a list of moves, as sparse rows.
 
     A file in 4ti2's format starts with its numbers of rows and columns. A CSV or Excel table may have a
     title, and names for its columns and rows.
     """
-    return _read(path)
+    return _read(path).numbers
+
+
+read_rows = read_sparse_matrix
 
 
 def read_matrix(path: FilePath) -> Array:
     """Read a matrix in 4ti2's format, CSV or Excel, as int64, or as Python integers if it needs them."""
-    rows = _read(path)
+    rows = read_sparse_matrix(path)
     require_memory(8 * len(rows) * rows.width, f"the dense matrix of {path}")
     return rows.to_dense()
 
 
-def read_counts(path: FilePath, size: int | None = None) -> Array:
-    """Read counts from one row, one column or a table, row by row. `size` is how many there must be."""
-    counts = _read(path, size).to_dense().ravel()
-    if size is not None and len(counts) != size:
-        raise InputError(f"{path} holds {counted(len(counts), 'count')}, but the model has {size:,} outcomes")
-    if (counts < 0).any():
-        position = int((counts < 0).argmax())
+def read_counts(path: FilePath, size: int | None = None, outcomes: Sequence[str] = ()) -> Array:
+    """Read counts from one row, one column or a table, row by row. `size` is how many there must be.
+
+    Counts that the file names by these `outcomes` are returned in the order of the outcomes.
+    """
+    numbers, row_names, column_names = _read(path, size, counts=True)
+    if size is not None and (found := len(numbers) * numbers.width) != size:
+        raise InputError(f"{path} holds {counted(found, 'count')}, but the model has {size:,} outcomes")
+    counts = numbers.to_dense().ravel()
+    for position in np.flatnonzero(counts < 0)[:1]:
         raise InputError(f"{path}: count number {position + 1} is negative ({counts[position]})")
-    return counts
+    names = row_names if numbers.width == 1 else column_names
+    place = {name: position for position, name in enumerate(names)}
+    if len(place) != len(counts) or place.keys().isdisjoint(outcomes):
+        return counts
+    for outcome in outcomes:
+        if outcome not in place:
+            raise InputError(f'{path} names the counts of some columns of the matrix, but not "{outcome}"')
+    return counts[[place[outcome] for outcome in outcomes]]
+
+
+def read_matrix_and_counts(matrix: FilePath, counts: FilePath) -> tuple[SparseRows, Array]:
+    """Read a matrix and a count for each column, matched by name where both files give names."""
+    rows, _, outcomes = _read(matrix)
+    return rows, read_counts(counts, rows.width, outcomes if len(set(outcomes)) == rows.width else ())

@@ -27,6 +27,7 @@ from toricperm.algebra.probabilities import (
     product_is_one,
 )
 from toricperm.algebra.row_space import RowSpace, primitive, rational_solution
+from toricperm.checks import as_list
 from toricperm.display import Summarised, Summary
 from toricperm.errors import InputError
 from toricperm_backends.sparse_rows import Array, SparseRows
@@ -62,7 +63,7 @@ def _columns(source: Any, width: int, outcomes: Iterable[Any]) -> list[int]:
         places[str(label)] = places[tuple(label) if isinstance(label, Iterable) else label] = column
     keys = [
         key if isinstance(key, tuple) else tuple(key) if isinstance(key, list) else str(key)
-        for key in outcomes
+        for key in as_list(outcomes, "the outcomes")
     ]
     for key in keys:
         if key not in places:

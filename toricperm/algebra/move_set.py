@@ -13,8 +13,9 @@ from typing import Any
 import numpy as np
 
 from toricperm.algebra.binomial import Binomial
-from toricperm.algebra.output_files import write_atomically
 from toricperm.display import ROWS_SHOWN, Summarised, Summary, plain_text
+from toricperm.output_files import write_atomically
+from toricperm.text_files import file_path
 from toricperm_backends.budget import require_memory
 from toricperm_backends.matrix_text import text_chunks
 from toricperm_backends.sparse_rows import Array, SparseRows
@@ -106,11 +107,11 @@ class MoveSet(Summarised, Sequence[Binomial]):
 
     def destination(self, path: str | os.PathLike[str]) -> Path:
         """Return the file that `save(path)` writes."""
-        return Path(path).expanduser()
+        return file_path(path)
 
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Write 4ti2's format, or a Macaulay2 script if the name ends in .m2, and return the file written."""
-        if Path(path).suffix.lower() == ".m2":
+        if file_path(path).suffix.lower() == ".m2":
             return write_atomically(self.destination(path), map(str.encode, self._macaulay2_lines()))
         return write_atomically(
             self.destination(path), text_chunks(self.moves), 2 * len(self) * self.moves.width

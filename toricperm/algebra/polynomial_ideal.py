@@ -13,6 +13,7 @@ from sympy.polys.groebnertools import groebner
 
 from toricperm.display import ROWS_SHOWN, Summarised, Summary
 from toricperm.errors import InputError
+from toricperm.wording import listing
 from toricperm_backends.polynomials import Polynomial
 
 _TERMS_SHOWN = 12
@@ -52,8 +53,9 @@ def polynomial_in(ring: Any, value: Any) -> Any:
     try:
         return ring.from_expr(expression.xreplace(matched))
     except ValueError:
-        names = ", ".join(list(named)[:ROWS_SHOWN]) + (", ..." if len(named) > ROWS_SHOWN else "")
-        raise InputError(f"{expression} is not a polynomial in {names} with rational coefficients") from None
+        raise InputError(
+            f"{expression} is not a polynomial in {listing(named)} with rational coefficients"
+        ) from None
 
 
 def in_parameters(values: Iterable[Any]) -> tuple[list[Polynomial], int]:

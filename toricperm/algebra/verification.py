@@ -17,10 +17,11 @@ from toricperm.algebra.joining import unjoined_move
 from toricperm.algebra.known_results import Presented, presented
 from toricperm.algebra.limits import limited
 from toricperm.algebra.markov_basis import MarkovBasis
+from toricperm.algebra.matrix_files import read_sparse_matrix
 from toricperm.algebra.row_numbering import positions_in
-from toricperm.algebra.wording import counted
 from toricperm.display import Summarised, Summary
 from toricperm.errors import InputError, Unsupported
+from toricperm.wording import counted
 from toricperm_backends.budget import Budget
 from toricperm_backends.lattice import in_kernel, positive_grading
 from toricperm_backends.selection import is_auto
@@ -99,9 +100,7 @@ def verify(
     """
     source = presented(matrix)
     if isinstance(moves, str | os.PathLike):
-        from toricperm.algebra.matrix_files import read_rows
-
-        moves = read_rows(moves)
+        moves = read_sparse_matrix(moves)
     given = move_rows(moves, source.design.width)
     quiet: dict[str, Any] = limits | {"progress": False}
     with limited(**quiet) as clock:

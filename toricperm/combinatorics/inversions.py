@@ -7,9 +7,9 @@ from itertools import combinations, permutations
 from math import factorial
 from typing import TYPE_CHECKING, Any
 
+from toricperm.checks import whole_number
 from toricperm.combinatorics.permutations import Ordering
 from toricperm.combinatorics.products import as_ordering
-from toricperm.errors import InputError
 from toricperm_backends.budget import require_memory
 
 if TYPE_CHECKING:
@@ -51,8 +51,7 @@ def homing_graph(n: int) -> networkx.DiGraph:
     """Return G_H, with an edge from each ordering of 1..n to each of its `homing_steps`."""
     import networkx
 
-    if n < 1:
-        raise InputError(f"G_H needs at least one item, not {n}")
+    n = whole_number(n, "the number of items")
     require_memory(factorial(min(n, 30)) * n * 500, f"the graph G_H on {n}! orderings")
     orderings = map(Ordering, permutations(range(1, n + 1)))
     return networkx.DiGraph({ordering: homing_steps(ordering) for ordering in orderings})

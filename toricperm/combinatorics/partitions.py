@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from toricperm.combinatorics.distinct_rows import distinct_rows
 from toricperm.combinatorics.permutations import Ordering
 from toricperm.errors import InputError
-from toricperm_backends.sparse_rows import SAFE_INTEGER, Array
+from toricperm_backends.sparse_rows import Array
 
 
 def numbers_in(text: str) -> list[int]:
@@ -130,12 +131,7 @@ class ProductPartition:
 
     def classes(self, orderings: Array) -> Array:
         """Number orderings, given as rows counted from 0, so that equal numbers mean equal coarsenings."""
-        base, numbers = len(self.places) * len(self.items), np.zeros(len(orderings), np.int64)
-        for cells in np.sort(self._cells(orderings), axis=1).T:
-            if int(numbers.max()) * base >= SAFE_INTEGER:
-                numbers = np.unique(numbers, return_inverse=True)[1]
-            numbers = numbers * base + cells
-        return np.unique(numbers, return_inverse=True)[1]
+        return distinct_rows(np.sort(self._cells(orderings), axis=1))[1]
 
     def __str__(self) -> str:
         return f"{self.places} x {self.items}"

@@ -13,13 +13,17 @@ from typing import Any
 
 import numpy as np
 
+from toricperm.checks import as_list
 from toricperm.errors import InputError
 from toricperm_backends.budget import require_memory
 from toricperm_backends.sparse_rows import Array
 
 
 def _plain(values: Iterable[Any]) -> tuple[Any, ...]:
-    return tuple(value.item() if isinstance(value, np.generic) else value for value in values)
+    return tuple(
+        value.item() if isinstance(value, np.generic) else value
+        for value in as_list(values, "an ordering or a ranking")
+    )
 
 
 def _spelled(values: Sequence[Any]) -> str:

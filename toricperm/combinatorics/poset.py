@@ -7,10 +7,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from toricperm.checks import as_list
 from toricperm.combinatorics.ideal_lattice import MAX_ITEMS, IdealLattice, count_ideals, members
 from toricperm.combinatorics.lazy_sequence import LazySequence
 from toricperm.display import ROWS_SHOWN, Summarised, Summary
 from toricperm.errors import InputError, TooLarge
+from toricperm.wording import counted, listing
 from toricperm_backends.budget import require_memory
 
 if TYPE_CHECKING:
@@ -56,6 +58,11 @@ class Poset(Summarised):
                 implied |= below[index[lower]]
             below[index[upper]], lower_covers[index[upper]] = given | implied, given & ~implied
         self.__dict__.update(elements=tuple(graph), below=tuple(below), lower_covers=tuple(lower_covers))
+
+    @classmethod
+    def of(cls, given: Any) -> Poset:
+        """Take a poset as it is, or make one from its relations."""
+        return given if isinstance(given, Poset) else cls(given)
 
     @classmethod
     def from_masks(cls, elements: Sequence[Hashable], below: Iterable[int]) -> Poset:
@@ -212,8 +219,7 @@ class Poset(Summarised):
         named = {str(item): item for item in items}
         for name in self._names:
             if name not in named:
-                listed = ", ".join(list(named)[:ROWS_SHOWN]) + (", ..." if len(named) > ROWS_SHOWN else "")
-                raise InputError(f'the poset names "{name}", which is not one of {listed}')
+                raise InputError(f'the poset names "{name}", which is not one of {listing(named)}')
         return Poset([(named[str(a)], named[str(b)]) for a, b in self.covers], items).below
 
     def draw(self, ax: Axes | None = None, *, support: Mapping[Relation, float] | None = None) -> Axes:
@@ -224,7 +230,7 @@ class Poset(Summarised):
 
     def summary(self) -> Summary:
         return Summary(
-            f"Poset with {len(self):,} elements and {len(self.covers):,} cover relations",
+            f"Poset with {counted(len(self), 'element')} and {counted(len(self.covers), 'cover relation')}",
             rows=[(element_name(a), "<", element_name(b)) for a, b in self.covers[:ROWS_SHOWN]],
             omitted=max(len(self.covers) - ROWS_SHOWN, 0),
         )
@@ -250,7 +256,9 @@ def _graph_of(relations: Iterable[Relation] | nx.DiGraph, elements: Iterable[Has
     import networkx as nx
 
     graph = nx.DiGraph()
-    for element in () if elements is None else elements:
+    for element in () if elements is None else as_list(elements, "the elements"):
+        if element is None or not isinstance(element, Hashable):
+            raise InputError(f"{element!r} cannot be an element; use a name or a number")
         if element in graph:
             raise InputError(f"the element {element!r} is listed twice")
         graph.add_node(element)
@@ -259,9 +267,11 @@ def _graph_of(relations: Iterable[Relation] | nx.DiGraph, elements: Iterable[Has
         if not relations.is_directed():
             raise InputError("an undirected graph does not say which element is the lower; use a DiGraph")
         graph.add_nodes_from(relations)
-        relations = relations.edges()
-    for relation in relations:
-        if not hasattr(relation, "__len__") or len(relation) != 2:
+        relations = list(relations.edges())
+    if isinstance(relations, Mapping):
+        raise InputError("a dict does not say which element is the lower; list pairs (lower, upper)")
+    for relation in as_list(relations, "the relations"):
+        if not hasattr(relation, "__getitem__") or not hasattr(relation, "__len__") or len(relation) != 2:
             raise InputError(f"a relation is a pair (lower, upper), not {relation!r}")
         graph.add_edge(*relation)
     if elements is not None and len(graph) > listed:

@@ -2,8 +2,9 @@
 
 from functools import cache
 
+from toricperm.checks import whole_number
 from toricperm.combinatorics.poset import Poset
-from toricperm.errors import InputError, TooLarge
+from toricperm.errors import TooLarge
 
 LARGEST = 8
 
@@ -14,8 +15,7 @@ def all_posets(n: int) -> tuple[Poset, ...]:
 
     Each comes from a smaller one by putting a new maximal element above one of its order ideals.
     """
-    if n < 0:
-        raise InputError(f"a poset cannot have {n} elements")
+    n = whole_number(n, "the number of elements", 0)
     if n > LARGEST:
         raise TooLarge(f"posets are listed for up to {LARGEST} elements, not {n}")
     if n == 0:

@@ -7,12 +7,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from toricperm.data.ballots import BLANK, Ballots, Partial, listing, shortened, spelled
+from toricperm.cell_values import MAX_COUNT, count
+from toricperm.data.ballots import BLANK, Ballots, Partial, spelled
 from toricperm.display import plain_text
 from toricperm.errors import InputError
+from toricperm.wording import listing, shortened
 from toricperm_backends.sparse_rows import Array
 
-MAX_BALLOTS = 10**12
+MAX_BALLOTS = MAX_COUNT
 
 
 @dataclass(frozen=True)
@@ -47,28 +49,10 @@ class Reading:
 
     def count(self, text: str, line: int) -> int:
         """Read the number of people who cast a ballot."""
-        if re.fullmatch(r"[1-9]\d{0,2}([, '\u2019_\xa0\u202f]\d{3})+", text):
-            text = re.sub(r"\D", "", text)
-        if re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", text):
-            raise self.error(
-                line, f'the point in the count "{text}" may mark thousands or decimals; remove it'
-            )
-        value = number(text)
-        if value is not None and value < 0:
-            raise self.error(line, f"the count {text} is negative")
-        if value is None or not value.is_integer():
-            raise self.error(
-                line, f'the count "{text}" is not a whole number' if text else "the count is missing"
-            )
-        if value > MAX_BALLOTS:
-            raise self.error(line, f"the count {text} is past the limit of {MAX_BALLOTS:,} ballots")
-        return int(value)
-
-
-def number(text: str) -> float | None:
-    if re.fullmatch(r"[-+\u2212]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d{1,2})?", text):
-        return float(text.replace(",", ".").replace("\u2212", "-"))
-    return None
+        try:
+            return count(text)
+        except InputError as error:
+            raise self.error(line, str(error)) from None
 
 
 def natural_key(name: str) -> tuple[list[str | tuple[int, str]], str]:
@@ -90,8 +74,8 @@ class RawBallots:
     def checked(self, reading: Reading) -> Ballots:
         if not self.counts.any():
             raise reading.error(None, "there are no ballots")
-        if self.counts.sum(dtype=float) > MAX_BALLOTS:
-            raise reading.error(None, f"the counts add up to more than the limit of {MAX_BALLOTS:,} ballots")
+        if self.counts.sum(dtype=float) > MAX_COUNT:
+            raise reading.error(None, f"the counts add up to more than the limit of {MAX_COUNT:,} ballots")
         self._refuse_repeats(reading)
         raw = self if reading.items is None else self._with_items(reading.items, reading)
         if len(raw.items) < 2:

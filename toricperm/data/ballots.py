@@ -9,8 +9,11 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
+from toricperm.checks import as_list
+from toricperm.combinatorics.distinct_rows import distinct_rows
 from toricperm.display import ROWS_SHOWN, Summarised, Summary
 from toricperm.errors import InputError
+from toricperm.wording import counted, listing, shortened
 from toricperm_backends.sparse_rows import Array
 
 if TYPE_CHECKING:
@@ -114,7 +117,7 @@ class Ballots(Summarised):
         """Return where each of these distinct names stands in `items`."""
         index = {item: position for position, item in enumerate(self.items)}
         found: dict[str, int] = {}
-        for name in map(str, names):
+        for name in map(str, as_list(names, "the items")):
             if name not in index:
                 raise InputError(f'there is no item "{name}"; the items are {listing(self.items)}')
             if name in found:
@@ -178,7 +181,7 @@ class Ballots(Summarised):
     def summary(self) -> Summary:
         commonest = np.argsort(-self.counts, kind="stable")[: ROWS_SHOWN // 2]
         return Summary(
-            f"{self.total:,} ballots on {self.n} items ({self.kind})",
+            f"{counted(self.total, 'ballot')} on {self.n} items ({self.kind})",
             [("items", listing(self.items))],
             ["ballot", "count"],
             [(shortened(self.describe(row)), f"{self.counts[row]:,}") for row in commonest],
@@ -192,15 +195,6 @@ def spelled(items: Sequence[str], ordering: Array, tied: Array | None = None) ->
     return "".join(sign + items[item] for sign, item in listed if item != BLANK)[3:] or "(blank)"
 
 
-def listing(names: Sequence[str]) -> str:
-    more = f" and {len(names) - ROWS_SHOWN:,} more" if len(names) > ROWS_SHOWN else ""
-    return ", ".join(names[:ROWS_SHOWN]) + more
-
-
-def shortened(text: str, width: int = 160) -> str:
-    return text if len(text) <= width else text[: width - 3] + "..."
-
-
 def closed_up(orderings: Array, levels: Array) -> tuple[Array, Array]:
     """Sort each row by `levels`, blanks last. Return the rows, and which items tie with the one before."""
     levels = np.where(orderings == BLANK, np.inf, levels)
@@ -209,23 +203,6 @@ def closed_up(orderings: Array, levels: Array) -> tuple[Array, Array]:
     tied = np.zeros(orderings.shape, bool)
     tied[:, 1:] = (levels[:, 1:] == levels[:, :-1]) & (orderings[:, 1:] != BLANK)
     return orderings, tied
-
-
-def distinct_rows(rows: Array) -> tuple[Array, Array]:
-    """Return where each distinct row first occurs, in lexicographic order, and each row's number among them.
-
-    Entries are at least `BLANK`. Columns are packed into integers, which sort far faster than rows do.
-    """
-    base = int(rows.max(initial=0)) + 2
-    key, bound = np.zeros(len(rows), np.int64), 1
-    for column in rows.T:
-        if bound * base >= 2**63:
-            key = np.unique(key, return_inverse=True)[1]
-            bound = int(key.max()) + 1
-            if bound == len(rows):
-                break
-        key, bound = key * base + column + 1, bound * base
-    return np.unique(key, return_index=True, return_inverse=True)[1:]
 
 
 def _without_bottom_ties(orderings: Array, tied: Array, n: int) -> tuple[Array, Array]:

@@ -7,9 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from toricperm.data.genotypes import LARGEST_COUNT, UNOBSERVED, Genotypes
+from toricperm.cell_values import COUNT_NAME, ROW_LABEL_NAME, TOTAL_NAME, count
+from toricperm.data.genotypes import UNOBSERVED, Genotypes
 from toricperm.errors import InputError
-from toricperm.text_files import EXCEL_SUFFIXES, FilePath, Row, read_rows, read_text
+from toricperm.text_files import FilePath, Row, file_path, is_comment, is_excel, read_rows, read_text
 
 _FORMATS = ("d", ".1f", ".2f", ".0E", ".2E", ".18e")  # As spreadsheets, pandas and numpy write numbers.
 _VALUES = {
@@ -23,19 +24,15 @@ _ROWS_SAMPLED = 500
 def read_genotypes(path: FilePath) -> Genotypes:
     """Read a CSV or Excel table with a row for each sample and a named column for each event, or a .pat file.
 
-    Cells are 0, 1 or empty (unobserved). The first column may name the samples, and a `count` column may say
+    Cells are 0, 1 or empty (unobserved). One column may name the samples, and a `count` column may say
     how often each row was seen. The events of a .pat file are named by the .label or .prf file beside it.
     """
-    if Path(path).suffix.lower() == ".pat":
-        return _read_pat(Path(path))
-    rows = (row for row in read_rows(path, trim=False) if not _is_comment(row))
+    if file_path(path).suffix.lower() == ".pat":
+        return _read_pat(file_path(path))
+    rows = (row for row in read_rows(path, trim=False) if not is_comment(row))
     start = list(islice(rows, _ROWS_SAMPLED))
     place = _header_place(path, start)
     return _read_table(path, start[place], start[place + 1 :], rows)
-
-
-def _is_comment(row: Row) -> bool:
-    return row.cells[0].startswith("#") and not any(cell in _VALUES for cell in row.cells[1:])
 
 
 def _filled(row: Row) -> list[str]:
@@ -59,31 +56,50 @@ def _header_place(path: FilePath, start: Sequence[Row]) -> int:
     raise InputError(f"{path}, line {start[numeric[0]].line}: a line that names the events must come first")
 
 
+def _names_samples(name: str) -> bool:
+    return bool(_SAMPLE_HEADER.fullmatch(name) or ROW_LABEL_NAME.fullmatch(name))
+
+
+def _sample_column(names: list[str], start: Sequence[Row]) -> int | None:
+    """Return the column that names the samples: one that is headed so, or else a first with no repeats."""
+    for column, name in enumerate(names):
+        labels = [row.cells[column] for row in start if column < len(row.cells)]
+        event_like = set(labels) <= _CODES.keys() and len(set(labels)) < len(labels)
+        by_name = _names_samples(name) and (name or not any(names[:column]))
+        by_cells = not any(names[:column]) and _all_differ(labels) and not COUNT_NAME.fullmatch(name)
+        if (by_name or by_cells) and not event_like:
+            return column
+    return None
+
+
+def _all_differ(labels: Sequence[str]) -> bool:
+    return all(labels) and len(set(labels)) == len(labels) > 3
+
+
 def _read_table(path: FilePath, header: Row, start: list[Row], rest: Iterator[Row]) -> Genotypes:
     names = _filled(header)
-    labels = [row.cells[0] for row in start]
-    distinct = all(labels) and len(set(labels)) == len(labels) > 3
-    event_like = set(labels) <= _CODES.keys() and len(set(labels)) < len(labels)
-    if distinct and all(len(row.cells) == len(header.cells) + 1 for row in start):
+    one_more = all(len(row.cells) == len(header.cells) + 1 for row in start)
+    if one_more and _all_differ([row.cells[0] for row in start]):
         names.insert(0, "")  # R writes no header over its row names.
-    skipped, notes = 0, []
-    if names[0].lower() != "count" and not event_like and (distinct or _SAMPLE_HEADER.fullmatch(names[0])):
-        skipped, notes = 1, ["The first column was taken to name the samples."]
-    count_at = next((i for i, name in enumerate(names) if name.lower() == "count"), None)
-    columns = [i for i in range(skipped, len(names)) if i != count_at and names[i]]
-    unnamed = [i for i in range(skipped, len(names)) if not names[i]]
+    sample_at = _sample_column(names, start)
+    count_at = next((i for i, name in enumerate(names) if COUNT_NAME.fullmatch(name)), None)
+    others = [i for i in range(len(names)) if i not in (sample_at, count_at)]
+    columns, unnamed = [i for i in others if names[i]], [i for i in others if not names[i]]
     seen: dict[tuple[str, ...], list[int]] = {}
     for line, cells in chain(start, rest):
-        seen.setdefault(tuple(cells[skipped:]), [line, 0])[1] += 1
+        if sample_at is not None and sample_at < len(cells):
+            if TOTAL_NAME.fullmatch(cells[sample_at]) and cells[sample_at].casefold() != "all":
+                continue
+            cells[sample_at] = ""
+        seen.setdefault(tuple(cells), [line, 0])[1] += 1
     patterns, counts = np.empty((len(seen), len(columns)), np.int8), np.empty(len(seen), np.int64)
     for i, (key, (line, times)) in enumerate(seen.items()):
-        lacking = len(names) - skipped - len(key)
-        if lacking > 0 and Path(path).suffix.lower() not in EXCEL_SUFFIXES:
+        if len(key) < len(names) and not is_excel(path):
             raise InputError(
-                f"{path}, line {line}: {skipped + len(key)} cells under {len(names)} names; "
+                f"{path}, line {line}: {len(key)} cells under {len(names)} names; "
                 "give an unobserved event an empty cell of its own"
             )
-        cells = [""] * skipped + [*key] + [""] * lacking
+        cells = [*key] + [""] * (len(names) - len(key))
         for column in chain(unnamed, range(len(names), len(cells))):
             if cells[column]:
                 raise InputError(
@@ -91,6 +107,7 @@ def _read_table(path: FilePath, header: Row, start: list[Row], rest: Iterator[Ro
                 )
         patterns[i] = _codes(path, line, cells, columns, names)
         counts[i] = times if count_at is None else times * _count(path, line, cells[count_at])
+    notes = [] if sample_at is None else [f"Column {sample_at + 1} was taken to name the samples."]
     return _tally(path, [names[i] for i in columns], patterns, counts, notes)
 
 
@@ -108,12 +125,10 @@ def _codes(
 
 
 def _count(path: FilePath, line: int, cell: str) -> int:
-    match = re.fullmatch(r"([0-9]{1,13})([.,]00?)?", cell)
-    if not match or int(match[1]) > LARGEST_COUNT:
-        raise InputError(
-            f'{path}, line {line}: the count "{cell}" is not a whole number in plain digits, up to 10^12'
-        )
-    return int(match[1])
+    try:
+        return count(cell)
+    except InputError as error:
+        raise InputError(f"{path}, line {line}: {error}") from None
 
 
 def _tally(
@@ -152,13 +167,13 @@ def _read_pat(path: Path) -> Genotypes:
     return _tally(path, names[1:], np.frombuffer(codes, np.int8).reshape(height, width - 1), None, ())
 
 
-def _event_names(path: Path, count: int) -> list[str]:
+def _event_names(path: Path, size: int) -> list[str]:
     if (source := path.with_suffix(".label")).exists():
         names = read_text(source).split()
     elif (source := path.with_suffix(".prf")).exists():
         names = [line.strip() for line in read_text(source).split("\n") if line.strip()][1:]
     else:
-        return [str(event + 1) for event in range(count)]
-    if len(names) != count:
-        raise InputError(f"{source} names {len(names)} events, but {path} has {count}")
+        return [str(event + 1) for event in range(size)]
+    if len(names) != size:
+        raise InputError(f"{source} names {len(names)} events, but {path} has {size}")
     return names

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from toricperm.cell_values import MAX_COUNT
+from toricperm.combinatorics.distinct_rows import distinct_rows
 from toricperm.display import ROWS_SHOWN, Summarised, Summary
 from toricperm.errors import InputError
 from toricperm_backends.sparse_rows import Array
@@ -17,7 +19,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 UNOBSERVED = -1
-LARGEST_COUNT = 10**12
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -78,8 +79,8 @@ class Genotypes(Summarised):
         patterns, counts = np.ascontiguousarray(patterns[counts > 0], np.int8), counts[counts > 0]
         if not patterns.size:
             raise InputError("there are no genotypes" if events else "there are no events")
-        rows = patterns.view(np.dtype((np.void, len(events)))).ravel()
-        _, first, kind = np.unique(rows, return_index=True, return_inverse=True)
+        # Unobserved cells sort last.
+        first, kind = distinct_rows(patterns % 3)
         patterns, totals = patterns[first], np.bincount(kind, counts).astype(np.int64)
         patterns.flags.writeable = totals.flags.writeable = False
         return cls(tuple(events), patterns, totals, tuple(notes))
@@ -152,8 +153,7 @@ def _checked_counts(counts: Any, rows: int) -> Array:
         raise InputError("the counts must be numbers") from None
     if values.shape != (rows,):
         raise InputError(f"there are {rows:,} genotypes but {values.size:,} counts")
-    for row in np.flatnonzero(~((values >= 0) & (values <= LARGEST_COUNT) & (values == np.floor(values))))[
-        :1
-    ]:
+    valid = (values >= 0) & (values <= MAX_COUNT) & (values == np.floor(values))
+    for row in np.flatnonzero(~valid)[:1]:
         raise InputError(f"row {row + 1}: the count {values[row]:g} is not a whole number from 0 to 10^12")
     return values.astype(np.int64)

@@ -3,13 +3,22 @@
 import re
 from collections.abc import Hashable, Sequence
 from itertools import pairwise
-from pathlib import Path
 from typing import Any
-from unicodedata import normalize
 
+from toricperm.cell_values import usual_spelling
 from toricperm.combinatorics.poset import Poset
 from toricperm.errors import InputError, TooLarge
-from toricperm.text_files import EXCEL_SUFFIXES, FilePath, Row, read_rows, read_text, text_rows
+from toricperm.text_files import (
+    FilePath,
+    Row,
+    file_path,
+    is_excel,
+    read_rows,
+    read_text,
+    text_rows,
+    without_margin,
+)
+from toricperm.wording import listing
 
 MOST_NUMBERED = 10_000
 _BEFORE = re.compile(r"\s*(?:<|->|→)\s*")
@@ -23,6 +32,7 @@ _HEADERS = {
     ("from", "to"),
     ("lower", "upper"),
     ("parent", "child"),
+    ("predecessor", "successor"),
     ("source", "target"),
 }
 
@@ -38,7 +48,7 @@ def read_poset(path: FilePath, names: Sequence[Hashable] | None = None) -> Poset
     if not rows:
         raise InputError(f"{path} holds no poset")
     numbered = len(rows[0].cells) == 1 and _NUMBER.fullmatch(rows[0].cells[0])
-    if numbered and (Path(path).suffix.lower() == ".poset" or set(rows[-1].cells) == {"0"}):
+    if numbered and (file_path(path).suffix.lower() == ".poset" or set(rows[-1].cells) == {"0"}):
         elements, relations = _ct_cbn(path, rows, names)
     else:
         elements, relations = _named(path, rows, names)
@@ -50,7 +60,7 @@ def read_poset(path: FilePath, names: Sequence[Hashable] | None = None) -> Poset
 
 def _rows(path: FilePath, known: set[str]) -> list[Row]:
     """Return the chains that the file lists; a chain of one only names an element."""
-    if Path(path).suffix.lower() in EXCEL_SUFFIXES:
+    if is_excel(path):
         rows = [row for row in read_rows(path) if not row.cells[0].startswith("#")]
     else:
         lines = [
@@ -77,6 +87,7 @@ def _below_header(rows: list[Row]) -> list[Row]:
     first = next((i for i, row in enumerate(rows) if len(row.cells) > 1), None)
     if first is None:
         return rows
+    rows = rows[:first] + without_margin(rows[first:])
     header = tuple(map(str.lower, rows[first].cells))
     if header[::-1] in _HEADERS:
         return [Row(line, list(filter(None, cells[::-1]))) for line, cells in rows[first + 1 :]]
@@ -106,16 +117,15 @@ def _ct_cbn(
 def _named(
     path: FilePath, rows: list[Row], names: Sequence[Hashable] | None
 ) -> tuple[Sequence[Any], list[Any]]:
-    rows = [Row(line, [normalize("NFC", cell) for cell in cells]) for line, cells in rows]
+    rows = [Row(line, [usual_spelling(cell) for cell in cells]) for line, cells in rows]
     if names is None:
         found = dict.fromkeys(cell for row in rows for cell in row.cells)
         names = sorted(map(int, found)) if all(map(_NUMBER.fullmatch, found)) else list(found)
-    element = {normalize("NFC", str(name)): name for name in names}
+    element = {usual_spelling(str(name)): name for name in names}
     for line, cells in rows:
         for cell in cells:
             if not cell:
                 raise InputError(f"{path}, line {line}: a relation lacks one of its sides")
             if cell not in element:
-                known = ", ".join(list(element)[:20]) + (", ..." if len(element) > 20 else "")
-                raise InputError(f'{path}, line {line}: "{cell}" is not one of {known}')
+                raise InputError(f'{path}, line {line}: "{cell}" is not one of {listing(element)}')
     return names, [(element[a], element[b]) for row in rows for a, b in pairwise(row.cells)]

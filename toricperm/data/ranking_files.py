@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from toricperm.checks import as_list
 from toricperm.combinatorics.permutations import Ordering, Ranking
 from toricperm.data import preflib
 from toricperm.data.ballot_reading import Reading
@@ -16,7 +17,7 @@ from toricperm.data.ballots import Ballots, Partial
 from toricperm.data.cell_grid import Grid
 from toricperm.data.table_ballots import read_table
 from toricperm.errors import InputError
-from toricperm.text_files import EXCEL_SUFFIXES, SEPARATORS, cell_text, read_rows, read_text, text_rows
+from toricperm.text_files import SEPARATORS, cell_text, is_excel, read_rows, read_text, text_rows
 
 
 def read_rankings(
@@ -36,7 +37,7 @@ def read_rankings(
     in order, and names them if they are numbered. `counts` goes with an array or list. Nothing is left out
     but the items in `drop` and, with `complete_only`, the ballots that are partial or tied.
     """
-    names = None if items is None else tuple(map(cell_text, items))
+    names = None if items is None else tuple(map(cell_text, as_list(items, "`items`")))
     reading = Reading("the data", "row", read_as, partial or ("top-k" if complete_only else None), names)
     if isinstance(source, str | os.PathLike | Ballots) and counts is not None:
         raise InputError("`counts` goes with an array or a list; a file has its counts in a column")
@@ -46,14 +47,14 @@ def read_rankings(
         ballots = _read_file(Path(source), replace(reading, source=str(source), unit="line"))
     else:
         ballots = _read_object(source, counts, reading)
-    dropped = [drop] if isinstance(drop, str) else list(drop)
+    dropped = [drop] if isinstance(drop, str) else as_list(drop, "`drop`")
     ballots = ballots.without(dropped) if dropped else ballots
     return ballots.complete_only() if complete_only else ballots
 
 
 def _read_file(path: Path, reading: Reading) -> Ballots:
     suffix = path.suffix.lower()
-    if suffix in EXCEL_SUFFIXES:
+    if is_excel(path):
         return read_table(Grid.of_rows(read_rows(path)), replace(reading, unit="row"))
     text = read_text(path)
     if suffix in preflib.SUFFIXES or preflib.is_preflib(text):
@@ -62,6 +63,8 @@ def _read_file(path: Path, reading: Reading) -> Ballots:
 
 
 def _read_object(source: Any, counts: Any, reading: Reading) -> Ballots:
+    if hasattr(source, "iloc") and source.ndim == 1 and source.dtype.kind in "iuf":
+        source = source.groupby(source.index).sum().to_dict()  # What pandas's value_counts gives.
     if isinstance(source, Mapping):
         if counts is not None or not all(np.isscalar(count) for count in source.values()):
             raise InputError("a dict must map each ballot to its count; for columns, pass a data frame")
@@ -73,6 +76,7 @@ def _read_object(source: Any, counts: Any, reading: Reading) -> Ballots:
         if list(source.columns) != list(range(source.shape[1])):
             header = list(map(cell_text, source.columns))
     elif isinstance(source, np.ndarray) and source.ndim == 2 and source.dtype != object:
+        source = source.astype(float).filled(np.nan) if isinstance(source, np.ma.MaskedArray) else source
         distinct = [np.unique(column, return_inverse=True) for column in source.T]
         grid = Grid.of_columns((positions, values.tolist()) for values, positions in distinct)
     elif isinstance(source, Iterable):

@@ -3,15 +3,16 @@
 import re
 from collections import Counter
 from dataclasses import replace
-from unicodedata import normalize
 
 import numpy as np
 
-from toricperm.data.ballot_reading import RawBallots, Reading, natural_key, number
-from toricperm.data.ballots import BLANK, Ballots, closed_up, shortened
+from toricperm.cell_values import MISSING, number, usual_spelling
+from toricperm.data.ballot_reading import RawBallots, Reading, natural_key
+from toricperm.data.ballots import BLANK, Ballots, closed_up
 from toricperm.data.cell_grid import Grid, padded
-from toricperm.data.table_layout import NOT_RANKED, Layout, find_layout, place_number
+from toricperm.data.table_layout import Layout, find_layout, place_number
 from toricperm.errors import InputError
+from toricperm.wording import shortened
 from toricperm_backends.sparse_rows import Array, offsets
 
 _RARE = 1 / 3
@@ -97,7 +98,7 @@ def _rankings(layout: Layout, reading: Reading) -> RawBallots:
 
 
 def _refuse_text(grid: Grid, reading: Reading, problem: str) -> None:
-    text = grid.by_word(lambda word: number(word) is None and word.casefold() not in NOT_RANKED, False)
+    text = grid.by_word(lambda word: number(word) is None and word.casefold() not in MISSING, False)
     for row, column in np.argwhere(text[grid.codes])[:1]:
         raise reading.error(grid.lines[row], f'"{grid.cells(row)[column]}" {problem}')
 
@@ -105,11 +106,8 @@ def _refuse_text(grid: Grid, reading: Reading, problem: str) -> None:
 def _orderings(layout: Layout, reading: Reading) -> RawBallots:
     grid = layout.grid
     used = {code: grid.words[code] for code in np.flatnonzero(grid.uses()).tolist()}
-    # An accented letter can be one character or two, which look alike.
     words = set(used.values())
-    used = {
-        code: joined if (joined := normalize("NFC", word)) in words else word for code, word in used.items()
-    }
+    used = {code: usual if (usual := usual_spelling(word)) in words else word for code, word in used.items()}
     if layout.numeric:
         used = _numbered_items(used, reading)
     groups = _groups(used, grid.width == 1)
@@ -124,7 +122,7 @@ def _orderings(layout: Layout, reading: Reading) -> RawBallots:
 def _numbered_items(used: dict[int, str], reading: Reading) -> dict[int, str]:
     """Spell equal numbers alike. Given names that are not these numbers stand for 1, 2, ... or 0, 1, ..."""
     words = {code: re.sub(r"^(\d+)[.,]0+$", r"\1", word) for code, word in used.items()}
-    words = {code: word for code, word in words.items() if word.casefold() not in NOT_RANKED}
+    words = {code: word for code, word in words.items() if word.casefold() not in MISSING}
     if reading.items and set(reading.items).isdisjoint(words.values()):
         numbered = enumerate(reading.items, 0 if "0" in words.values() else 1)
         name = {str(index): item for index, item in numbered}
@@ -200,7 +198,7 @@ def _refuse_strays(raw: RawBallots, reading: Reading) -> None:
     if len(raw.items) <= longest or reading.partial == "subset":
         return
     for item in by_use:
-        if raw.items[item].casefold() in NOT_RANKED:
+        if raw.items[item].casefold() in MISSING:
             after = raw.orderings[:, 1:][raw.orderings[:, :-1] == item]
             if np.isin(after, (item, BLANK)).all():
                 raise stray(item, "it only ever ends a ballot, so it may stand for an empty cell")

@@ -6,24 +6,21 @@ from itertools import pairwise
 
 import numpy as np
 
-from toricperm.data.ballot_reading import Reading, number
+from toricperm.cell_values import COUNT_NAME, MISSING, ROW_LABEL_NAME, TOTAL_NAME, number, usual_spelling
+from toricperm.data.ballot_reading import Reading
 from toricperm.data.cell_grid import EMPTY, Grid
 from toricperm_backends.sparse_rows import Array
-
-NOT_RANKED = {"na", "n/a", "#n/a", "nan", "null", "none", "-", "\u2013", "\u2014", ".", "?"}
 
 _TOP_ROWS = 200
 _ORDINALS = ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth"]
 _ORDINALS += ["eleventh", "twelfth", "thirteenth", "fourteenth", "fifteenth", "sixteenth", "seventeenth"]
 _ORDINALS += ["eighteenth", "nineteenth", "twentieth"]
 _PLACE = re.compile(r"(?:place|position|pos|choice|rank|pref|preference)\W*_?(\d+)|(\d+)(?:st|nd|rd|th)\b.*")
-_COUNT = re.compile(r"counts?|freq|frequency|frequencies")
 _PERHAPS_COUNT = re.compile(
     r"n|weights?|votes|voters|ballots|number|num|total|multiplicity|times|.*\bcount\b.*"
 )
 _LABEL = re.compile(
-    r"(.*[ _])?id|#|no\.?|index|row|unnamed: \d+|timestamp|voter|ballot|respondent|participant|judge|"
-    r"subject|race"
+    rf"{ROW_LABEL_NAME.pattern}|timestamp|voter|ballot|respondent|participant|judge|subject|race"
 )
 
 
@@ -50,14 +47,14 @@ def find_layout(grid: Grid, reading: Reading, header: list[str] | None = None) -
     """`header` is a data frame's, or empty for an array. If it is None, it is looked for among the rows."""
     if len(grid) and header is None:
         grid, header = _split_off_header(grid, reading)
-    if not len(grid):
+    if not grid.codes.any():
         raise reading.error(None, "there are no ballots")
     grid = _without_total(grid)
     filled = np.count_nonzero(grid.codes, axis=0)
     kept = [c for c in range(grid.width) if filled[c] or (header and header[c])]
     grid, header = grid.columns(kept), header and [header[c] for c in kept]
     values = grid.rows(slice(_TOP_ROWS)).by_word(number, np.nan)
-    absent = grid.rows(slice(_TOP_ROWS)).by_word(lambda word: word.casefold() in NOT_RANKED, False)
+    absent = grid.rows(slice(_TOP_ROWS)).by_word(lambda word: word.casefold() in MISSING, False)
     top = grid.codes[:_TOP_ROWS]
     numbers = ~np.isnan(values[top])
     texts = (top != EMPTY) & ~numbers & ~absent[top]
@@ -83,8 +80,8 @@ def _counts(column: Grid, reading: Reading) -> Array:
 
 def _without_total(grid: Grid) -> Grid:
     """Leave out a last row that adds up the counts."""
-    cells = [cell.casefold().rstrip(":") for cell in grid.cells(-1) if cell]
-    if len(grid) > 1 and len(cells) == 2 and cells[0] in ("total", "sum") and number(cells[1]) is not None:
+    cells = [cell for cell in grid.cells(-1) if cell]
+    if len(grid) > 1 and len(cells) == 2 and TOTAL_NAME.fullmatch(cells[0]) and number(cells[1]) is not None:
         label = grid.codes[-1][grid.codes[-1] != EMPTY][0]
         return grid if (grid.codes[:-1] == label).any() else grid.rows(slice(-1))
     return grid
@@ -122,7 +119,7 @@ def _all_differ(codes: Array) -> bool:
 def _names_columns(grid: Grid, row: int) -> bool:
     """Does this row name a column of counts, or several places, with words that are no items?"""
     codes = grid.codes[row]
-    counts = [c for c in codes if _COUNT.fullmatch(grid.words[c].casefold())]
+    counts = [c for c in codes if COUNT_NAME.fullmatch(grid.words[c].casefold())]
     places = [c for c in codes if place_number(grid.words[c])]
     keys = counts + (places if len(places) > 1 else [])
     below = grid.codes[row + 1 : row + _TOP_ROWS]
@@ -147,7 +144,10 @@ def _preamble(grid: Grid, reading: Reading) -> int:
             if rest[1:].min(initial=2) == 1 and uses.max() > 1 and not re.search(r"[ :]", words[0]):
                 return row
         elif len(words) >= rest.max() - 1:
-            if _is_header(words, grid.rows(slice(row + 1, row + _TOP_ROWS))):
+            below = grid.rows(slice(row + 1, row + _TOP_ROWS))
+            if _respells_items(words, below):
+                return row
+            if _is_header(words, below):
                 return row + 1
             raise reading.error(
                 grid.lines[row],
@@ -155,6 +155,12 @@ def _preamble(grid: Grid, reading: Reading) -> int:
                 "give the table the header first, second, ...",
             )
     return min(len(grid) - 1, _TOP_ROWS) if len(grid) else 0
+
+
+def _respells_items(words: list[str], below: Grid) -> bool:
+    """A ballot typed in another letter case shares no word with the others, and is still no header."""
+    items = {usual_spelling(below.words[code]).casefold() for code in np.flatnonzero(below.uses())}
+    return all(usual_spelling(word).casefold() in items for word in words)
 
 
 def _is_header(words: list[str], below: Grid) -> bool:
@@ -175,7 +181,7 @@ def _named_columns(
 ) -> tuple[int | None, list[int]]:
     names = [name.casefold() for name in header]
     columns = list(range(grid.width))
-    counts = [c for c in columns if _COUNT.fullmatch(names[c])]
+    counts = [c for c in columns if COUNT_NAME.fullmatch(names[c])]
     if len(counts) > 1:
         raise reading.error(
             None, f'both "{header[counts[0]]}" and "{header[counts[1]]}" are columns of counts'
@@ -229,7 +235,7 @@ def _unnamed_columns(
         others = [c for c in columns if c != column]
         beside_names = is_text[others].any() and not is_number[others].any()
         permutations = len(others) > 1 and (np.sort(values[:, others]) == np.arange(1, grid.width)).all()
-        is_item = np.isin(values[:, column], (0, grid.width)).all() and not beside_names
+        is_item = np.isin(np.nan_to_num(values[:, column]), (0, grid.width)).all() and not beside_names
         if is_number[column] and (beside_names or permutations) and not is_item:
             if np.isin(grid.codes[:, column], grid.codes[:, others]).any() and beside_names:
                 continue

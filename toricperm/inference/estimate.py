@@ -90,7 +90,7 @@ class Estimate:
 
 def choose_method(method: str | None, allowed: Sequence[str], model: str) -> str:
     """Return the method asked for, or the first of `allowed`."""
-    chosen = allowed[0] if method is None else method.lower()
+    chosen = allowed[0] if method is None else str(method).lower()
     if chosen not in allowed:
         raise InputError(f'{model} is fitted to these data by {" or ".join(allowed)}, not by "{method}"')
     return chosen

@@ -8,7 +8,8 @@ from functools import cached_property
 
 import numpy as np
 
-from toricperm.data.ballots import Ballots, distinct_rows
+from toricperm.combinatorics.distinct_rows import distinct_rows
+from toricperm.data.ballots import Ballots
 from toricperm.inference.estimate import Distribution
 from toricperm_backends.sparse_rows import Array
 

@@ -14,13 +14,14 @@ from typing import Any
 from toricperm.algebra.integer_matrices import integer_array
 from toricperm.algebra.limits import limited
 from toricperm.algebra.probabilities import Probability
-from toricperm.algebra.wording import format_count
+from toricperm.checks import whole_number
 from toricperm.combinatorics.permutations import Ordering
 from toricperm.combinatorics.products import as_ordering
 from toricperm.display import Summarised, Summary
 from toricperm.errors import InputError
 from toricperm.models.decomposability import Edge, edge_totals, l_decomposition, set_totals
 from toricperm.models.distribution import Distribution
+from toricperm.wording import format_count
 from toricperm_backends.budget import require_memory
 
 Flow = frozenset[tuple[Edge, int]]
@@ -129,8 +130,7 @@ def sampling_law(truth: Any, sample_size: int, **limits: Any) -> dict[LEstimate,
     It adds up the samples, so `truth` need not be L-decomposable.
     """
     law = Distribution.of(truth)
-    if not isinstance(sample_size, int) or sample_size < 1:
-        raise InputError(f"the sample size must be a whole number from 1 up, not {sample_size!r}")
+    sample_size = whole_number(sample_size, "the sample size")
     samples = comb(len(law) + sample_size - 1, sample_size)
     size = samples * (600 + 120 * law.n * min(sample_size, len(law)))
     require_memory(size, f"a list of the estimates from {format_count(samples)} samples")

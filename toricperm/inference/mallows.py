@@ -9,10 +9,11 @@ from functools import partial
 
 import numpy as np
 
-from toricperm.data.ballots import BLANK, Ballots, shortened, spelled
+from toricperm.data.ballots import BLANK, Ballots, spelled
 from toricperm.inference.estimate import Distribution, Estimate, Parameters, choose_method
 from toricperm.inference.kemeny import kemeny_order
 from toricperm.inference.newton import Point, maximise
+from toricperm.wording import shortened
 from toricperm_backends.budget import require_memory
 from toricperm_backends.sparse_rows import Array
 

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from toricperm.data.ballots import BLANK, Ballots, listing
+from toricperm.data.ballots import BLANK, Ballots
 from toricperm.errors import InputError
+from toricperm.wording import listing
 from toricperm_backends.budget import require_memory
 from toricperm_backends.sparse_rows import Array
 

@@ -1,1 +1,1 @@
-"""Toric, ranking and hierarchical models, Plackett-Luce and conjunctive networks."""
+"""Toric, ranking and hierarchical models, and Bayesian and conjunctive networks."""

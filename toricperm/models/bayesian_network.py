@@ -8,6 +8,7 @@ from itertools import product
 from math import prod
 from typing import TYPE_CHECKING, Any
 
+from toricperm.checks import as_list
 from toricperm.combinatorics.poset import Poset, Relation
 from toricperm.display import ROWS_SHOWN, Summarised, Summary
 from toricperm.errors import InputError
@@ -85,7 +86,7 @@ def bayesian_network(
     """
     import networkx as nx
 
-    dag = dag if isinstance(dag, nx.Graph) else list(dag)
+    dag = dag if isinstance(dag, nx.Graph) else as_list(dag, "the edges")
     order = Poset(dag, nodes)  # This names any cycle.
     if not order:
         raise InputError("a Bayesian network needs at least one node")

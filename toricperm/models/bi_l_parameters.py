@@ -15,12 +15,12 @@ import numpy as np
 from toricperm.algebra.arguments import with_ones
 from toricperm.algebra.membership import locate
 from toricperm.algebra.probabilities import logarithm
-from toricperm.algebra.wording import format_count
 from toricperm.combinatorics.permutations import inverses
 from toricperm.display import ROWS_SHOWN, Summarised, Summary
 from toricperm.errors import InputError
 from toricperm.models.listed_model import ListedModel
 from toricperm.models.path_model import PathModel
+from toricperm.wording import format_count
 from toricperm_backends.budget import require_memory
 from toricperm_backends.sparse_rows import Array, SparseRows
 

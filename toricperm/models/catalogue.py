@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from toricperm.errors import InputError
 from toricperm.models.path_model import PathModel
 from toricperm.models.path_statistics import DEFINITIONS
+from toricperm.models.ranking_model import predecessors_under
 
 if TYPE_CHECKING:
     from toricperm.combinatorics.poset import Poset
@@ -28,9 +29,9 @@ def model(
     The outcomes can be constrained by a `poset` on some of the items, or by `predecessors`, in which bit j of
     entry i puts item j + 1 before item i + 1.
     """
-    free = PathModel(n, standard_name(name) or name)
+    free = PathModel(n, standard_name(name) or str(name))
     if poset is not None:
         if predecessors is not None:
             raise InputError("give the constraints as a poset or as predecessors, not both")
-        predecessors = poset.masks_for(range(1, n + 1))
+        predecessors = predecessors_under(poset, n)
     return free if predecessors is None else PathModel(n, free.kind, predecessors=tuple(predecessors))

@@ -5,12 +5,12 @@ from itertools import chain
 
 import numpy as np
 
-from toricperm.algebra.wording import format_count
 from toricperm.combinatorics.ideal_lattice import IdealLattice
 from toricperm.combinatorics.ideal_walks import Cycle
 from toricperm.errors import CouldNotFinish, TooLarge
 from toricperm.models.minimal_rotations import MinimalRotations
 from toricperm.models.minimal_swaps import minimal_swaps, swap_count
+from toricperm.wording import format_count
 from toricperm_backends.budget import Budget, default_memory, format_bytes, require_memory
 from toricperm_backends.interface import Generators
 from toricperm_backends.row_order import tidy

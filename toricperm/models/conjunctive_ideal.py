@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from toricperm.algebra.move_set import MoveSet
-from toricperm.algebra.wording import counted
 from toricperm.combinatorics.ideal_lattice import IdealLattice
+from toricperm.wording import counted
 from toricperm_backends.budget import require_memory
 from toricperm_backends.sparse_rows import Array, SparseRows
 

@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from toricperm.checks import whole_number
 from toricperm.combinatorics.ideal_lattice import members
 from toricperm.combinatorics.lazy_sequence import LazySequence
 from toricperm.combinatorics.poset import Poset
@@ -28,7 +30,7 @@ Parameters = Mapping[Any, float] | Iterable[float] | float
 
 
 def checked_error_rate(error_rate: float) -> float:
-    if not 0 <= error_rate < 0.5:
+    if not (isinstance(error_rate, Real) and 0 <= float(error_rate) < 0.5):
         raise InputError(f"the error rate must be at least 0 and below 0.5, not {error_rate}")
     return float(error_rate)
 
@@ -46,8 +48,7 @@ class ConjunctiveNetwork(Summarised):
     poset: Poset
 
     def __post_init__(self) -> None:
-        if not isinstance(self.poset, Poset):
-            object.__setattr__(self, "poset", Poset(self.poset))
+        object.__setattr__(self, "poset", Poset.of(self.poset))
 
     @property
     def events(self) -> tuple[Any, ...]:
@@ -102,8 +103,7 @@ class ConjunctiveNetwork(Summarised):
         import pandas as pd
 
         chances, error_rate = self._chances(theta), checked_error_rate(error_rate)
-        if size < 0:
-            raise InputError(f"cannot simulate {size} genotypes")
+        size = whole_number(size, "the number of genotypes", 0)
         require_memory(size * (10 * len(chances) + 8), f"{size:,} simulated genotypes")
         rng = np.random.default_rng(rng)
         occurred = rng.random((size, len(chances))) < chances

@@ -33,6 +33,9 @@ def log_space(model: ToricModel) -> RowSpace:
 
 
 def _require_same_outcomes(first: ToricModel, second: ToricModel) -> None:
+    for model in (first, second):
+        if not isinstance(model, ToricModel):
+            raise InputError(f"{model!r:.60} is not a toric model; `matrix_model` makes one of a matrix")
     same = first.outcome_count == second.outcome_count
     if isinstance(first, RankingModel) and isinstance(second, RankingModel):
         same = (first.n, first.predecessors) == (second.n, second.predecessors)

@@ -10,14 +10,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from toricperm.algebra.wording import format_count
+from toricperm.checks import as_list
 from toricperm.combinatorics.lazy_sequence import LazySequence
 from toricperm.combinatorics.partitions import Partition, ProductPartition
 from toricperm.display import ROWS_SHOWN, Summary
 from toricperm.errors import InputError
 from toricperm.models.path_model import PathModel
-from toricperm.models.ranking_model import RankingModel
+from toricperm.models.ranking_model import RankingModel, predecessors_under
 from toricperm.models.toric_model import ToricModel
+from toricperm.wording import format_count
 from toricperm_backends.budget import require_memory
 from toricperm_backends.sparse_rows import SparseRows, offsets
 
@@ -85,7 +86,7 @@ def hierarchical_model(generators: Iterable[Any], *, poset: Poset | None = None)
     `poset`, only the orderings that respect it are outcomes.
     """
     products = []
-    for generator in generators:
+    for generator in as_list(generators, "the generators"):
         if not isinstance(generator, ProductPartition):
             if not isinstance(generator, tuple | list) or len(generator) != 2:
                 raise InputError(
@@ -97,7 +98,7 @@ def hierarchical_model(generators: Iterable[Any], *, poset: Poset | None = None)
         raise InputError(
             'a hierarchical model needs a generator; ("123", "123") gives the uniform distribution'
         )
-    masks = None if poset is None else tuple(poset.masks_for(range(1, products[0].n + 1)))
+    masks = predecessors_under(poset, products[0].n)
     return HierarchicalModel(products[0].n, tuple(dict.fromkeys(products)), predecessors=masks)
 
 

@@ -10,13 +10,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from toricperm.algebra.row_space import RowSpace
-from toricperm.algebra.wording import format_count
+from toricperm.checks import as_list, whole_number
 from toricperm.combinatorics.inversions import inversion_count, inversions_up_to, is_inversion
 from toricperm.combinatorics.partitions import numbers_in
 from toricperm.combinatorics.permutations import Ordering, inverses
 from toricperm.display import Summarised, Summary
 from toricperm.errors import InputError
-from toricperm.models.ranking_model import RankingModel
+from toricperm.models.ranking_model import RankingModel, predecessors_under
+from toricperm.wording import format_count
 from toricperm_backends.budget import require_memory
 from toricperm_backends.sparse_rows import SparseRows, offsets
 
@@ -107,16 +108,13 @@ def inversion_model(
     Order 1, the default, is the pairwise inversion model, and order n - 1 is saturated. With a `poset`, only
     the orderings that respect it are outcomes.
     """
-    empty = InversionModel(n, ())
-    if poset is not None:
-        empty = replace(empty, predecessors=tuple(poset.masks_for(range(1, n + 1))))
+    empty = replace(InversionModel(n, ()), predecessors=predecessors_under(poset, n))
     if inversions is not None:
         if order is not None:
             raise InputError("give either the inversions or their order, not both")
-        checked = (_checked(inversion, n) for inversion in inversions)
+        checked = (_checked(inversion, n) for inversion in as_list(inversions, "the inversions"))
         return replace(empty, inversions=tuple(dict.fromkeys(filter(None, checked))))
-    if (order := 1 if order is None else order) < 0:
-        raise InputError(f"the order of the inversions cannot be {order}")
+    order = 1 if order is None else whole_number(order, "the order of the inversions", 0)
     count = inversion_count(n, order)
     require_memory(count * (64 + 8 * min(order, n)), f"a list of {format_count(count)} inversions")
     return replace(empty, inversions=tuple(inversions_up_to(n, order)))

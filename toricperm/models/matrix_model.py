@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from toricperm.algebra.integer_matrices import as_rows
+from toricperm.checks import as_list
 from toricperm.errors import InputError
 from toricperm.models.toric_model import ToricModel
 from toricperm_backends.sparse_rows import SparseRows
@@ -44,7 +45,7 @@ def matrix_model(
 ) -> MatrixModel:
     """Return the model whose statistics are the rows and whose outcomes, from 1, are the columns."""
     rows = as_rows(matrix)
-    columns = range(1, rows.width + 1) if outcomes is None else tuple(outcomes)
+    columns = range(1, rows.width + 1) if outcomes is None else tuple(as_list(outcomes, "the outcomes"))
     labels = tuple(f"row {row + 1}" for row in range(len(rows))) if statistics is None else tuple(statistics)
     if len(columns) != rows.width:
         raise InputError(f"the matrix has {rows.width} columns, but {len(columns)} outcomes are named")

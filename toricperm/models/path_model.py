@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from toricperm.algebra.known_results import KnownResults
-from toricperm.algebra.wording import format_count
 from toricperm.combinatorics.lazy_sequence import LazySequence
 from toricperm.errors import InputError
 from toricperm.models.path_statistics import DEFINITIONS, NONE, Edges, PathStatistics
 from toricperm.models.ranking_model import RankingModel
+from toricperm.wording import format_count
 from toricperm_backends.budget import Budget, require_memory
 from toricperm_backends.interface import Generators
 from toricperm_backends.sparse_rows import Array, SparseRows, offsets

@@ -6,19 +6,27 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from math import factorial
+from typing import Any
 
 import numpy as np
 
-from toricperm.algebra.wording import format_count
+from toricperm.checks import whole_number
 from toricperm.combinatorics.ideal_lattice import IdealLattice, closed_predecessors
 from toricperm.combinatorics.lazy_sequence import LazySequence
 from toricperm.combinatorics.permutations import Ordering, all_orderings, lexicographic_index, orderings_at
+from toricperm.combinatorics.poset import Poset
 from toricperm.display import Summary
 from toricperm.errors import InputError, TooLarge
 from toricperm.models.toric_model import ToricModel
+from toricperm.wording import format_count
 from toricperm_backends.sparse_rows import Array
 
 MAX_ITEMS = 1000
+
+
+def predecessors_under(poset: Any, n: int) -> tuple[int, ...] | None:
+    """Return the constraints that a poset on some of 1..n, its relations or None put on the items."""
+    return None if poset is None else Poset.of(poset).masks_for(range(1, n + 1))
 
 
 def _outcomes_at(n: int, lattice: IdealLattice | None, columns: Sequence[int]) -> list[Ordering]:
@@ -38,11 +46,9 @@ class RankingModel(ToricModel):
     predecessors: tuple[int, ...] | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
-        if not isinstance(self.n, int | np.integer) or self.n < 2:
-            raise InputError(f"the number of items must be a whole number from 2 up, not {self.n!r}")
+        object.__setattr__(self, "n", whole_number(self.n, "the number of items", 2))
         if self.n > MAX_ITEMS:
             raise TooLarge(f"a model of {self.n:,} items is past the limit of {MAX_ITEMS:,} items")
-        object.__setattr__(self, "n", int(self.n))
         if self.predecessors is not None:
             if len(self.predecessors) != self.n:
                 raise InputError(f"the constraints are on {len(self.predecessors)} items, not {self.n}")

@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 
 from toricperm.algebra.integer_matrices import integer_array
-from toricperm.algebra.wording import format_count
+from toricperm.checks import as_list
 from toricperm.combinatorics.lazy_sequence import LazySequence
 from toricperm.errors import InputError
 from toricperm.models.toric_model import ToricModel
+from toricperm.wording import format_count
 from toricperm_backends.budget import require_memory
 from toricperm_backends.sparse_rows import Array, SparseRows, offsets
 
@@ -91,7 +92,7 @@ def _zero_cells(zeros: Any, shape: tuple[int, ...]) -> tuple[tuple[int, ...], ..
         cells = np.argwhere(cells)
     if cells.size and (cells.ndim != 2 or cells.shape[1] != len(shape)):
         raise InputError(f"structural_zeros must be a boolean mask, or cells of {len(shape)} indices each")
-    listed = sorted(set(map(tuple, cells.tolist())))
+    listed = sorted(set(map(tuple, cells.tolist()))) if cells.size else []
     for cell in listed:
         if not all(0 <= level < size for level, size in zip(cell, shape, strict=True)):
             raise InputError(f"the structural zero {cell} is outside the table; levels count from 0")
@@ -111,7 +112,7 @@ def table_model(
     if sizes.ndim != 1 or sizes.size == 0 or (sizes < 1).any():
         raise InputError(f"the table's shape must be a list of positive sizes, not {shape!r}")
     kept = []
-    for margin in range(len(sizes)) if margins is None else margins:
+    for margin in range(len(sizes)) if margins is None else as_list(margins, "the margins"):
         axes = integer_array(list(margin) if isinstance(margin, Iterable) else [margin], "a margin").tolist()
         if not all(axis in range(len(sizes)) for axis in axes):
             raise InputError(f"the margin {margin!r} names an axis outside 0 to {len(sizes) - 1}")

@@ -9,8 +9,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from toricperm.algebra.known_results import KnownResults
-from toricperm.algebra.wording import format_count
 from toricperm.display import Summarised, Summary
+from toricperm.wording import format_count
 from toricperm_backends.sparse_rows import SparseRows
 
 if TYPE_CHECKING:

@@ -59,17 +59,9 @@ def _matrix_or_model(source: str, n: int | None, poset: Path | None) -> Any:
         raise InputError(f"{source} is neither a file nor a model ({MODEL_HELP})")
     if poset is not None:
         raise InputError("--poset constrains a ranking model, not a matrix file")
-    from toricperm.algebra.matrix_files import read_rows
+    from toricperm.algebra.matrix_files import read_sparse_matrix
 
-    return read_rows(source)
-
-
-def _check_output(output: Path, inputs: list[Path | None]) -> None:
-    from toricperm.algebra.output_files import require_writable
-
-    require_writable(output)
-    if output.is_file() and any(path and path.exists() and output.samefile(path) for path in inputs):
-        raise InputError(f"--output would overwrite the input file {output}")
+    return read_sparse_matrix(source)
 
 
 @contextmanager
@@ -106,8 +98,8 @@ def _record(basis: MarkovBasis, classes: BasisClasses | None, saved: Path | None
 def _report(
     basis: MarkovBasis, classes: BasisClasses | None, output: Path | None, as_json: bool
 ) -> Path | None:
-    from toricperm.algebra.output_files import is_stream
     from toricperm.display import ROWS_SHOWN
+    from toricperm.output_files import is_stream
 
     result = basis if classes is None else classes
     saved = None if output is None else result.save(output)
@@ -136,11 +128,12 @@ def command(
 ) -> None:
     """Compute a minimal Markov basis of a ranking model, or of the matrix in a file."""
     from toricperm.algebra.computation import markov_basis
+    from toricperm.output_files import require_writable
 
     started = time.monotonic()
     matrix = _matrix_or_model(source, n, poset)
     if output is not None:
-        _check_output(output, [Path(source) if n is None else None, poset])
+        require_writable(output, [Path(source) if n is None else None, poset])
     limits: dict[str, Any] = {"threads": threads, "memory": memory}
     with _termination_as_interrupt():
         try:

@@ -25,10 +25,10 @@ def command(
     as_json: Json = False,
 ) -> None:
     """Decide whether moves are a Markov basis; if not, show two vectors that they fail to connect."""
-    from toricperm.algebra.matrix_files import read_rows
+    from toricperm.algebra.matrix_files import read_sparse_matrix
     from toricperm.algebra.verification import verify
 
-    matrix, moves = read_rows(matrix_file), read_rows(moves_file)
+    matrix, moves = read_sparse_matrix(matrix_file), read_sparse_matrix(moves_file)
     if moves.width != matrix.width:
         raise InputError(
             f"{matrix_file} has {matrix.width} columns, but the moves in {moves_file} have {moves.width}"

@@ -2,11 +2,13 @@
 
 import math
 import os
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from toricperm.algebra.limits import limited, positive_integer
+from toricperm.algebra.limits import limited
+from toricperm.checks import seed_from, whole_number
 from toricperm.combinatorics.poset import Poset
 from toricperm.data.genotype_files import read_genotypes
 from toricperm.data.genotypes import Genotypes
@@ -52,16 +54,13 @@ def learn_cbn(
     elif not isinstance(genotypes, Genotypes):
         genotypes = Genotypes.from_table(genotypes)
     error_rate = None if error_rate is None else checked_error_rate(error_rate)
-    for name, value in ("penalty", penalty), ("patience", patience):
-        if value is not None and not 0 <= value < math.inf:
-            raise InputError(f"{name} must be a finite number of at least 0, not {value}")
-    bootstrap = positive_integer(bootstrap, "the number of bootstrap replicates") if bootstrap else 0
-    seed = rng if isinstance(rng, int | np.integer) else np.random.default_rng(rng).integers(2**32)
-    if seed < 0:
-        raise InputError(f"the seed must be at least 0, not {seed}")
+    if penalty is not None and not (isinstance(penalty, Real) and 0 <= float(penalty) < math.inf):
+        raise InputError(f"the penalty must be a finite number of at least 0, not {penalty!r}")
+    patience = whole_number(patience, "the patience", 0)
+    bootstrap = whole_number(bootstrap, "the number of bootstrap replicates", 0)
+    seed = seed_from(rng)
     if poset is not None:
-        given = poset if isinstance(poset, Poset) else Poset(poset)
-        poset = Poset.from_masks(genotypes.events, given.masks_for(genotypes.events))
+        poset = Poset.from_masks(genotypes.events, Poset.of(poset).masks_for(genotypes.events))
     kept = informative(genotypes, poset)
     data = kept.genotypes
     if has_closed_form(data, error_rate):
@@ -69,7 +68,7 @@ def learn_cbn(
     else:
         penalty = default_penalty(len(data), len(data.events)) if penalty is None else float(penalty)
         chosen = "search on the penalised likelihood"
-    for_search, for_bootstrap = np.random.SeedSequence(int(seed)).spawn(2)
+    for_search, for_bootstrap = np.random.SeedSequence(seed).spawn(2)
     with limited(**limits) as budget:
         if poset is None:
             order = best_poset(data, error_rate, penalty, patience, for_search, budget)
@@ -102,5 +101,5 @@ def learn_cbn(
         replicates=bootstrap,
         poset_method=chosen,
         method=fitted.method,
-        seed=int(seed),
+        seed=seed,
     )

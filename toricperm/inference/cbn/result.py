@@ -9,6 +9,7 @@ from toricperm.combinatorics.poset import Poset, Relation
 from toricperm.data.genotypes import Genotypes
 from toricperm.display import Summarised, Summary
 from toricperm.models.conjunctive_network import ConjunctiveNetwork
+from toricperm.wording import counted, listing
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -76,7 +77,7 @@ class CbnFit(Summarised):
         name = {event: str(event) for event in self.network.events}
         name |= {group[0]: " = ".join(map(str, group)) for group in self.together}
         shares = {(name[a], name[b]): self.support.get((a, b), 0.0) for a, b in self.network.poset.covers}
-        return Poset(shares, name.values()).draw(ax, support=shares if self.replicates else None)
+        return Poset(list(shares), name.values()).draw(ax, support=shares if self.replicates else None)
 
     def to_pandas(self) -> pd.DataFrame:
         """Return a row for each relation of the poset or of a bootstrap replicate."""
@@ -113,7 +114,7 @@ class CbnFit(Summarised):
         if self.error_rate is not None:
             rate = f"{self.error_rate:.4f} ({'given' if self.error_rate_given else 'estimated'})"
         facts = [
-            ("poset", f"{len(self.relations):,} cover relations, {self.poset_method}"),
+            ("poset", f"{counted(len(self.relations), 'cover relation')}, {self.poset_method}"),
             ("parameters", self.method),
             ("error rate", rate),
             ("log-likelihood", f"{self.log_likelihood:.3f}"),
@@ -127,7 +128,8 @@ class CbnFit(Summarised):
         frequency = dict(zip(self.poset, self.genotypes.frequencies, strict=True))
         events = sorted(self.poset, key=lambda event: self.poset.below[self.poset.index(event)].bit_count())
         return Summary(
-            f"Conjunctive Bayesian network of {len(events):,} events, from {len(self.genotypes):,} genotypes",
+            f"Conjunctive Bayesian network of {counted(len(events), 'event')}, "
+            f"from {counted(len(self.genotypes), 'genotype')}",
             facts,
             ("event", "seen", "theta", "comes after (support)" if self.replicates else "comes after"),
             [
@@ -151,11 +153,7 @@ class CbnFit(Summarised):
         if unobserved := int(self.genotypes.counts @ (self.genotypes.patterns < 0).sum(axis=1)):
             notes.append(f"Unobserved cells, which were summed over: {unobserved:,}.")
         for group in self.together[:_EVENTS_SHOWN]:
-            notes.append(f"Always occur together, and were fitted as one event: {_listed(group)}.")
+            notes.append(f"Always occur together, and were fitted as one event: {listing(group)}.")
         if self.constant:
-            notes.append(f"The same in every sample, and left out of the fit: {_listed(self.constant)}.")
+            notes.append(f"The same in every sample, and left out of the fit: {listing(self.constant)}.")
         return notes
-
-
-def _listed(events: tuple[Any, ...]) -> str:
-    return ", ".join(map(str, events[:_EVENTS_SHOWN])) + (", ..." if len(events) > _EVENTS_SHOWN else "")
