@@ -15,7 +15,7 @@ from toricperm.inference.exact.count_chain import CountChain
 from toricperm.inference.exact.independent import IndependentDraws
 from toricperm.inference.exact.listing import Listing, Setting, list_cells
 from toricperm.inference.exact.stirred_chain import StirredChain
-from toricperm_backends.canonical import tidy
+from toricperm_backends.row_order import tidy
 from toricperm_backends.sparse_rows import SparseRows
 
 UNLIKELY = 1e-4

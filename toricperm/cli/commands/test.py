@@ -68,7 +68,7 @@ def command(
     as_json: given.Json = False,
 ) -> None:
     """Test the fit of a model exactly, at any sample size."""
-    from toricperm.algebra.matrix_files import read_rows
+    from toricperm.algebra.matrix_files import read_sparse_matrix
 
     fitted = given.fit_from_arguments(
         file=file,
@@ -85,7 +85,7 @@ def command(
     )
     test = fitted.exact_test(
         statistic=statistic,
-        against=read_rows(against) if matrix and against else against,
+        against=read_sparse_matrix(against) if matrix and against else against,
         samples=samples,
         rng=seed,
         method=method,

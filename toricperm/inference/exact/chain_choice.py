@@ -10,7 +10,6 @@ import numpy as np
 
 from toricperm.algebra.basis_files import moves_from
 from toricperm.algebra.markov_basis import MarkovBasis
-from toricperm.algebra.wording import counted
 from toricperm.errors import CouldNotFinish, TooLarge, Unsupported
 from toricperm.inference.exact import short_moves
 from toricperm.inference.exact.ballot_chain import BallotChain
@@ -20,6 +19,7 @@ from toricperm.inference.exact.sampler import Sampler
 from toricperm.inference.exact.stirred_chain import StirredChain
 from toricperm.models.path_model import PathModel
 from toricperm.models.ranking_model import RankingModel
+from toricperm.wording import counted
 from toricperm_backends import selection
 from toricperm_backends.budget import Budget
 from toricperm_backends.sparse_rows import SparseRows

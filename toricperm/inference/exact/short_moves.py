@@ -5,8 +5,8 @@ from math import comb
 import numpy as np
 
 from toricperm.inference.exact.listing import Listing
-from toricperm_backends.canonical import tidy
 from toricperm_backends.lattice import in_kernel, kernel_basis
+from toricperm_backends.row_order import tidy
 from toricperm_backends.sparse_rows import Array, SparseRows
 
 CELLS_FOR_CUBICS = 130

@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-import secrets
 from collections.abc import Callable
 from concurrent.futures import Executor
 from dataclasses import replace
-from numbers import Integral
 from typing import Any
 
-import numpy as np
-
-from toricperm.algebra.limits import limited, positive_integer
+from toricperm.algebra.limits import limited
 from toricperm.algebra.progress import Progress
+from toricperm.checks import seed_from, whole_number
 from toricperm.errors import InputError, TooLarge
 from toricperm.inference.exact.bootstrap import by_bootstrap
 from toricperm.inference.exact.chain_choice import choose_chain
@@ -55,9 +52,9 @@ def exact_test(
 
     Raises `FailedTest` if the chains do not move or disagree.
     """
-    measure, asked, seed = choose_statistic(fit, statistic, against), _method_named(method), _seed_from(rng)
+    measure, asked, seed = choose_statistic(fit, statistic, against), _method_named(method), seed_from(rng)
     if samples is not None:
-        samples = positive_integer(samples, "the number of samples")
+        samples = whole_number(samples, "the number of samples")
         require_memory(150 * samples, f"a test of {samples:,} samples")
     if fit.total > MAX_TOTAL:
         raise TooLarge(f"a test of {fit.total:,} observations is past the limit of {MAX_TOTAL:,}")
@@ -84,15 +81,6 @@ def _method_named(method: str | None) -> Method | None:
         if name == known or name in known.split("-"):
             return known
     raise InputError(f'there is no method "{method}"; the methods are auto, {", ".join(Method)}')
-
-
-def _seed_from(rng: Seed) -> int:
-    """Return a whole number that repeats the test, and that JSON holds exactly."""
-    if rng is None or isinstance(rng, np.random.Generator):
-        return secrets.randbits(32) if rng is None else int(rng.integers(2**53))
-    if not isinstance(rng, Integral) or rng < 0:
-        raise InputError(f"the seed must be a whole number from 0 up, not {rng!r}")
-    return int(rng)
 
 
 def _is_l(fit: Fit) -> bool:
