@@ -18,7 +18,7 @@ def bases() -> None:
     basis = model.markov_basis(start=model.markov_basis(max_degree=2))
     tp.verify(model, basis.to_array()[1:])
     tp.minimal_bases(basis)
-    tp.model("inversion", 4).ideal().hilbert_series()
+    tp.model("inversion", 5).ideal().hilbert_series()
     tp.fibre(model, [1] * 4 + [0] * 20).count()
     tp.fibre(model, [1] * 24).estimated_size()
     for matrix in ([[1, 1, 1, 1], [0, 1, 2, 3]], [[1, -2, 3, -5]], [[70_001, 3, 100_003]]):
