@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import accumulate
 from math import comb
+from operator import or_
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,9 @@ from toricperm_backends.sparse_rows import SparseRows
 
 Polynomial = dict[int, int]
 _REMEMBERED = 200_000
+_MONOMIALS_WORTH_A_KERNEL = 400
+_WORK_A_PAIR = 100
+_KERNEL_VARIABLES = 256
 
 
 def _product(left: Polynomial, right: Polynomial) -> Polynomial:
@@ -60,6 +64,25 @@ def _unrelated_parts(monomials: list[int]) -> list[list[int]]:
     return parts
 
 
+def _by_cones(monomials: list[int], weights: list[int], budget: Budget) -> Polynomial | None:
+    """Many monomials in few variables leave few cones, which a kernel counts. Return None if they do not."""
+    bits = list(members(reduce(or_, monomials)))
+    if len(bits) > min(_KERNEL_VARIABLES, len(monomials) // 4) or len({weights[bit] for bit in bits}) > 1:
+        return None
+    from toricperm.algebra.stanley import stanley_cones
+
+    renumbered = {bit: 1 << place for place, bit in enumerate(bits)}
+    packed = [sum(map(renumbered.__getitem__, members(monomial))) for monomial in monomials]
+    cones = stanley_cones(packed, len(bits), _WORK_A_PAIR * len(monomials) ** 2, budget)
+    if cones is None:
+        return None
+    total = np.zeros(2 * len(cones), object)
+    for column in cones.T[::-1].astype(object):
+        total[1:] = total[1:] - total[:-1]
+        total[: len(column)] += column
+    return {degree * weights[bits[0]]: coefficient for degree, coefficient in enumerate(total) if coefficient}
+
+
 def hilbert_numerator(leads: SparseRows, grading: Sequence[int], budget: Budget) -> Polynomial:
     """Return K, where K(t) / prod(1 - t^weight) counts the monomials that no lead divides.
 
@@ -74,6 +97,8 @@ def hilbert_numerator(leads: SparseRows, grading: Sequence[int], budget: Budget)
         if (key := frozenset(monomials)) in known:
             return known[key]
         budget.check("Hilbert series")
+        if len(masks) >= _MONOMIALS_WORTH_A_KERNEL and (counted := _by_cones(monomials, weights, budget)):
+            return known.setdefault(key, counted)
         pivot = Counter(bit for monomial in monomials for bit in members(monomial)).most_common(1)[0][0]
         without = [monomial for monomial in monomials if not monomial >> pivot & 1]
         divided = [monomial ^ 1 << pivot for monomial in monomials if monomial >> pivot & 1]

@@ -22,11 +22,11 @@ from toricperm.algebra.limits import limited
 from toricperm.algebra.markov_basis import MarkovBasis
 from toricperm.algebra.move_set import MoveSet
 from toricperm.algebra.term_order import TermOrder, term_order
-from toricperm.algebra.wording import counted
 from toricperm.display import Summarised, Summary
 from toricperm.errors import InputError
+from toricperm.wording import counted
 from toricperm_backends import lattice, selection
-from toricperm_backends.canonical import tidy
+from toricperm_backends.row_order import tidy
 from toricperm_backends.sparse_rows import SparseRows
 
 

@@ -42,7 +42,7 @@ def build_app() -> typer.Typer:
 
 def main(arguments: list[str] | None = None) -> None:
     if arguments is None:
-        # Importing numba makes many objects and little garbage; collecting it would add a quarter to a short run.
+        # Importing numba makes many objects and little garbage; collecting slows a short run by a quarter.
         gc.set_threshold(200_000)
         atexit.register(gc.freeze)
         if isinstance(sys.stdout, io.TextIOWrapper):

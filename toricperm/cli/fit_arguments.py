@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import csv
-import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -83,14 +82,12 @@ def names_in(text: str | None) -> list[str] | None:
 
 
 def check_output(output: Path | None, *inputs: Path | None) -> None:
-    from toricperm.algebra.output_files import require_writable
+    from toricperm.output_files import require_writable
     from toricperm.spreadsheets import require_spreadsheet
 
     if output is not None:
         require_spreadsheet(output.suffix)
-        require_writable(output)
-        if output.exists() and any(path and path.exists() and output.samefile(path) for path in inputs):
-            raise InputError(f"{output} is an input; give --output another name")
+        require_writable(output, inputs)
 
 
 def ballots_from_arguments(
@@ -101,8 +98,6 @@ def ballots_from_arguments(
     drop: str | None,
     complete_only: bool,
 ) -> Ballots:
-    # Searches and chains run on threads of their own, with which those of OpenBLAS only compete.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from toricperm.data.ranking_files import read_rankings
 
     return read_rankings(
@@ -137,6 +132,7 @@ def fit_from_arguments(
     counts: Path | None = None,
     poset: Path | None = None,
     method: str | None = None,
+    timeout: float | None = None,
 ) -> Fit:
     if matrix or counts:
         if any((file, model, read_as, partial, items, drop, complete_only, search_order, poset)):
@@ -145,16 +141,14 @@ def fit_from_arguments(
             )
         if not (matrix and counts):
             raise InputError("--matrix and --counts go together")
-        from toricperm.algebra.matrix_files import read_counts, read_rows
+        from toricperm.algebra.matrix_files import read_matrix_and_counts
         from toricperm.inference.fitting import fit
 
-        rows = read_rows(matrix)
-        return fit(rows, read_counts(counts, rows.width), method=method)
+        return fit(*read_matrix_and_counts(matrix, counts), method=method, timeout=timeout)
     if not (file and model):
         raise InputError("give a FILE of rankings and --model MODEL, or else --matrix and --counts")
     ballots = ballots_from_arguments(file, read_as, partial, items, drop, complete_only)
     from toricperm.inference.fitting import fit
 
-    return fit(
-        model, ballots, method=method, search_order=search_order, poset=poset_from_arguments(poset, ballots)
-    )
+    constraints = poset_from_arguments(poset, ballots)
+    return fit(model, ballots, method=method, search_order=search_order, poset=constraints, timeout=timeout)

@@ -9,30 +9,35 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from toricperm.algebra.output_files import write_atomically
-from toricperm.algebra.progress import Progress, shown_progress
-from toricperm.data.ballots import listing
+from toricperm.algebra.limits import limited
+from toricperm.algebra.progress import Progress
 from toricperm.data.ranking_files import read_rankings
 from toricperm.display import Summarised, Summary
-from toricperm.errors import CouldNotFinish, InputError, TooLarge
+from toricperm.errors import CouldNotFinish, InputError, Stopped, TooLarge
 from toricperm.inference import fit_report
+from toricperm.inference.fit_cost import nominal_seconds, require_fit_memory
 from toricperm.inference.fit_report import figure, p_text
 from toricperm.inference.fit_result import Fit
-from toricperm.inference.fitting import FITTED_MODELS, fit, fitted_name
+from toricperm.inference.fitting import FITTED_MODELS, fit, fitted_name, named_model
 from toricperm.inference.goodness import chi_squared_tail
 from toricperm.inference.order_search import ORDERED_MODELS
 from toricperm.inference.plackett_luce import NoEstimate
+from toricperm.inference.watch import watched
 from toricperm.models.catalogue import MODEL_NAMES
-from toricperm.models.toric_model import format_count
+from toricperm.output_files import write_atomically
 from toricperm.spreadsheets import Table, spreadsheet_bytes
 from toricperm.text_files import FilePath
+from toricperm.wording import format_count, listing
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
     from toricperm.combinatorics.poset import Poset
+    from toricperm.data.ballots import Ballots
 
 SEARCHED_ITEMS = 10
+SEARCHED_ITEMS_IF_PARTIAL = 8
+_SECONDS_UNASKED = 30
 _BALLOTS_A_PARAMETER = 5
 
 # Each model, and the next larger ones. Plackett-Luce lies in S, as each denominator depends on a set alone.
@@ -210,19 +215,37 @@ class Comparison(Summarised):
         return "".join(summary.html() for summary in self._summaries())
 
 
+def _require_quick(name: str, ballots: Ballots, poset: Poset | None) -> None:
+    if name in MODEL_NAMES:
+        require_fit_memory(model := named_model(name, ballots, poset))
+        if nominal_seconds(model, ballots) > _SECONDS_UNASKED:
+            raise TooLarge(
+                f"On {ballots.n} items, a fit may take minutes or hours; to run it, name it in --models."
+            )
+
+
+def _not_fitted(errors: dict[str, Exception]) -> list[str]:
+    names: dict[str, list[str]] = {}
+    for name, error in errors.items():
+        names.setdefault(str(error).removesuffix("."), []).append(name)
+    return [f"Not fitted: {', '.join(names[why])}. {why[:1].upper()}{why[1:]}." for why in names]
+
+
 def compare(
     data: Any,
     models: Iterable[str] | None = None,
     *,
     search_order: bool | None = None,
     poset: Poset | None = None,
+    timeout: float | None = None,
     executor: Executor | None = None,
     progress: bool | Progress | None = None,
 ) -> Comparison:
-    """Fit the named models, by default all that can take these ballots.
+    """Fit the named models, by default all that can take these ballots in reasonable time.
 
     bi-L and bi-S are fitted in the given order and, if `search_order` (by default up to `SEARCHED_ITEMS`
-    items), in the best one too. The other arguments are those of `fit`.
+    items, or fewer if ballots are partial), in the best one too. The other arguments are those of `fit`.
+    After a timeout or Ctrl-C, the `partial` of `Stopped` compares the fits that had finished.
     """
     ballots = read_rankings(data)
     omitted: list[str] = []
@@ -233,28 +256,43 @@ def compare(
     else:
         names = ["plackett-luce"]
         omitted.append(f"{', '.join(MODEL_NAMES)} and mallows cannot be fitted to rankings of a subset.")
-    searching = ballots.n <= SEARCHED_ITEMS if search_order is None else search_order
+    most = SEARCHED_ITEMS if ballots.is_complete else SEARCHED_ITEMS_IF_PARTIAL
+    searching = ballots.n <= most if search_order is None else search_order
     jobs = [
         (name, s) for name in names for s in (False, True) if not s or (searching and name in ORDERED_MODELS)
     ]
     fits: list[Fit] = []
     errors: dict[str, Exception] = {}
-    with shown_progress(progress) as report:
-        for name, search in jobs:
-            if report:
-                report(f"fitting {name}")
-            try:
-                options = {"poset": poset, "executor": executor, "progress": report or False}
-                fits.append(fit(name, ballots, search_order=search, **options))  # type: ignore[arg-type]
-            except (NoEstimate, TooLarge, CouldNotFinish) as error:
-                errors[name + " (best order)" * search] = error
+    try:
+        with limited(timeout=timeout, progress=progress) as budget:
+            for name, search in jobs:
+                try:
+                    if models is None:
+                        _require_quick(name, ballots, poset)
+                    with watched(budget, f"fitting {name}"):
+                        fits.append(
+                            fit(
+                                name,
+                                ballots,
+                                search_order=search,
+                                poset=poset,
+                                executor=executor,
+                                progress=False,
+                            )
+                        )
+                except Stopped:
+                    raise
+                except (NoEstimate, TooLarge, CouldNotFinish) as error:
+                    errors[name + " (best order)" * search] = error
+    except Stopped as stop:
+        rest = [name + " (best order)" * search for name, search in jobs[len(fits) + len(errors) :]]
+        notes = omitted + _not_fitted(errors | dict.fromkeys(rest, stop))
+        stop.partial = Comparison(tuple(fits), tuple(notes), tuple(rest)) if fits else None
+        raise
     if not fits:
         raise next(iter(errors.values()), InputError("no model is named"))
-    for text in dict.fromkeys(map(str, errors.values())):
-        omitted.append(f"Not fitted: {', '.join(n for n, e in errors.items() if str(e) == text)}. {text}")
+    omitted += _not_fitted(errors)
     if search_order is None and not searching and any(f.name in ORDERED_MODELS for f in fits):
-        omitted.append(
-            f"Past {SEARCHED_ITEMS} items, the best order is searched for only with --search-order."
-        )
+        omitted.append(f"Past {most} items, the best order is searched for only with --search-order.")
     failed = tuple(name for name, error in errors.items() if isinstance(error, CouldNotFinish))
     return Comparison(tuple(fits), tuple(omitted), failed)

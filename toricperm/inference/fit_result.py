@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from toricperm.algebra.output_files import write_atomically
+from toricperm.checks import whole_number
 from toricperm.combinatorics.permutations import Ordering, Ranking, all_orderings
 from toricperm.data.ballots import BLANK, Ballots
 from toricperm.display import Summarised, Summary
@@ -19,8 +19,10 @@ from toricperm.errors import InputError
 from toricperm.inference import fit_report
 from toricperm.inference.estimate import Distribution, Estimate, Parameters
 from toricperm.inference.goodness import Cells, chi_squared_tail
+from toricperm.inference.watch import one_blas_thread
 from toricperm.models.ranking_model import RankingModel
 from toricperm.models.toric_model import ToricModel
+from toricperm.output_files import write_atomically
 from toricperm.spreadsheets import spreadsheet_bytes
 from toricperm.text_files import FilePath
 from toricperm_backends.budget import require_memory
@@ -153,7 +155,8 @@ class Fit(Summarised):
     def exact_test(self, **options: Any) -> Any:
         from toricperm.inference.exact.testing import exact_test
 
-        return exact_test(self, **options)
+        with one_blas_thread():
+            return exact_test(self, **options)
 
     def log_probabilities(self, orderings: Array) -> Array:
         """Take rows of positions in `items`; a row padded with -1 is a top-k prefix."""
@@ -171,7 +174,7 @@ class Fit(Summarised):
 
     def most_likely(self, count: int = 5) -> list[tuple[Ordering, float]]:
         names = self.require_ballots().items
-        rows = self.distribution.most_likely(count)
+        rows = self.distribution.most_likely(whole_number(count, "the number of orderings"))
         chances = np.exp(self.log_probabilities(rows)).tolist()
         return [(Ordering(names[item] for item in row), p) for row, p in zip(rows, chances, strict=True)]
 
@@ -191,8 +194,7 @@ class Fit(Summarised):
     def simulate(self, count: int, rng: Seed = None) -> Ballots | Array:
         """Draw complete ballots, or a table of counts, from the fitted law."""
         generator = np.random.default_rng(rng)
-        if not isinstance(count, int | np.integer) or count < 1:
-            raise InputError(f"the number to simulate must be a whole number from 1 up, not {count!r}")
+        count = whole_number(count, "the number to simulate")
         if not self.items:
             return generator.multinomial(count, np.exp(self._outcome_logs()))
         return Ballots.tally(self.items, self.distribution.sample(count, generator))

@@ -6,34 +6,38 @@ import os
 from concurrent.futures import Executor
 from dataclasses import replace
 from functools import lru_cache, partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from toricperm.algebra.arguments import in_outcome_order
 from toricperm.algebra.integer_matrices import integer_array
-from toricperm.algebra.progress import Progress, shown_progress
+from toricperm.algebra.limits import limited
+from toricperm.algebra.progress import Progress
+from toricperm.cell_values import MAX_COUNT
+from toricperm.checks import whole_number
 from toricperm.combinatorics.ideal_lattice import members
-from toricperm.data.ballot_reading import MAX_BALLOTS
-from toricperm.data.ballots import Ballots, shortened
+from toricperm.combinatorics.poset import Poset
+from toricperm.data.ballots import Ballots
 from toricperm.data.ranking_files import read_rankings
 from toricperm.errors import InputError
 from toricperm.inference import order_search
+from toricperm.inference.fit_cost import require_fit_memory
 from toricperm.inference.fit_result import Fit
 from toricperm.inference.mallows import estimate_mallows, item_levels
 from toricperm.inference.paths.estimation import STARTS, estimate_paths
 from toricperm.inference.paths.family import family_of
 from toricperm.inference.paths.observations import Observations
 from toricperm.inference.plackett_luce import estimate_plackett_luce
+from toricperm.inference.watch import watched
 from toricperm.models.catalogue import MODEL_NAMES, standard_name
 from toricperm.models.matrix_model import matrix_model
 from toricperm.models.path_model import PathModel
 from toricperm.models.ranking_model import RankingModel
 from toricperm.models.table_model import TableModel
-from toricperm.models.toric_model import ToricModel, format_count
+from toricperm.models.toric_model import ToricModel
+from toricperm.wording import format_count, shortened
 from toricperm_backends.sparse_rows import Array
-
-if TYPE_CHECKING:
-    from toricperm.combinatorics.poset import Poset
 
 _OTHER_MODELS = {"plackett-luce": estimate_plackett_luce, "mallows": estimate_mallows}
 FITTED_MODELS = (*MODEL_NAMES, *_OTHER_MODELS)
@@ -42,7 +46,7 @@ _ITEMS_WORTH_KEEPING = 10
 
 def fitted_name(name: str) -> str:
     """Return a model's name as `FITTED_MODELS` spells it."""
-    known = standard_name(name) or name.strip().lower().replace("_", "-").replace(" ", "-")
+    known = standard_name(str(name)) or str(name).strip().lower().replace("_", "-").replace(" ", "-")
     if known not in FITTED_MODELS:
         raise InputError(f'there is no model "{name}"; the models are {", ".join(FITTED_MODELS)}')
     return known
@@ -56,6 +60,7 @@ def fit(
     search_order: bool = False,
     poset: Poset | None = None,
     starts: int = STARTS,
+    timeout: float | None = None,
     executor: Executor | None = None,
     progress: bool | Progress | None = None,
 ) -> Fit:
@@ -65,16 +70,14 @@ def fit(
     `read_rankings` reads without options, or a count for each column of the matrix. `method` is "newton" or
     "ips", or for Plackett-Luce "mm" or "em"; L has a closed form. `search_order` chooses the order of the
     items for bi-L or bi-S, on `executor` if one is given. `poset`, on item names, constrains a named model.
-    `starts` is the number of starting points where the likelihood may have several maxima.
+    `starts` is the number of starting points where the likelihood may have several maxima. `timeout`
+    (seconds) and Ctrl-C raise `Stopped`.
     """
-    if starts < 1:
-        raise InputError(f"a fit needs at least one start, not {starts}")
+    starts = whole_number(starts, "the number of starts")
     if isinstance(model, str):
         model, data = fitted_name(model), read_rankings(data)
         if model not in _OTHER_MODELS:
-            _require_usable(model, data)
-            predecessors = None if poset is None else poset.masks_for(data.items)
-            model = _named_model(model, data.n, predecessors)
+            model = named_model(model, data, poset)
         elif poset is not None:
             raise InputError(f"{model} takes no constraints; the models that do are {', '.join(MODEL_NAMES)}")
     elif poset is not None:
@@ -84,9 +87,24 @@ def fit(
     name = model if isinstance(model, str) else model.name
     if search_order and not (isinstance(model, PathModel) and name in order_search.ORDERED_MODELS):
         raise InputError(f"only bi-L and bi-S have an order of the items to search for, not {name}")
-    again = partial(fit, model, method=method, search_order=search_order, starts=starts, progress=False)
+    if isinstance(model, PathModel):
+        require_fit_memory(model)
+    with limited(timeout=timeout, progress=progress) as budget, watched(budget, f"fitting {name}"):
+        return _fit(model, method, search_order, starts, data, executor)
+
+
+def _fit(
+    model: ToricModel | str,
+    method: str | None,
+    search_order: bool,
+    starts: int,
+    data: Any,
+    executor: Executor | None = None,
+) -> Fit:
+    name = model if isinstance(model, str) else model.name
+    again = partial(_fit, model, method, search_order, starts)
     if isinstance(model, str):
-        _require_usable(model, data)
+        _require_usable(model, data := read_rankings(data))
         return Fit(name, None, data, _OTHER_MODELS[model](data, method), again)
     if not isinstance(model, RankingModel):
         counts = _checked_counts(model, data)
@@ -95,8 +113,7 @@ def fit(
         return Fit(name, model, counts, estimate, again)
     ballots, search = _checked_ballots(model, data), None
     if search_order and isinstance(model, PathModel):
-        with shown_progress(progress) as report:
-            order, search = order_search.search_order(model, ballots, executor, report)
+        order, search = order_search.search_order(model, ballots, executor)
         ballots, model = ballots.reordered(ballots.items[item] for item in order), _relabelled(model, order)
     family = family_of(model)
     observed = Observations.of_ballots(family.graph, ballots)
@@ -104,7 +121,10 @@ def fit(
     return Fit(name, model, ballots, estimate, again, search)
 
 
-def _named_model(name: str, n: int, predecessors: tuple[int, ...] | None) -> PathModel:
+def named_model(name: str, ballots: Ballots, poset: Poset | None) -> PathModel:
+    """Return one of the six models on the items of these ballots."""
+    _require_usable(name, ballots)
+    n, predecessors = ballots.n, None if poset is None else Poset.of(poset).masks_for(ballots.items)
     return (_kept_model if n <= _ITEMS_WORTH_KEEPING else PathModel)(n, name, predecessors=predecessors)
 
 
@@ -128,7 +148,7 @@ def _require_usable(name: str, ballots: Ballots) -> None:
 def _checked_counts(model: ToricModel, data: Any) -> Array:
     if isinstance(data, Ballots | str | os.PathLike):
         raise InputError(f"the model {model.name} is fitted to a vector of counts, one for each column")
-    counts = integer_array(data, "the counts")
+    counts = integer_array(in_outcome_order(data, model.outcomes), "the counts")
     if isinstance(model, TableModel) and counts.shape == model.shape:
         if np.count_nonzero(counts) > np.count_nonzero(counts[model.cells]):
             raise InputError("the table has a count in a structural zero")
@@ -139,8 +159,8 @@ def _checked_counts(model: ToricModel, data: Any) -> Array:
         raise InputError(f"there are {len(counts):,} counts, but the model has {outcomes} outcomes")
     for position in np.flatnonzero(counts < 0)[:1]:
         raise InputError(f"count number {position + 1} is negative ({counts[position]})")
-    if not 0 < counts.sum(dtype=object) <= MAX_BALLOTS:
-        raise InputError(f"the counts must add up to a number from 1 to {MAX_BALLOTS:,}")
+    if not 0 < counts.sum(dtype=object) <= MAX_COUNT:
+        raise InputError(f"the counts must add up to a number from 1 to {MAX_COUNT:,}")
     counts = counts.astype(np.int64)
     counts.flags.writeable = False
     return counts

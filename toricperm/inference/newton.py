@@ -9,6 +9,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from toricperm.errors import CouldNotFinish
+from toricperm.inference.watch import check_limits
 from toricperm_backends.sparse_rows import Array
 
 TOLERANCE = 1e-7
@@ -16,6 +17,7 @@ MAX_STEPS = 1000
 _LEAST_DAMPING = 1e-14
 _LONGEST_STEP = 10.0
 _RIDGE = 1e-3
+_PACE_STEPS = 4
 _PLATEAU_STEPS = 50
 _PLATEAU_RISE = 1e-3
 
@@ -65,6 +67,7 @@ def maximise(
     damping, values = _LEAST_DAMPING, [-np.inf] * _PLATEAU_STEPS
     tolerance = max(tolerance, 1e-17 * abs(point.value))
     for iteration in range(1, MAX_STEPS + 1):
+        check_limits(f"step {iteration}")
         solve = _cholesky_solver(point) if objective.dense else _gradient_solver(objective, theta, point)
         while True:
             step, least_pivot = solve(damping)
@@ -84,6 +87,9 @@ def maximise(
         # On a curved ridge that rises ever more slowly, the steps stay damped and never become small.
         if settled or (values[-1] - values[-_PLATEAU_STEPS] < _PLATEAU_RISE and _stationary(point)):
             return Maximum(theta, point.value, step, damping < 1e-12 and least_pivot > 1e-9, iteration)
+        # Damped steps say little of what is left to gain, so judge by the recent pace.
+        if not objective.concave and point.value + 2 * (point.value - values[-_PACE_STEPS]) + 1 < rival:
+            return Maximum(theta, point.value, step, False, iteration)
         if size >= 1:
             damping = max(damping / (1000 if objective.concave else 10), _LEAST_DAMPING)
     raise CouldNotFinish(f"the fit did not converge in {MAX_STEPS} steps of Newton's method")
@@ -150,6 +156,7 @@ def _gradient_solver(objective: Objective, theta: Array, point: Point) -> Solver
         for index in range(2000):
             if norm <= max(1e-3 * first * min(first, 1) ** 0.5, 1e-6 * first, 1e-20):
                 break
+            check_limits()
             length = 1e-6 / np.abs(direction).max()
             product = (point.gradient - objective(theta + length * direction).gradient) / length
             product += damping * scale * direction

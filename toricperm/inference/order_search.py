@@ -1,6 +1,6 @@
 """The order of the items under which bi-L or bi-S fits best."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
 
@@ -15,6 +15,7 @@ from toricperm.inference.paths.family import family_of
 from toricperm.inference.paths.graph import Graph
 from toricperm.inference.paths.likelihood import Likelihood
 from toricperm.inference.paths.observations import Observations
+from toricperm.inference.watch import check_limits, one_blas_thread, watched
 from toricperm.models.path_model import PathModel
 from toricperm_backends.budget import Budget, available_cores
 from toricperm_backends.jobs import jobs_within
@@ -26,7 +27,6 @@ _ITEMS_WORTH_THREADS = 9
 _BETTER = 1e-3
 
 Order = tuple[int, ...]
-Progress = Callable[[str], None] | None
 
 
 @dataclass(frozen=True)
@@ -76,28 +76,29 @@ class _Scorer:
 
 
 def search_order(
-    model: PathModel, ballots: Ballots, executor: Executor | None = None, progress: Progress = None
+    model: PathModel, ballots: Ballots, executor: Executor | None = None
 ) -> tuple[Order, OrderSearch]:
     """Return the best order, as positions in `ballots.items`. The result does not depend on the executor."""
     scorer, n = _Scorer(model, ballots), model.n
     scores: dict[Order, float] = {}
     threads = available_cores() if n >= _ITEMS_WORTH_THREADS else 1
-    with jobs_within(Budget(threads=threads, progress=progress, executor=executor)) as jobs:
+    budget = Budget(threads=threads, progress=check_limits, executor=executor)
+    with one_blas_thread(), jobs_within(budget) as jobs:
 
         def score(orders: Sequence[Order], rival: float = -np.inf) -> Order:
             size = -(-len(orders) // 16)
             parts = [orders[first : first + size] for first in range(0, len(orders), size)]
             futures = [jobs.submit(_scores, scorer, rival, part) for part in parts]
             for part, future in zip(parts, futures, strict=True):
-                status = f"{model.name}: fitted {len(scores):,} orders of the items"
+                status = f"{len(scores):,} orders of the items"
                 scores.update(zip(part, jobs.result(future, status), strict=True))
             top = max(scores[order] for order in orders)
             return next(order for order in orders if scores[order] > top - _BETTER / 10)
 
+        best = score(starts := list(dict.fromkeys(map(canonical, _starting_orders(ballots)))))
         if n <= EXHAUSTIVE_ITEMS:
-            best = score(sorted(set(map(canonical, all_orderings(n).tolist()))))
+            best = score(sorted(set(map(canonical, all_orderings(n).tolist()))), scores[best])
         else:
-            score(starts := list(dict.fromkeys(map(canonical, _starting_orders(ballots)))))
             for order in sorted(starts, key=scores.__getitem__, reverse=True):
                 while batch := list(dict.fromkeys(o for o in _neighbours(order) if o not in scores))[:_BATCH]:
                     if scores[challenger := score(batch, scores[order])] > scores[order] + _BETTER:
@@ -107,11 +108,8 @@ def search_order(
 
 
 def _scores(scorer: _Scorer, rival: float, orders: Sequence[Order], budget: Budget) -> list[float]:
-    values = []
-    for order in orders:
-        budget.check()
-        values.append(scorer(rival, order))
-    return values
+    with watched(budget):
+        return [scorer(rival, order) for order in orders]
 
 
 def _starting_orders(ballots: Ballots) -> Iterator[list[int]]:

@@ -10,6 +10,7 @@ from toricperm.inference.estimate import Distribution, Estimate, Parameters, cho
 from toricperm.inference.newton import Point, maximise
 from toricperm.inference.plackett_luce_existence import NoEstimate, require_estimate
 from toricperm.inference.plackett_luce_likelihood import Stages
+from toricperm.inference.watch import check_limits
 from toricperm_backends.budget import require_memory
 from toricperm_backends.sparse_rows import Array
 
@@ -116,6 +117,7 @@ def _fixed_point(stages: Stages, method: str) -> tuple[Array, int]:
         appearances[:] = stages.counts.sum()
     worths = np.full(stages.n, 1 / stages.n)
     for iteration in range(1, MAX_ITERATIONS + 1):
+        check_limits(f"step {iteration}")
         exposure = stages.sums(worths)[1]
         if method == "mm":
             new = stages.wins / exposure

@@ -3,23 +3,34 @@
 import json
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from toricperm.cli import fit_arguments as given
+from toricperm.cli.options import Timeout
 from toricperm.display import plain_text
-from toricperm.errors import CouldNotFinish
+from toricperm.errors import CouldNotFinish, Stopped
+
+if TYPE_CHECKING:
+    from toricperm.inference.comparison import Comparison
 
 Models = Annotated[str | None, typer.Option("--models", metavar="L,S,...", help="Fit only these models.")]
 SearchOrder = Annotated[
     bool | None,
     typer.Option(
         "--search-order/--no-search-order",
-        help="Also fit bi-L and bi-S in the best order of the items; by default up to 10 items.",
+        help="Also fit bi-L and bi-S in their best order; by default up to 10 items (8 for partial ballots).",
         show_default=False,
     ),
 ]
+
+
+def _show(comparison: "Comparison", as_json: bool) -> None:
+    print(json.dumps(comparison.to_list(), allow_nan=False) if as_json else comparison)
+    if as_json:
+        for note in comparison.omitted:
+            print(f"toricperm: {plain_text(note)}", file=sys.stderr)
 
 
 def command(
@@ -32,6 +43,7 @@ def command(
     models: Models = None,
     search_order: SearchOrder = None,
     poset: given.PosetFile = None,
+    timeout: Timeout = None,
     output: given.Output = None,
     as_json: given.Json = False,
 ) -> None:
@@ -41,11 +53,15 @@ def command(
     from toricperm.inference.comparison import compare
 
     constraints = given.poset_from_arguments(poset, ballots)
-    comparison = compare(ballots, given.names_in(models), search_order=search_order, poset=constraints)
-    print(json.dumps(comparison.to_list(), allow_nan=False) if as_json else comparison)
-    if as_json:
-        for note in comparison.omitted:
-            print(f"toricperm: {plain_text(note)}", file=sys.stderr)
+    try:
+        comparison = compare(
+            ballots, given.names_in(models), search_order=search_order, poset=constraints, timeout=timeout
+        )
+    except Stopped as stop:
+        if stop.partial is not None:
+            _show(stop.partial, as_json)
+        raise
+    _show(comparison, as_json)
     if output:
         comparison.save(output)
     if comparison.failed:

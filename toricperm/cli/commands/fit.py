@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from toricperm.cli import fit_arguments as given
+from toricperm.cli.options import Timeout
 
 Method = Annotated[
     str | None,
@@ -26,6 +27,7 @@ def command(
     matrix: given.MatrixFile = None,
     counts: given.CountsFile = None,
     method: Method = None,
+    timeout: Timeout = None,
     output: given.Output = None,
     as_json: given.Json = False,
 ) -> None:
@@ -44,6 +46,7 @@ def command(
         counts=counts,
         poset=poset,
         method=method,
+        timeout=timeout,
     )
     print(json.dumps(fitted.to_dict(), allow_nan=False) if as_json else fitted)
     if output:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from toricperm.errors import CouldNotFinish
+from toricperm.errors import CouldNotFinish, Stopped
 from toricperm.inference.newton import Maximum, independent_part, maximise
 from toricperm.inference.paths import facial
 from toricperm.inference.paths.family import Face, Family
@@ -54,6 +54,8 @@ def from_several_starts(
     for index in range(starts):
         try:
             found.append(_climb(face, observed, rng.normal(0, spread, size) * (index > 0)))
+        except Stopped:
+            raise
         except CouldNotFinish as error:
             failure = error
     if not found:
@@ -81,6 +83,8 @@ def _limit(face: Face, observed: Observations, maximum: Maximum) -> tuple[Face, 
         return None
     try:
         polished = _climb(smaller, observed, _nearest(smaller, face.weights(maximum.theta)))
+    except Stopped:
+        raise
     except CouldNotFinish:
         return None
     polished = replace(polished, iterations=maximum.iterations + polished.iterations)

@@ -11,6 +11,7 @@ from toricperm.algebra.faces import facial_set
 from toricperm.errors import CouldNotFinish
 from toricperm.inference.newton import Maximum, null_space
 from toricperm.inference.paths.family import Face, Family
+from toricperm.inference.watch import check_limits
 from toricperm_backends.sparse_rows import Array
 
 _EDGES_FOR_ONE_PROGRAMME = 600
@@ -114,6 +115,7 @@ def _by_cutting_planes(face: Face, known: Array) -> Array | None:
     mean = graph.flows(anywhere) @ face.statistics @ directions - level
     paths, cuts = graph.walk(anywhere, 4 * size + 20, rng), np.zeros((0, size))
     for _ in range(_ROUNDS):
+        check_limits("facial set")
         totals = sum(face.statistics[column] for column in paths.T) @ directions - level
         cuts = np.unique(np.vstack([cuts, np.round(totals, 9)]), axis=0)
         solution = linprog(mean / max(np.abs(mean).max(), 1e-300), cuts, np.zeros(len(cuts)), bounds=(-1, 1))

@@ -10,6 +10,7 @@ import numpy as np
 
 from toricperm.combinatorics.ideal_lattice import IdealLattice
 from toricperm.inference.paths import kernels
+from toricperm.inference.watch import check_limits
 from toricperm_backends.budget import require_memory
 from toricperm_backends.sparse_rows import Array, offsets
 
@@ -141,6 +142,7 @@ class Graph:
         half, means = np.empty((size, size)), np.empty((len(origins), size))
         block = max(_BLOCK_ENTRIES // self.nodes, 8)
         for low in range(0, size, block):
+            check_limits("covariance of the statistics")
             width = min(block, size - low)
             strip, onward = np.zeros((size, width)), np.zeros((self.nodes, width))
             kernels.second_moments(self.starts, self.targets, chances, flows, *sparse, low, strip, onward)

@@ -4,6 +4,7 @@ import numpy as np
 
 from toricperm.errors import CouldNotFinish, InputError
 from toricperm.inference.paths.family import Face, Family
+from toricperm.inference.watch import check_limits
 from toricperm_backends.sparse_rows import Array
 
 MAX_CYCLES = 20_000
@@ -42,6 +43,7 @@ def scaled_weights(face: Face, counts: Array, total: float) -> tuple[Array, int]
     for cycle in range(1, MAX_CYCLES + 1):
         worst = 0.0
         for part, transposed, observed in steps:
+            check_limits(f"cycle {cycle}")
             fitted = transposed @ graph.flows(graph.backward(weights)[1])
             seen = observed > 0
             logs = np.zeros(len(observed))
