@@ -1,8 +1,6 @@
 """4ti2, as a subprocess."""
 
-import os
 import re
-import shutil
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -26,16 +24,7 @@ _SMALL_ENTRY = 16
 
 
 def _installed() -> tuple[str, str] | None:
-    """Return the path of the program `markov` and its version. The variable may name it, or its folder."""
-    chosen = os.environ.get(VARIABLE) or None
-    if chosen and not os.path.isdir(chosen):
-        candidates = [shutil.which(chosen)]
-    else:
-        candidates = [shutil.which(name, path=chosen) for name in _MARKOV_NAMES]
-    for path in map(os.path.abspath, filter(None, candidates)):
-        if version := re.search(r"4ti2 version (\S+)", process.version_text(path)):
-            return path, version[1]
-    return None
+    return process.find_program(VARIABLE, _MARKOV_NAMES, r"4ti2 version (\S+)")
 
 
 class FourTi2Backend(Backend):

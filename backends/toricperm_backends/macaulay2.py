@@ -1,8 +1,5 @@
 """Macaulay2, as a subprocess. Only numbers go into its scripts, and it never calls 4ti2."""
 
-import os
-import re
-import shutil
 from collections.abc import Sequence
 from fractions import Fraction
 from pathlib import Path
@@ -23,13 +20,7 @@ _LARGEST_DEGREE = 2**30
 
 
 def _installed() -> tuple[str, str] | None:
-    """Return the program's path and version. The variable may name it, or its folder."""
-    chosen = os.environ.get(VARIABLE) or "M2"
-    path = (
-        shutil.which("M2", path=chosen) if os.path.isdir(chosen) and chosen != "M2" else shutil.which(chosen)
-    )
-    version = re.match(r"\d+\.\S+", process.version_text(os.path.abspath(path))) if path else None
-    return (os.path.abspath(path), version[0]) if path and version else None
+    return process.find_program(VARIABLE, ["M2"], r"^(\d+\.\S+)")
 
 
 def _literal(value: Any) -> str:

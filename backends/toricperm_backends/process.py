@@ -1,6 +1,8 @@
 """The only place that starts programs. Each runs in a new folder and its own process group."""
 
 import os
+import re
+import shutil
 import signal
 import subprocess
 import tempfile
@@ -103,10 +105,26 @@ def run(
 
 
 @cache
-def version_text(program: str) -> str:
+def _version_text(program: str) -> str:
     """Return what `program --version` prints, or nothing if it does not run."""
     with workspace() as folder:
         try:
             return run(program, [program, "--version"], folder, Budget(timeout=20))
         except CouldNotFinish:
             return ""
+
+
+def find_program(variable: str, names: Sequence[str], version: str) -> tuple[str, str] | None:
+    """Return the path and version of the first of `names` whose --version matches the pattern `version`.
+
+    The environment `variable` may name the program, or a folder to search in place of PATH.
+    """
+    chosen = os.environ.get(variable) or None
+    if chosen and (chosen in names or not os.path.isdir(chosen)):
+        candidates = [shutil.which(chosen)]
+    else:
+        candidates = [shutil.which(name, path=chosen) for name in names]
+    for path in map(os.path.abspath, filter(None, candidates)):
+        if found := re.search(version, _version_text(path)):
+            return path, found[1]
+    return None

@@ -1,4 +1,3 @@
-from itertools import combinations
 from math import comb
 
 import numpy as np
@@ -8,13 +7,14 @@ from hypothesis import strategies as st
 
 import toricperm as tp
 from tests import oracle
+from tests.poset_oracle import generating_relations
 from toricperm.combinatorics.ideal_lattice import IdealLattice, count_ideals
 
 
 @st.composite
 def posets(draw):
-    n = draw(st.integers(2, 6))
-    relations = draw(st.sets(st.sampled_from(list(combinations(draw(st.permutations(range(n))), 2)))))
+    elements, pairs = draw(generating_relations(2, 6))
+    n, relations = len(elements), [(a - 1, b - 1) for a, b in pairs]
     return n, relations, [sum(1 << a for a, b in relations if b == item) for item in range(n)]
 
 

@@ -7,10 +7,12 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy.optimize import linprog, minimize
-from scipy.special import gammaln, log_softmax, softmax
+from scipy.optimize import minimize
+from scipy.special import log_softmax
 
 import toricperm as tp
+from tests.ballot_oracle import facial_set
+from tests.inference.exact.brute_force import null_law
 from tests.oracle import MODELS, connects, fibres, orderings, ranking_matrix
 from tests.poset_oracle import generating_relations
 
@@ -33,14 +35,8 @@ def full_matrix(name, n, relations):
 
 
 def brute_force_fit(matrix, counts):
-    """Return the fitted counts and df: a linear program for each empty cell, then a general optimiser."""
-    cells = np.eye(len(counts))
-    face = np.array(
-        [
-            c > 0 or -linprog(-cell, A_eq=matrix, b_eq=matrix @ counts).fun > 1e-7
-            for c, cell in zip(counts, cells, strict=True)
-        ]
-    )
+    """Return the fitted counts and df: a general optimiser on the facial set."""
+    face = facial_set(matrix, counts)
     kept, seen = matrix[:, face], counts[face]
 
     def loss(point):
@@ -87,24 +83,11 @@ def test_a_fit_matches_brute_force_on_the_boundary_too(case, name, size):
     assert fit.log_likelihood == pytest.approx(counts[counts > 0] @ np.log(expected[counts > 0] / size))
 
 
-def tables_with(matrix, totals):
-    """Yield every vector of counts that the matrix takes to these totals."""
-    if not matrix.shape[1] or (totals[~matrix.any(axis=1)]).any():
-        yield from [] if totals.any() else [()]
-        return
-    for count in range(totals[matrix[:, 0] > 0].min() + 1):
-        for rest in tables_with(matrix[:, 1:], totals - count * matrix[:, 0]):
-            yield count, *rest
-
-
 def brute_force_p_value(matrix, counts):
     """Return the chance on the fibre of a Pearson statistic as large as that of the counts."""
-    tables, expected = (
-        np.array(list(tables_with(matrix, matrix @ counts))),
-        brute_force_fit(matrix, counts)[0],
-    )
-    pearson = (np.vstack([tables, counts]) ** 2 / np.where(expected, expected, 1)).sum(axis=1)
-    return softmax(-gammaln(tables + 1).sum(axis=1)) @ (pearson[:-1] >= pearson[-1] - 1e-5)
+    law, expected = null_law(matrix, counts), brute_force_fit(matrix, counts)[0]
+    pearson = (np.vstack([*law, counts]) ** 2 / np.where(expected, expected, 1)).sum(axis=1)
+    return np.array(list(law.values())) @ (pearson[:-1] >= pearson[-1] - 1e-5)
 
 
 @pytest.mark.parametrize("name", MODELS)

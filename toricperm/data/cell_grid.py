@@ -92,6 +92,3 @@ class Grid:
             if (value := read(self.words[code])) is not None:
                 values[code] = value
         return values
-
-    def first_line(self, code: int) -> int:
-        return int(self.lines[(self.codes == code).any(axis=1).argmax()])
