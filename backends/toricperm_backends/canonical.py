@@ -13,8 +13,6 @@ from toricperm_backends.row_order import tidy
 from toricperm_backends.sparse_rows import SparseRows, exact_array
 from toricperm_backends.unbounded import lifts, unit_moves
 
-__all__ = ["canonical_basis", "tidy"]
-
 
 def _minimal(matrix: SparseRows, moves: SparseRows, budget: Budget) -> SparseRows:
     from toricperm_backends.native.hashing import row_space_hash
@@ -33,8 +31,8 @@ def _minimal(matrix: SparseRows, moves: SparseRows, budget: Budget) -> SparseRow
     )
 
 
-def _checked(matrix: SparseRows, moves: SparseRows) -> SparseRows:
-    if not in_kernel(matrix, moves).all():
+def _checked(matrix: SparseRows, moves: SparseRows, budget: Budget) -> SparseRows:
+    if not in_kernel(matrix, moves, budget.check).all():
         raise Unsupported("the backend gave a wrong answer: a move is not in the matrix's kernel")
     return moves
 
@@ -44,11 +42,11 @@ def canonical_basis(matrix: SparseRows, generators: Generators, budget: Budget) 
 
     Moves too large for the native kernels are only checked and sorted, and are minimal if the backend's were.
     """
-    moves, minimal = _checked(matrix, generators.moves), generators.minimal
+    moves, minimal = _checked(matrix, generators.moves, budget), generators.minimal
     if generators.complete and not generators.canonical:
         try:
             moves, minimal = _minimal(matrix, moves, budget), True
         except Unsupported:
-            return replace(generators, moves=tidy(moves))
-        _checked(matrix, moves)
-    return replace(generators, moves=tidy(moves), minimal=minimal, canonical=minimal)
+            return replace(generators, moves=tidy(moves, budget.check))
+        _checked(matrix, moves, budget)
+    return replace(generators, moves=tidy(moves, budget.check), minimal=minimal, canonical=minimal)

@@ -1,5 +1,6 @@
 """Exact facts about the integer kernel and the row space of a matrix."""
 
+from collections.abc import Callable
 from math import gcd
 
 import numpy as np
@@ -166,6 +167,7 @@ def images(vectors: SparseRows, packed: Array) -> Array:
     return result
 
 
-def in_kernel(matrix: SparseRows, moves: SparseRows) -> Array:
+def in_kernel(matrix: SparseRows, moves: SparseRows, check: Callable[[], None] = lambda: None) -> Array:
     """Return, for each move, whether the matrix sends it to zero. The arithmetic is exact."""
-    return ~(images(moves, packed_columns(matrix, max(largest_norm(moves), 1))) != 0).any(axis=1)
+    packed = packed_columns(matrix, max(1, *map(largest_norm, moves.pieces(check))))
+    return np.concatenate([~(images(piece, packed) != 0).any(axis=1) for piece in moves.pieces(check)])

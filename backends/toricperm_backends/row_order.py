@@ -1,8 +1,10 @@
 """Sorting and numbering sparse rows."""
 
+from collections.abc import Callable
+
 import numpy as np
 
-from toricperm_backends.sparse_rows import Array, SparseRows, largest_entry
+from toricperm_backends.sparse_rows import ROWS_AT_ONCE, Array, SparseRows, largest_entry
 
 
 def ranked_rows(rows: SparseRows) -> tuple[Array, Array]:
@@ -32,13 +34,32 @@ def ranked_rows(rows: SparseRows) -> tuple[Array, Array]:
     return order[is_new], places
 
 
-def tidy(moves: SparseRows) -> SparseRows:
-    """Return the distinct non-zero moves, each with its first entry positive, in order of degree."""
-    moves = moves.without_zero_rows()
-    flipped = np.repeat(moves.values[moves.starts[:-1]] < 0, moves.lengths)
-    moves = moves.with_values(np.where(flipped, -moves.values, moves.values))
+def _degrees(moves: SparseRows) -> Array:
     ones = np.ones(moves.width, np.int64)
     positive = moves.with_values(np.maximum(moves.values, 0)).dot(ones)
-    degrees = np.maximum(positive, positive - moves.dot(ones))
+    return np.maximum(positive, positive - moves.dot(ones))
+
+
+def _sorted(moves: SparseRows, degrees: Array) -> SparseRows:
+    flipped = np.repeat(moves.values[moves.starts[:-1]] < 0, moves.lengths)
+    moves = moves.with_values(np.where(flipped, -moves.values, moves.values))
     distinct = ranked_rows(moves)[0]
     return moves.take(distinct[degrees[distinct].argsort(kind="stable")])
+
+
+def tidy(moves: SparseRows, check: Callable[[], None] = lambda: None) -> SparseRows:
+    """Return the distinct non-zero moves, each with its first entry positive, in order of degree."""
+    moves = moves.without_zero_rows()
+    if len(moves) <= ROWS_AT_ONCE:
+        return _sorted(moves, _degrees(moves))
+    # Moves of one degree and first column stay together, so many moves can be sorted piece by piece.
+    degrees = np.concatenate([_degrees(piece) for piece in moves.pieces(check)])
+    kinds = np.searchsorted(np.unique(degrees), degrees) * moves.width + moves.columns[moves.starts[:-1]]
+    check()
+    order = kinds.astype(np.min_scalar_type(kinds.max())).argsort(kind="stable")
+    cuts = np.unique(np.searchsorted(kinds[order], kinds[order[ROWS_AT_ONCE::ROWS_AT_ONCE]]))
+    parts = []
+    for rows in np.split(order, cuts):
+        check()
+        parts.append(_sorted(moves.take(rows), degrees[rows]))
+    return SparseRows.stack(parts)

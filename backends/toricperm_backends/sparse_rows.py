@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 Array = NDArray[Any]
 SAFE_INTEGER = 2**62
+ROWS_AT_ONCE = 50_000
 
 
 def exact_array(values: Any) -> Array:
@@ -119,6 +120,14 @@ class SparseRows:
         starts = offsets(lengths)
         entries = np.repeat(self.starts[rows] - starts[:-1], lengths) + np.arange(starts[-1])
         return SparseRows(starts, self.columns[entries], self.values[entries], self.width)
+
+    def pieces(self, check: Callable[[], None] = lambda: None) -> Iterator[SparseRows]:
+        """Yield at least one run of consecutive rows, calling `check` before each, so that long work can stop."""
+        for first in range(0, max(len(self), 1), ROWS_AT_ONCE):
+            check()
+            starts = self.starts[first : first + ROWS_AT_ONCE + 1]
+            entries = slice(starts[0], starts[-1])
+            yield SparseRows(starts - starts[0], self.columns[entries], self.values[entries], self.width)
 
     def where(self, keep: Array) -> SparseRows:
         """Return a copy with only the stored entries that `keep` marks."""

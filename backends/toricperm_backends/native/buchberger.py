@@ -284,7 +284,7 @@ def _settle(store: Store, shared: Shared, work: Workspace, first: int, second: i
         side = -lead if lead else leading_sign(work)
         if not side:
             break
-        if ask(store, work, side) <= shared.tally[KNOWN_DEGREE] and common < store.tally[ACTIVE]:
+        if 0 < ask(store, work, side) <= shared.tally[KNOWN_DEGREE] and common < store.tally[ACTIVE]:
             break
         divisor = next_divisor(store, work, side, 0, work.tally[SEEN])
         if divisor >= 0:
@@ -299,7 +299,7 @@ def _settle(store: Store, shared: Shared, work: Workspace, first: int, second: i
                 return status
             catch_up(store, work)
             lead = 0
-    return RUNNING
+    return OVERFLOW if overflowed(work) else RUNNING
 
 
 @bare_kernel

@@ -55,6 +55,7 @@ class Points(NamedTuple):
     notes: Array
     slots: Array
     hashes: Array
+    limit: Array
 
 
 class Findings(NamedTuple):
@@ -113,7 +114,7 @@ def _search_group(
         rule = -1
         while True:
             room = len(points.rows.values) - points.rows.starts[count]
-            if count == len(points.notes) or room < len(work.vector) or overflowed(work):
+            if count >= points.limit[0] or room < len(work.vector) or overflowed(work):
                 clear(work)
                 return -count
             point = _register(work, points, count, side)
@@ -162,6 +163,8 @@ def _search(
         if count < 0 or overflowed(work):
             for side in sides:
                 found.seeds[side] = TOO_MANY_POINTS
+            # The caller now needs a Gröbner basis anyway, and with one, long searches no longer pay.
+            points.limit[0] = min(points.limit[0], 16)
         best = 0
         for point in range(count):
             if point == best or _precedes(rows, point, best):
@@ -220,10 +223,12 @@ def find_components(
     point_limit = max(point_limit, 4 * int(np.diff(starts).max()))
     entries = point_limit * min(moves.width, 2 * int(moves.lengths.max())) + moves.width
 
+    limit = np.array([point_limit])
+
     def search(first: int, end: int) -> list[tuple[SparseRows, Array]]:
         slots = np.zeros(2 << point_limit.bit_length(), np.int64)
         notes = np.empty((point_limit, 2), np.int64)
-        points = Points(blank_rows(point_limit, entries), notes, slots, random_words(moves.width))
+        points = Points(blank_rows(point_limit, entries), notes, slots, random_words(moves.width), limit)
         found = Findings(seeds, blank_rows(8 * point_limit, 2 * entries), np.empty(8 * point_limit, np.int64))
         work, span, parts = new_workspace(store, moves.width), np.array([first, end]), []
         while span[0] < end:

@@ -13,6 +13,7 @@ from toricperm_backends.errors import Unsupported
 from toricperm_backends.flag import Flag
 from toricperm_backends.lattice import echelon_kernel, lll
 from toricperm_backends.native.completion import Completion
+from toricperm_backends.native.residues import groebner_by_residues, is_worth_tabulating
 from toricperm_backends.native.store import LARGEST, TOO_LARGE
 from toricperm_backends.sparse_rows import Array, SparseRows, exact_array, largest_entry
 from toricperm_backends.tableau import scaled_rows
@@ -20,15 +21,14 @@ from toricperm_backends.unbounded import unit_moves
 
 _SHARE_OF_NEW_GRADING = 0.3
 _MOVES_PER_NEWTON_STEP = 40
+_REDUCED_AT_ONCE = 250
 
 
-def _connecting(vectors: Array, free: slice) -> Array:
-    """Turn a basis of a layer's lattice, which has full rank on its `free` variables, into a Markov basis there.
+def _with_positive_vector(vectors: Array, free: Array) -> Array:
+    """Return short vectors of a lattice that has full rank on the variables `free`: a basis, and a positive one.
 
-    A basis and one positive vector will do: enough of that vector makes room for any other step.
+    They are a Markov basis on those variables, since enough of the positive one makes room for any other step.
     """
-    if (vectors[:, free] == np.eye(len(vectors), dtype=int)).all():
-        return vectors
     vectors = lll(vectors)
     if largest_entry(vectors) >= LARGEST:
         raise Unsupported(TOO_LARGE)
@@ -40,6 +40,22 @@ def _connecting(vectors: Array, free: slice) -> Array:
         if (positive[free] > 0).all():
             return exact_array(np.vstack([vectors, positive]))
     raise Unsupported(TOO_LARGE)
+
+
+def _layer_moves(vectors: Array, free: Array, budget: Budget) -> SparseRows:
+    """Turn a basis of a layer's lattice, triangular on the variables `free`, into a Markov basis on those."""
+    entangled = ((vectors[:, free] != np.eye(len(free), dtype=int)).any(axis=0)).nonzero()[0]
+    if not len(entangled):
+        return SparseRows.from_dense(vectors)
+    # Every other variable occurs in one vector only, so a wide layer can be reduced a batch at a time.
+    plain, parts = np.delete(np.arange(len(free)), entangled), []
+    for batch in np.array_split(plain, 1 + len(plain) // _REDUCED_AT_ONCE):
+        budget.check()
+        chosen = np.sort(np.append(batch, entangled))
+        used = vectors[chosen].any(axis=0).nonzero()[0]
+        moves = _with_positive_vector(vectors[chosen][:, used], np.searchsorted(used, free[chosen]))
+        parts.append(SparseRows.from_dense(moves).renumbered(used, vectors.shape[1]))
+    return SparseRows.stack(parts)
 
 
 def _next_grading(flag: Flag, k: int, grading: Array, steps: int) -> Array:
@@ -82,10 +98,18 @@ class Lifting:
         """Take in the next layer, unless its Gröbner basis grows past `size_limit`."""
         flag, k = self._flag, self._lifted
         first, end = flag.layer(k)
+        if len(flag.rows) == 1 and is_worth_tabulating(flag.rows[0, :end]):
+            self._moves, self._lifted = (
+                groebner_by_residues(flag.rows[0, :end], self._moves.width, self._budget),
+                1,
+            )
+            return True
         # Each earlier layer has one basic position, and one kernel vector for each of its others.
         if end - first > 1:
-            vectors = _connecting(self._kernel[first - k : end - k - 1], slice(first, end - 1))
-            self._moves = SparseRows.stack([self._moves, SparseRows.from_dense(vectors)])
+            moves = _layer_moves(
+                self._kernel[first - k : end - k - 1], np.arange(first, end - 1), self._budget
+            )
+            self._moves = SparseRows.stack([self._moves, moves])
         if self.remaining == 1 and len(self._start):
             self._moves = SparseRows.stack([self._moves, self._start])
         # The old grading puts multiples after what they are multiples of; the new one finds minimal moves first.

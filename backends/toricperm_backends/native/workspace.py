@@ -164,7 +164,7 @@ def leading_sign(work: Workspace) -> int:
 
 @inlined
 def ask(store: Store, work: Workspace, sign: int) -> int:
-    """Make one side the query, and return its total degree."""
+    """Make one side the query, and return its total degree, or else a number of at least 2^32."""
     size = degree = 0
     for word in range(work.signs.shape[1]):
         bits = work.signs[POSITIVE if sign > 0 else NEGATIVE, word] & work.signs[IS_ACTIVE, word]
@@ -174,7 +174,7 @@ def ask(store: Store, work: Workspace, sign: int) -> int:
             work.query[size, 0] = store.slice_of[0, variable]
             work.query[size, 1] = slice_above(store, variable, sign * work.vector[variable])
             size += store.slice_of[0, variable] != 0
-            degree += sign * work.vector[variable]
+            degree += min(sign * work.vector[variable], 2**32)
     work.tally[QUERY_SIZE] = size
     return degree
 
