@@ -19,12 +19,8 @@ def three_way(*shape):
     return log_linear(shape, list(combinations(range(3), 2)))
 
 
-def graphical(levels, edges):
-    return log_linear(levels, edges)
-
-
 def cycle(*levels):
-    return graphical(levels, [(v, (v + 1) % len(levels)) for v in range(len(levels))])
+    return log_linear(levels, [(v, (v + 1) % len(levels)) for v in range(len(levels))])
 
 
 def with_zeros(matrix, removed, rng):

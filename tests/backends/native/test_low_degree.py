@@ -12,7 +12,7 @@ def matrices():
         yield np.random.default_rng(seed).integers(1, 4, (1 + seed % 3, 7))
 
 
-@pytest.mark.parametrize("matrix", matrices())
+@pytest.mark.parametrize("matrix", list(matrices()))
 def test_listing_fibres_gives_the_low_moves_of_the_whole_basis(matrix):
     whole = tp.markov_basis(matrix, "native").to_array()
     for degree in 1, 2, 3, 4, 12:

@@ -120,6 +120,21 @@ def test_larger_dense_matrices_agree_with_4ti2_on_one_thread_and_two(shape, larg
         assert native(matrix, threads=1).moves == native(matrix, threads=2).moves == theirs
 
 
+def test_a_knapsack_gets_one_basis_from_residues_and_from_buchberger():
+    for seed in range(30):
+        rng = np.random.default_rng(seed)
+        row = rng.integers(0 if seed % 5 else 100, 300, rng.integers(2, 12)) * (1 + seed % 2)
+        # A second row on a new column changes no move, but the matrix is no longer one row.
+        extended = native([[*row, 0], [*(0 * row), 1]]).to_array()
+        assert native([row]).to_array().tolist() == extended[:, :-1].tolist()
+
+
+def test_a_layer_too_wide_to_reduce_at_once_is_done_in_batches():
+    # Repeats of three columns each need one linear move, beside the three moves of the curve (t^3, t^4, t^5).
+    row = [3, 4, 5] * 90
+    assert len(native([[*row, 0], [0] * 270 + [1]])) == 267 + 3
+
+
 FOURTI2_CASES = {"4x4": 36, "333": 81, "334": 450, "335": 2670, "grin": 211, "grin1412": 1412}
 FOURTI2_CASES |= {f"cuww{k + 1}": size for k, size in enumerate([5, 15, 16, 7, 27])}
 FOURTI2_CASES |= {
