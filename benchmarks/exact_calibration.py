@@ -11,7 +11,7 @@ from scipy.stats import binom
 
 import toricperm as tp
 from toricperm.inference.exact.result import FailedTest
-from toricperm.inference.plackett_luce import NoEstimate
+from toricperm.inference.plackett_luce.existence import NoEstimate
 from toricperm.models.catalogue import MODEL_NAMES
 
 LEVEL = 0.05

@@ -238,3 +238,41 @@ def test_missing_values_of_pandas_and_numpy_are_empty_places():
 def test_the_value_counts_of_a_frame_are_its_ballots():
     frame = pandas.DataFrame([["A", "B", "C"], ["B", "A", "C"], ["A", "B", "C"]])
     assert tp.read_rankings(frame.value_counts()) == tp.read_rankings(frame)
+
+
+SHORT = ["A,B,C", "B,,", "C,A,", "B,A,C", "A,,"]
+
+
+def beside(labels, rows=SHORT):
+    return "".join(f"{label},{row}\n" for label, row in zip(labels, rows, strict=True))
+
+
+@pytest.mark.parametrize(
+    ("text", "read_as"),
+    [
+        ("Email,Q1,Q2,Q3\n" + beside("vwxyz"), None),
+        ("id,1,2,3\n" + beside("12345"), None),
+        (
+            "id,n,A,B,C\n" + beside([f"{i},1" for i in range(5)], ["1,2,3", ",1,", "2,,1", "2,1,3", "1,,"]),
+            "rankings",
+        ),
+    ],
+)
+def test_labels_beside_short_ballots_are_no_items(tmp_path, text, read_as):
+    (tmp_path / "votes.csv").write_text(text)
+    expected = tp.read_rankings([row.split(",") for row in SHORT], partial="top-k")
+    assert tp.read_rankings(tmp_path / "votes.csv", read_as, partial="top-k") == expected
+
+
+@pytest.mark.parametrize("header", ["", "who,Q1,Q2,Q3\n"])
+def test_a_column_that_shares_no_item_with_the_others_is_asked_about(tmp_path, header):
+    (tmp_path / "votes.csv").write_text(header + beside("vwxyz"))
+    with pytest.raises(tp.InputError, match="column 1 shares no item"):
+        tp.read_rankings(tmp_path / "votes.csv", partial="top-k")
+
+
+@pytest.mark.parametrize("last", ["3", ""])
+def test_an_item_called_weight_stays_an_item_if_everyone_ranks_it_last(tmp_path, last):
+    (tmp_path / "votes.csv").write_text(f"price,size,weight\n1,2,3\n2,1,{last}\n")
+    ballots = tp.read_rankings(tmp_path / "votes.csv", "rankings")
+    assert (ballots.items, ballots.total) == (("price", "size", "weight"), 2)

@@ -3,8 +3,9 @@ import pytest
 
 import toricperm as tp
 from tests import ballot_oracle as brute
-from toricperm.inference import plackett_luce, plackett_luce_likelihood
-from toricperm.inference.plackett_luce import NoEstimate, PlackettLuce
+from toricperm.inference.plackett_luce import estimation, likelihood
+from toricperm.inference.plackett_luce.distribution import PlackettLuce
+from toricperm.inference.plackett_luce.existence import NoEstimate
 
 LISTED = brute.all_orderings(5)
 
@@ -49,12 +50,12 @@ def test_em_is_slower_than_mm_and_newton_is_fastest(partial):
 def test_many_items_are_fitted_without_the_information_matrix(monkeypatch):
     ballots = some_ballots("subset", True)
     dense = tp.fit("plackett-luce", ballots).parameters().to_numpy()
-    monkeypatch.setattr(plackett_luce_likelihood, "_DENSE_ITEMS", 0)
+    monkeypatch.setattr(likelihood, "_DENSE_ITEMS", 0)
     assert tp.fit("plackett-luce", ballots).parameters().to_numpy() == pytest.approx(dense, rel=1e-5)
 
 
 def test_running_out_of_iterations_is_an_error(monkeypatch):
-    monkeypatch.setattr(plackett_luce, "MAX_ITERATIONS", 3)
+    monkeypatch.setattr(estimation, "MAX_ITERATIONS", 3)
     with pytest.raises(tp.CouldNotFinish, match="EM did not converge"):
         tp.fit("plackett-luce", some_ballots("top-k", False), method="em")
 

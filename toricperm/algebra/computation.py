@@ -9,9 +9,10 @@ from typing import Any
 
 from toricperm.algebra.basis_files import moves_from
 from toricperm.algebra.known_results import KnownResults, Presented, presented
-from toricperm.algebra.limits import limited, positive_integer
+from toricperm.algebra.limits import limited
 from toricperm.algebra.markov_basis import MarkovBasis
 from toricperm.algebra.progress import Progress
+from toricperm.checks import whole_number
 from toricperm.errors import InputError, Stopped
 from toricperm_backends import selection
 from toricperm_backends.interface import Generators
@@ -64,7 +65,7 @@ def markov_basis(
     """
     automatic = selection.is_auto(backend)
     if max_degree is not None:
-        max_degree = positive_integer(max_degree, "the largest degree")
+        max_degree = whole_number(max_degree, "the largest degree")
         if start is not None:
             raise InputError("a run up to a degree cannot start from earlier moves")
     with limited(

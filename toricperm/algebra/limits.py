@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager
 from math import isfinite
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 from toricperm.algebra.progress import Progress, shown_progress
+from toricperm.checks import whole_number
 from toricperm.errors import InputError, Stopped
 from toricperm_backends.budget import Budget, available_cores
 from toricperm_backends.selection import INTERRUPTED
@@ -28,12 +29,6 @@ def memory_bytes(memory: int | float | str) -> int:
     return int(float(size))
 
 
-def positive_integer(value: Any, what: str) -> int:
-    if not isinstance(value, Integral) or int(value) < 1:
-        raise InputError(f"{what} must be a whole number from 1 up, not {value!r}")
-    return int(value)
-
-
 @contextmanager
 def limited(
     *,
@@ -50,9 +45,7 @@ def limited(
         budget = Budget(
             timeout=timeout,
             memory=None if memory is None else memory_bytes(memory),
-            threads=available_cores()
-            if threads is None
-            else positive_integer(threads, "the number of threads"),
+            threads=available_cores() if threads is None else whole_number(threads, "the number of threads"),
             progress=report,
             executor=executor,
         )

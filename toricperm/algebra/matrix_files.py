@@ -128,9 +128,6 @@ def read_sparse_matrix(path: FilePath) -> SparseRows:
     return _read(path).numbers
 
 
-read_rows = read_sparse_matrix
-
-
 def read_matrix(path: FilePath) -> Array:
     """Read a matrix in 4ti2's format, CSV or Excel, as int64, or as Python integers if it needs them."""
     rows = read_sparse_matrix(path)

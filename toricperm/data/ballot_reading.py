@@ -14,8 +14,6 @@ from toricperm.errors import InputError
 from toricperm.wording import listing, shortened
 from toricperm_backends.sparse_rows import Array
 
-MAX_BALLOTS = MAX_COUNT
-
 
 @dataclass(frozen=True)
 class Reading:

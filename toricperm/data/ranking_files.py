@@ -76,7 +76,7 @@ def _read_object(source: Any, counts: Any, reading: Reading) -> Ballots:
         if list(source.columns) != list(range(source.shape[1])):
             header = list(map(cell_text, source.columns))
     elif isinstance(source, np.ndarray) and source.ndim == 2 and source.dtype != object:
-        source = source.astype(float).filled(np.nan) if isinstance(source, np.ma.MaskedArray) else source
+        source = np.ma.filled(source.astype(float), np.nan) if np.ma.is_masked(source) else source
         distinct = [np.unique(column, return_inverse=True) for column in source.T]
         grid = Grid.of_columns((positions, values.tolist()) for values, positions in distinct)
     elif isinstance(source, Iterable):

@@ -10,7 +10,8 @@ from toricperm.cell_values import MISSING, number, usual_spelling
 from toricperm.data.ballot_reading import RawBallots, Reading, natural_key
 from toricperm.data.ballots import BLANK, Ballots, closed_up
 from toricperm.data.cell_grid import Grid, padded
-from toricperm.data.table_layout import Layout, find_layout, place_number
+from toricperm.data.table_header import place_number
+from toricperm.data.table_layout import Layout, find_layout
 from toricperm.errors import InputError
 from toricperm.wording import shortened
 from toricperm_backends.sparse_rows import Array, offsets

@@ -14,6 +14,7 @@ from toricperm.combinatorics.ideal_lattice import members
 from toricperm.data.ballots import BLANK, Ballots
 from toricperm.display import plain_text
 from toricperm.errors import InputError
+from toricperm.inference.figures import titled_figure
 from toricperm.inference.fit_report import residual_counts
 from toricperm.inference.paths.distribution import PathDistribution
 from toricperm.wording import shortened
@@ -27,11 +28,7 @@ _BALLOTS_SIMULATED = 20_000
 
 
 def _figure(fit: Fit, subject: str, width: float, height: float) -> Figure:
-    figure = pyplot.figure(figsize=(width, height), layout="constrained")
-    # A notebook would otherwise show it twice: as an open figure, and as the value returned.
-    pyplot.close(figure)
-    figure.suptitle(f"{plain_text(fit.name)}: {subject}", parse_math=False)
-    return figure
+    return titled_figure(f"{fit.name}: {subject}", width, height)
 
 
 def _name(text: str, width: int = 24) -> str:

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from toricperm.algebra.arguments import with_ones
+from toricperm.algebra.arguments import columns_at, with_ones
 from toricperm.data.ballots import BLANK, Ballots
 from toricperm.inference.exact.independent import flow_of
 from toricperm.inference.exact.tables import Tables
@@ -89,7 +89,7 @@ def list_cells(fit: Fit) -> Listing | None:
         orderings = model.orderings().astype(np.int8) if isinstance(model, RankingModel) else None
         logs = law.log_chances if orderings is None else fit.log_probabilities(orderings)
         columns = np.flatnonzero(np.isfinite(logs))
-        matrix = with_ones(model.design.transposed().take(columns).transposed())
+        matrix = with_ones(columns_at(model.design, columns))
         outcomes = columns if orderings is None else orderings[columns]
         return Listing(outcomes, matrix, fit.total * np.exp(logs[columns]))
     graph = flow_of(fit.require_ballots())[0] if model.kind == "L" else law.graph

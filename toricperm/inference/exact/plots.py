@@ -6,11 +6,11 @@ from math import isfinite
 from typing import TYPE_CHECKING
 
 import numpy as np
-from matplotlib import pyplot
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from toricperm.display import plain_text
+from toricperm.inference.figures import titled_figure
 
 if TYPE_CHECKING:
     from toricperm.inference.exact.result import ExactTest
@@ -48,11 +48,8 @@ def _draw_null(axes: Axes, test: ExactTest) -> tuple[float, float]:
 
 def plot_test(test: ExactTest) -> Figure:
     panels = 2 if test.spacing else 1
-    figure = pyplot.figure(figsize=(5.5 * panels, 3.6), layout="constrained")
-    # A notebook would otherwise show it twice: as an open figure, and as the value returned.
-    pyplot.close(figure)
     verdict = f"p = {test.p_value:.3g}" if isfinite(test.p_value) else "no test"
-    figure.suptitle(f"{plain_text(test.model)}: {verdict} ({test.method})", parse_math=False)
+    figure = titled_figure(f"{test.model}: {verdict} ({test.method})", 5.5 * panels, 3.6)
     limits = _draw_null(figure.add_subplot(1, panels, 1), test)
     if test.spacing:
         axes = figure.add_subplot(1, panels, 2, xlabel="table", ylim=limits)

@@ -11,6 +11,7 @@ import numpy as np
 
 from toricperm.display import Summarised, Summary
 from toricperm.errors import CouldNotFinish
+from toricperm.inference.fit_report import finite
 from toricperm_backends.sparse_rows import Array
 
 if TYPE_CHECKING:
@@ -66,7 +67,7 @@ class ExactTest(Summarised):
         """Return the figures of the test, as values that strict JSON can hold."""
         record = {name: value for name, value in asdict(self).items() if name not in ("traces", "weights")}
         record |= {"method": self.method.value, "chains": len(self.traces), "notes": list(self.notes)}
-        return {name: None if isinstance(v, float) and not isfinite(v) else v for name, v in record.items()}
+        return {name: finite(value) for name, value in record.items()}
 
     def plot(self) -> Figure:
         """Draw the null distribution with the observed value, and the traces of any chains."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from toricperm.data.ballots import BLANK
 from toricperm.inference.newton import Point
-from toricperm.inference.plackett_luce_kernels import stage_sums
+from toricperm.inference.plackett_luce.kernels import stage_sums
 from toricperm_backends.budget import require_memory
 from toricperm_backends.sparse_rows import Array
 

@@ -1,1 +1,0 @@
-from toricperm.wording import counted, format_count  # noqa: F401
