@@ -58,8 +58,8 @@ def echelon_kernel(rows: Array, basis: Array) -> Array:
     pivots = rows[np.arange(len(basis)), basis]
     images = rows[:, free].T
     coordinates = np.eye(len(free), dtype=np.int64)
-    congruences = (images % pivots).any(axis=0).nonzero()[0]
-    if len(congruences):
+    congruences = np.flatnonzero((images % pivots).any(axis=0)).tolist()
+    if congruences:
         both = np.hstack([coordinates, images]).astype(object)
         for r in congruences:
             _impose_congruence(both, len(free) + r, int(pivots[r]))

@@ -1,36 +1,59 @@
 """Buchberger's algorithm on lattice vectors, as one kernel that any number of threads run at once.
 
-The order is reverse lexicographic on the active variables. A thread takes a job from the shared state under a
-lock (the sieve for some new binomials, or else a page of pairs), does it without the lock, and adds what it found.
+The order is reverse lexicographic on the workspace's ordered variables.
 """
-
-from typing import NamedTuple
-
-import numpy as np
 
 from toricperm_backends.jit import bare_kernel, inlined
 from toricperm_backends.native.agenda import (
-    BUCKET,
-    BUCKETS,
     FIRST_PAIR,
     INPUT,
     LENGTH,
-    PAGE,
     PAGES_HELD,
-    Agenda,
     bucket_of,
-    lowest_bucket,
-    schedule,
-    take_page,
 )
-from toricperm_backends.native.intrinsics import acquire, observe, publish
+from toricperm_backends.native.dispatch import (
+    BUSY,
+    CEILING,
+    DOUBTFUL_END,
+    FIRST_DOUBTFUL,
+    FROM_INPUT,
+    FROM_PAIR,
+    FULL,
+    HIGHEST_LEAD,
+    IDLE,
+    IS_LATE,
+    KNOWN_DEGREE,
+    LATECOMERS,
+    LATECOMERS_SEEN,
+    LOCK,
+    NEW,
+    NEW_MOVE,
+    ORIGIN,
+    OVERFLOW,
+    PAIRS,
+    PAIRS_IN_HAND,
+    PAUSE_FOR_NEW_MOVES,
+    RETIRED,
+    RETIREMENTS,
+    RETIREMENTS_SEEN,
+    RUNNING,
+    SIEVING,
+    SIEVING_END,
+    SIGNAL,
+    SUCCESSOR,
+    SUSPENDED,
+    SUSPENDED_COMMON,
+    TURN_END,
+    Hand,
+    Shared,
+    next_job,
+)
+from toricperm_backends.native.intrinsics import acquire, as_int, observe, publish
 from toricperm_backends.native.sieve import (
     KIND,
     NEEDED,
     PARTNER,
     SUPERSEDED,
-    Sieve,
-    new_sieve,
     pick_multiples,
     pick_partners,
 )
@@ -38,11 +61,9 @@ from toricperm_backends.native.store import (
     ACTIVE,
     COUNT,
     TRUSTED,
-    Rows,
     Store,
     exceeds_both,
     lead_entries,
-    lengthened,
 )
 from toricperm_backends.native.workspace import (
     EFFORT,
@@ -62,60 +83,6 @@ from toricperm_backends.native.workspace import (
     overflowed,
     rewrite,
 )
-from toricperm_backends.sparse_rows import Array
-
-# Places in `Shared.tally`. Those that are read all the time keep away from the lock's cache line.
-LOCK, SIEVED, BUSY, RETIRED, INPUTS_SCHEDULED, TURN_END = range(6)
-SIGNAL, LATECOMERS, KNOWN_DEGREE, PAUSE_FOR_NEW_MOVES, FIRST_DOUBTFUL, DOUBTFUL_END = range(16, 22)
-# What a thread reports. Any but the first two is also signalled to all others, which stop.
-RUNNING, IDLE, DONE, FULL, OVERFLOW, NEW_MOVE, HALTED = range(7)
-# Places in `Shared.degrees`.
-HIGHEST_LEAD, CEILING = range(2)
-# Columns of `Shared.notes`.
-ORIGIN, IS_LATE, SUCCESSOR, RETIREMENTS = range(4)
-# Where a binomial came from: earlier ones generate it; it is an input; or it may be new to the ideal, since a
-# common factor was cancelled from it or it is a doubtful input.
-FROM_PAIR, FROM_INPUT, NEW = range(3)
-# Places in `Hand.tally`.
-SIEVING, SIEVING_END, PAIRS, PAIRS_HANDED_IN, HOLDS_JOB, RETIREMENTS_SEEN, LATECOMERS_SEEN = range(7)
-
-_BUCKETS_A_TURN, _SIEVED_AT_ONCE, _PAIRS_IN_HAND = 5, 16, 512
-
-
-class Shared(NamedTuple):
-    """`weights` give the degree by which work is ordered. Correctness does not depend on that order."""
-
-    tally: Array
-    degrees: Array
-    weights: Array
-    notes: Array
-    inputs: Rows
-    agenda: Agenda
-
-
-class Hand(NamedTuple):
-    """The job that one thread holds. It survives a return to Python, so that arrays can grow.
-
-    A row of `pairs` is a bucket, two binomials, and whether the first supersedes the second.
-    """
-
-    tally: Array
-    page: Array
-    pairs: Array
-    sieve: Sieve
-
-
-def new_hand(store: Store, width: int, old: Hand | None = None) -> Hand:
-    """Return a hand that fits the store, holding what the old one held."""
-    room = len(store.bounds) + _PAIRS_IN_HAND
-    if old is None:
-        return Hand(
-            np.zeros(32, np.int64),
-            np.zeros(2 * PAGE, np.int32),
-            np.empty((room, 4), np.int32),
-            new_sieve(store, width),
-        )
-    return old._replace(pairs=lengthened(old.pairs, room), sieve=new_sieve(store, width))
 
 
 @inlined
@@ -156,71 +123,6 @@ def _sieve(store: Store, shared: Shared, work: Workspace, hand: Hand) -> None:
 
 
 @inlined
-def _hand_in(shared: Shared, hand: Hand) -> bool:
-    """Schedule all pairs in the hand, and any new inputs, unless room runs out."""
-    pairs, page, inputs = hand.pairs, hand.page, shared.inputs
-    for pair in range(hand.tally[PAIRS_HANDED_IN], hand.tally[PAIRS]):
-        element, partner = np.int64(pairs[pair, 1]), np.int64(pairs[pair, 2])
-        if not schedule(shared.agenda, np.int64(pairs[pair, 0]), element, partner):
-            hand.tally[PAIRS_HANDED_IN] = pair
-            return False
-        if pairs[pair, 3] and not shared.notes[partner, SUCCESSOR]:
-            shared.notes[partner, SUCCESSOR] = element
-            shared.notes[shared.tally[RETIRED], RETIREMENTS] = partner
-            publish(shared.tally, RETIRED, shared.tally[RETIRED] + 1)
-    hand.tally[PAIRS] = hand.tally[PAIRS_HANDED_IN] = 0
-    while page[LENGTH] > FIRST_PAIR:
-        last = page[LENGTH] - 2
-        if not schedule(
-            shared.agenda, np.int64(page[BUCKET]), np.int64(page[last]), np.int64(page[last + 1])
-        ):
-            return False
-        page[LENGTH] = last
-    for row in range(shared.tally[INPUTS_SCHEDULED], len(inputs.starts) - 1):
-        positive = negative = 0.0
-        for entry in range(inputs.starts[row], inputs.starts[row + 1]):
-            weight = shared.weights[inputs.variables[entry]] * inputs.values[entry]
-            positive += max(weight, 0.0)
-            negative -= min(weight, 0.0)
-        if not schedule(shared.agenda, bucket_of(max(positive, negative), True), row, INPUT):
-            return False
-        shared.tally[INPUTS_SCHEDULED] = row + 1
-    return True
-
-
-@inlined
-def _take_job(store: Store, shared: Shared, hand: Hand) -> bool:
-    """Reducing and sieving take turns, a few buckets at a time, so that the index is still while it is sieved."""
-    tally, agenda = shared.tally, shared.agenda
-    hand.tally[LATECOMERS_SEEN] = tally[LATECOMERS]
-    bucket, unsieved = lowest_bucket(agenda), store.tally[COUNT] - tally[SIEVED]
-    if unsieved and bucket > tally[TURN_END]:
-        hand.tally[SIEVING] = tally[SIEVED]
-        tally[SIEVED] += min(1 + unsieved // 4, _SIEVED_AT_ONCE)
-        hand.tally[SIEVING_END], tally[TURN_END] = tally[SIEVED], -1
-    elif bucket < BUCKETS:
-        if bucket > tally[TURN_END]:
-            tally[TURN_END] = min(bucket + _BUCKETS_A_TURN, BUCKETS - 1)
-        take_page(agenda, hand.page)
-    else:
-        return False
-    return True
-
-
-@inlined
-def _next_job(store: Store, shared: Shared, hand: Hand) -> int:
-    acquire(shared.tally, LOCK)
-    status = RUNNING if _hand_in(shared, hand) else FULL
-    if status == RUNNING and hand.tally[SIEVING] == hand.tally[SIEVING_END]:
-        holds_job = _take_job(store, shared, hand)
-        shared.tally[BUSY] += holds_job - hand.tally[HOLDS_JOB]
-        hand.tally[HOLDS_JOB] = holds_job
-        status = RUNNING if holds_job else IDLE if shared.tally[BUSY] else DONE
-    publish(shared.tally, LOCK, 0)
-    return status
-
-
-@inlined
 def _insert(store: Store, shared: Shared, work: Workspace, sign: int, origin: int) -> int:
     """Store an irreducible vector. Return IDLE if another thread has meanwhile made it reducible."""
     acquire(shared.tally, LOCK)
@@ -254,7 +156,7 @@ def _insert(store: Store, shared: Shared, work: Workspace, sign: int, origin: in
 def _is_obsolete(store: Store, shared: Shared, first: int, second: int) -> bool:
     """Return whether one of a pair has a successor through which the two are joined in lower degrees."""
     retired, other = (first, second) if shared.notes[first, SUCCESSOR] else (second, first)
-    successor = np.int64(shared.notes[retired, SUCCESSOR])
+    successor = as_int(shared.notes[retired, SUCCESSOR])
     return (
         successor > 0
         and exceeds_both(store, retired, other, successor)
@@ -263,42 +165,54 @@ def _is_obsolete(store: Store, shared: Shared, first: int, second: int) -> bool:
 
 
 @inlined
-def _settle(store: Store, shared: Shared, work: Workspace, first: int, second: int) -> int:
-    """Reduce one S-pair or input, and store what is left of it.
+def _settle(store: Store, shared: Shared, work: Workspace, hand: Hand, effort: int) -> int:
+    """Reduce the last S-pair or input on the page, and store what is left of it.
 
     Once its sides share a trusted variable, it is a multiple of a move of lower degree, and needs no more work.
+    If the effort runs out first, it is left in the workspace, suspended.
     """
-    if second == INPUT:
+    first, second = as_int(hand.page[hand.page[LENGTH] - 2]), as_int(hand.page[hand.page[LENGTH] - 1])
+    common, lead = NOTHING, 0
+    if hand.tally[SUSPENDED]:
+        common, hand.tally[SUSPENDED] = hand.tally[SUSPENDED_COMMON], False
+    elif second == INPUT:
         add_row(work, shared.inputs, first, 1)
-        doubtful = shared.tally[FIRST_DOUBTFUL] <= first < shared.tally[DOUBTFUL_END]
-        common, origin = NOTHING, NEW if doubtful else FROM_INPUT
-    elif _is_obsolete(store, shared, first, second):
-        return RUNNING
-    else:
+    elif not _is_obsolete(store, shared, first, second):
         add_binomial(store, work, first, 1)
-        common, origin = add_binomial(store, work, second, -1), FROM_PAIR
-    lead = 0
-    while common >= store.tally[TRUSTED]:
-        if overflowed(work):
-            return OVERFLOW
+        common = add_binomial(store, work, second, -1)
+    while common >= store.tally[TRUSTED] and not overflowed(work):
         side = -lead if lead else leading_sign(work)
-        if not side:
-            break
-        if 0 < ask(store, work, side) <= shared.tally[KNOWN_DEGREE] and common < store.tally[ACTIVE]:
+        if not side or (
+            0 < ask(store, work, side) <= shared.tally[KNOWN_DEGREE] and common < store.tally[ACTIVE]
+        ):
             break
         divisor = next_divisor(store, work, side, 0, work.tally[SEEN])
         if divisor >= 0:
             common = min(common, rewrite(store, work, divisor, side))
-            if observe(shared.tally, SIGNAL) == HALTED:
-                return HALTED
+            if work.tally[EFFORT] > effort:
+                hand.tally[SUSPENDED], hand.tally[SUSPENDED_COMMON] = True, common
+                return RUNNING
         elif not lead:
             lead = side
         else:
-            status = _insert(store, shared, work, lead, NEW if common < store.tally[ACTIVE] else origin)
-            if status != IDLE:
-                return status
+            doubtful = second == INPUT and shared.tally[FIRST_DOUBTFUL] <= first < shared.tally[DOUBTFUL_END]
+            origin = (
+                NEW
+                if doubtful or common < store.tally[ACTIVE]
+                else FROM_INPUT
+                if second == INPUT
+                else FROM_PAIR
+            )
+            status = _insert(store, shared, work, lead, origin)
+            if status == FULL:
+                clear(work)
+                return FULL
+            if status == RUNNING:
+                break
             catch_up(store, work)
             lead = 0
+    clear(work)
+    hand.page[LENGTH] -= 2
     return OVERFLOW if overflowed(work) else RUNNING
 
 
@@ -312,21 +226,16 @@ def advance(store: Store, shared: Shared, work: Workspace, hand: Hand, effort: i
         if signal:
             return signal
         work.tally[EFFORT] += 2
-        length = hand.page[LENGTH]
         # After a binomial of much lower degree, its pairs go first, and the page goes back.
-        if length > FIRST_PAIR and hand.tally[LATECOMERS_SEEN] == observe(shared.tally, LATECOMERS):
+        page_is_due = hand.tally[LATECOMERS_SEEN] == observe(shared.tally, LATECOMERS)
+        if hand.tally[SUSPENDED] or (page_is_due and hand.page[LENGTH] > FIRST_PAIR):
             catch_up(store, work)
-            status = _settle(
-                store, shared, work, np.int64(hand.page[length - 2]), np.int64(hand.page[length - 1])
-            )
-            clear(work)
-            if status == RUNNING:
-                hand.page[LENGTH] = length - 2
-        elif hand.tally[SIEVING] < hand.tally[SIEVING_END] and hand.tally[PAIRS] < _PAIRS_IN_HAND:
+            status = _settle(store, shared, work, hand, effort)
+        elif hand.tally[SIEVING] < hand.tally[SIEVING_END] and hand.tally[PAIRS] < PAIRS_IN_HAND:
             catch_up(store, work)
             _sieve(store, shared, work, hand)
         else:
-            status = _next_job(store, shared, hand)
+            status = next_job(store, shared, hand)
             if status == IDLE:
                 for _ in range(4000):
                     if observe(shared.agenda.tally, PAGES_HELD) or not observe(shared.tally, BUSY):

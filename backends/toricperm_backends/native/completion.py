@@ -7,9 +7,10 @@ import numpy as np
 
 from toricperm_backends.budget import Budget, available_cores
 from toricperm_backends.errors import Unsupported
-from toricperm_backends.native import buchberger as kernel
+from toricperm_backends.native import dispatch
 from toricperm_backends.native.agenda import PAGES_USED, new_agenda
-from toricperm_backends.native.buchberger import Hand, Shared, new_hand
+from toricperm_backends.native.buchberger import advance
+from toricperm_backends.native.dispatch import Hand, Shared, new_hand
 from toricperm_backends.native.store import (
     COUNT,
     TOO_LARGE,
@@ -20,7 +21,7 @@ from toricperm_backends.native.store import (
     new_store,
     stored_rows,
 )
-from toricperm_backends.native.workspace import Workspace, new_workspace, refitted
+from toricperm_backends.native.workspace import Workspace, has_overflowed, new_workspace, refitted
 from toricperm_backends.sparse_rows import Array, SparseRows
 
 # Efforts, in blocks read: about a millisecond alone before threads are worth starting, and then a few
@@ -70,7 +71,7 @@ class Completion:
         """Add inputs. What is left of doubtful ones counts as a new move; add those only between whole runs."""
         if doubtful:
             tally = self.shared.tally
-            tally[kernel.FIRST_DOUBTFUL], tally[kernel.DOUBTFUL_END] = (
+            tally[dispatch.FIRST_DOUBTFUL], tally[dispatch.DOUBTFUL_END] = (
                 len(self._inputs),
                 len(self._inputs) + len(inputs),
             )
@@ -82,25 +83,25 @@ class Completion:
         threads = min(self._budget.threads, available_cores())
         alone = True
         while True:
-            self.shared.tally[kernel.SIGNAL] = kernel.RUNNING
+            self.shared.tally[dispatch.SIGNAL] = dispatch.RUNNING
             if alone:
                 status = self._advance(0, _ALONE)
-                alone = status > kernel.IDLE and len(self) < 2000
+                alone = status > dispatch.IDLE and len(self) < 2000
                 self._budget.check(f"{stage}: {len(self):,} binomials")
             else:
                 status = self._run_together(threads, stage, size_limit)
-            if status == kernel.DONE:
+            if status == dispatch.DONE:
                 return True
-            if status in (kernel.NEW_MOVE, kernel.HALTED):
+            if status in (dispatch.NEW_MOVE, dispatch.HALTED):
                 return False
-            if status == kernel.OVERFLOW:
+            if status == dispatch.OVERFLOW:
                 raise Unsupported(TOO_LARGE)
-            if status == kernel.FULL:
+            if status == dispatch.FULL:
                 self._enlarge()
 
     def _advance(self, worker: int, effort: int) -> int:
         self._hire(worker + 1)
-        return kernel.advance(self.store, self.shared, *self._workers[worker], effort)
+        return advance(self.store, self.shared, *self._workers[worker], effort)
 
     def _hire(self, count: int) -> None:
         while len(self._workers) < count:
@@ -108,8 +109,8 @@ class Completion:
             self._workers.append((work, new_hand(self.store, self.width)))
 
     def _assist(self, worker: int) -> None:
-        while (status := self._advance(worker, _BETWEEN_CHECKS)) <= kernel.IDLE:
-            if status == kernel.IDLE:
+        while (status := self._advance(worker, _BETWEEN_CHECKS)) <= dispatch.IDLE:
+            if status == dispatch.IDLE:
                 time.sleep(0)
 
     def _run_together(self, threads: int, stage: str, size_limit: float) -> int:
@@ -118,16 +119,17 @@ class Completion:
         with ThreadPoolExecutor(threads) as pool:
             try:
                 helpers += [pool.submit(self._assist, worker) for worker in range(1, threads)]
-                while (status := self._advance(0, _BETWEEN_CHECKS)) <= kernel.IDLE:
+                while (status := self._advance(0, _BETWEEN_CHECKS)) <= dispatch.IDLE:
                     self._budget.check(f"{stage}: {len(self):,} binomials")
                     if len(self) > size_limit:
-                        self.shared.tally[kernel.SIGNAL] = kernel.HALTED
+                        self.shared.tally[dispatch.SIGNAL] = dispatch.HALTED
             except BaseException:
-                self.shared.tally[kernel.SIGNAL] = kernel.HALTED
+                self.shared.tally[dispatch.SIGNAL] = dispatch.HALTED
                 raise
         for helper in helpers:
             helper.result()
-        return status
+        # Another thread's signal can replace that of an overflow.
+        return dispatch.OVERFLOW if any(map(has_overflowed, (work for work, _ in self._workers))) else status
 
     def _enlarge(self) -> None:
         self.store = enlarged(self.store, self.width, self._budget)
@@ -146,24 +148,24 @@ class Completion:
 
         The inputs generate the toric ideal up to the total degree `known_degree`.
         """
-        self.shared.tally[kernel.PAUSE_FOR_NEW_MOVES], self.shared.tally[kernel.KNOWN_DEGREE] = (
+        self.shared.tally[dispatch.PAUSE_FOR_NEW_MOVES], self.shared.tally[dispatch.KNOWN_DEGREE] = (
             True,
             known_degree,
         )
 
     def new_moves(self, first: int) -> SparseRows:
         """Return the binomials from number `first` on that the earlier inputs may not generate, unsorted."""
-        chosen = self.shared.notes[first : len(self), kernel.ORIGIN] == kernel.NEW
+        chosen = self.shared.notes[first : len(self), dispatch.ORIGIN] == dispatch.NEW
         return stored_rows(self.store, first + chosen.nonzero()[0], self.width)
 
     def generators(self) -> SparseRows:
         """Return enough of the binomials to generate their ideal, with unsorted columns."""
         notes = self.shared.notes[: len(self)]
-        in_use = notes[:, kernel.SUCCESSOR] == 0
-        original = notes[:, kernel.ORIGIN] != kernel.FROM_PAIR
+        in_use = notes[:, dispatch.SUCCESSOR] == 0
+        original = notes[:, dispatch.ORIGIN] != dispatch.FROM_PAIR
         return stored_rows(self.store, min(in_use, original, key=np.count_nonzero).nonzero()[0], self.width)
 
     def groebner(self) -> SparseRows:
         """Return a minimal Gröbner basis, leads positive, with unsorted columns."""
-        in_use = self.shared.notes[: len(self), kernel.SUCCESSOR] == 0
+        in_use = self.shared.notes[: len(self), dispatch.SUCCESSOR] == 0
         return stored_rows(self.store, in_use.nonzero()[0], self.width)

@@ -11,10 +11,12 @@ from typing import NamedTuple
 import numpy as np
 
 from toricperm_backends.budget import Budget
+from toricperm_backends.connectivity import linked_classes
 from toricperm_backends.errors import InputError, TooLarge
 from toricperm_backends.jit import bare_kernel, inlined
 from toricperm_backends.lattice import positive_grading
 from toricperm_backends.native.hashing import random_words, row_space_hash, slot_of
+from toricperm_backends.native.intrinsics import as_int
 from toricperm_backends.native.parallel import in_parallel
 from toricperm_backends.native.reduction import indexed
 from toricperm_backends.native.store import LEAD_END, START, Rows, Store, as_rows, blank_rows, written_rows
@@ -109,7 +111,7 @@ def _search_group(
     """List the components of these sides one after another. Return the number of points, negated if too many."""
     count = visited = 0
     for side in sides:
-        start, end = np.int64(store.bounds[side, START]), np.int64(store.bounds[side, LEAD_END])
+        start, end = as_int(store.bounds[side, START]), as_int(store.bounds[side, LEAD_END])
         add_entries(work, store.variables, store.exponents, start, end, 1)
         rule = -1
         while True:
@@ -222,7 +224,6 @@ def find_components(
     store, seeds = indexed(moves, budget, both_ways=True), np.empty(2 * len(moves), np.int64)
     point_limit = max(point_limit, 4 * int(np.diff(starts).max()))
     entries = point_limit * min(moves.width, 2 * int(moves.lengths.max())) + moves.width
-
     limit = np.array([point_limit])
 
     def search(first: int, end: int) -> list[tuple[SparseRows, Array]]:
@@ -240,16 +241,6 @@ def find_components(
     parts = [part for chunk in in_parallel(search, len(groups.lower), 1000, budget) for part in chunk]
     points, owners = zip(*parts, strict=True)
     return Components(moves, degrees, seeds, SparseRows.stack(points), np.concatenate(owners))
-
-
-def linked_classes(count: int, first: Array, second: Array) -> Array:
-    """Return for each of `count` vertices the least one that the edges connect it to."""
-    least = np.arange(count)
-    while (least[first] != least[second]).any():
-        np.minimum.at(least, np.maximum(least[first], least[second]), np.minimum(least[first], least[second]))
-        while (least[least] != least).any():
-            least = least[least]
-    return least
 
 
 @dataclass(frozen=True)

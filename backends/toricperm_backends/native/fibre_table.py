@@ -11,6 +11,7 @@ import numpy as np
 from toricperm_backends.budget import Budget
 from toricperm_backends.jit import bare_kernel, inlined
 from toricperm_backends.native.hashing import slot_of
+from toricperm_backends.native.intrinsics import as_int
 from toricperm_backends.native.key_set import (
     INNER,
     OUTER,
@@ -75,7 +76,7 @@ def _subtract(table: Table, scratch: Scratch, target: int, source: int, variable
 @inlined
 def _may_hold(table: Table, code: int) -> int:
     bit = slot_of(code, 8 * len(table.filter))
-    return np.int64(table.filter[bit >> 3]) >> (bit & 7) & 1
+    return as_int(table.filter[bit >> 3]) >> (bit & 7) & 1
 
 
 @inlined
@@ -151,7 +152,7 @@ def _split(table: Table, scratch: Scratch, fibres: Array, points: Array, owners:
                     ):
                         other += 1
                     points[written, place] = scratch.variables[other] if other < size else padding
-                    _subtract(table, scratch, _LESS_ONE, _LESS_ONE, np.int64(points[written, place]))
+                    _subtract(table, scratch, _LESS_ONE, _LESS_ONE, as_int(points[written, place]))
                 owners[written] = fibre
                 written += 1
     return len(fibres), written

@@ -5,8 +5,9 @@ All of it is portable LLVM, which picks the vector instructions of the machine a
 
 import operator
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -14,6 +15,9 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 
 BLOCK_WORDS = 8
 BLOCK = 64 * BLOCK_WORDS
+
+# Kernels widen narrow and unsigned entries, since numba turns a mix of signed and unsigned into floats.
+as_int = cast(Callable[[Any], int], np.int64)
 
 _WORD = ir.IntType(64)
 _LANES = ir.VectorType(_WORD, BLOCK_WORDS)

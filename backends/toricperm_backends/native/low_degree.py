@@ -30,8 +30,6 @@ def low_degree_generators(
 ) -> SparseRows:
     """Return the canonical minimal generators up to a degree. `generators` keep the kernel and the grading."""
     width, length = matrix.width, max_degree // int(grading.min())
-    if not length:
-        return SparseRows.empty(width)
     keys = fibre_keys(matrix, 2 * length + 2)
     table = fibre_table(keys, grading, max_degree - int(grading.min()), length, budget)
     lower = table.members.symbols[: table.members.tally[SIZE]]

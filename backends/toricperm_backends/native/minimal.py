@@ -7,8 +7,9 @@ to the greatest point of each other component, so they depend on nothing but the
 import numpy as np
 
 from toricperm_backends.budget import Budget
+from toricperm_backends.connectivity import linked_classes
 from toricperm_backends.native.completion import Completion
-from toricperm_backends.native.components import TOO_MANY_POINTS, Components, find_components, linked_classes
+from toricperm_backends.native.components import TOO_MANY_POINTS, Components, find_components
 from toricperm_backends.native.reduction import reduced_by
 from toricperm_backends.row_order import ranked_rows
 from toricperm_backends.sparse_rows import Array, SparseRows

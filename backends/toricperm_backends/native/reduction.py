@@ -7,7 +7,6 @@ from toricperm_backends.errors import Unsupported
 from toricperm_backends.jit import bare_kernel
 from toricperm_backends.native.store import (
     COUNT,
-    LARGEST,
     TOO_LARGE,
     Rows,
     Store,
@@ -19,13 +18,13 @@ from toricperm_backends.native.store import (
 )
 from toricperm_backends.native.workspace import (
     EFFORT,
-    MAGNITUDE,
     Workspace,
     add_row,
     append,
     ask,
     catch_up,
     clear,
+    has_overflowed,
     new_workspace,
     next_divisor,
     overflowed,
@@ -93,7 +92,7 @@ def reduced_by(store: Store, monomials: SparseRows, budget: Budget) -> SparseRow
     while done < len(monomials):
         budget.check()
         parts.append(written_rows(out, _reduce(store, work, rows, done, out), monomials.width))
-        if not 0 <= work.tally[MAGNITUDE] < LARGEST:
+        if has_overflowed(work):
             raise Unsupported(TOO_LARGE)
         done += len(parts[-1])
     return SparseRows.stack(parts)

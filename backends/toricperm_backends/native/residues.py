@@ -106,4 +106,5 @@ def groebner_by_residues(row: Array, width: int, budget: Budget) -> SparseRows:
         *_standard_entries(table, steps, residues, 1),
         *_standard_entries(table, steps, targets, -1),
     ]
-    return SparseRows.from_entries(*map(np.concatenate, zip(*entries, strict=True)), shape=(len(rows), width))
+    row, column, value = map(np.concatenate, zip(*entries, strict=True))
+    return SparseRows.from_entries(row, column, value, (len(rows), width))

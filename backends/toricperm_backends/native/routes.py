@@ -126,6 +126,22 @@ def _cut_from_whole(
     return replace(whole, moves=whole.moves.take(low), complete=len(low) == len(whole.moves))
 
 
+def _from_fibres(matrix: SparseRows, grading: Array, max_degree: int, budget: Budget) -> Generators:
+    generators = np.zeros((0, matrix.width), np.int32)
+    if matrix.width <= _WIDEST_SYMMETRIC:
+        generators = column_symmetries(matrix, budget).generators
+    generators = generators[(grading[generators] == grading).all(axis=1)]
+    moves, step = SparseRows.empty(matrix.width), int(grading.min(initial=max_degree + 1))
+    try:
+        # The degree before costs little beside the last, and leaves a stopped run something to hand over.
+        for degree in max_degree - step, max_degree:
+            if degree >= step:
+                moves = low_degree_generators(matrix, grading, degree, generators, budget)
+    except (Stopped, KeyboardInterrupt) as stop:
+        raise Stopped.after(stop, Generators(moves, False, False, str(stop))) from None
+    return Generators(moves, False, True, "", canonical=True)
+
+
 def markov_up_to(matrix: SparseRows, max_degree: int, budget: Budget) -> Generators:
     """List fibres; but where that would take long, first see whether the whole basis comes sooner."""
     grading = positive_grading(matrix)
@@ -140,12 +156,7 @@ def markov_up_to(matrix: SparseRows, max_degree: int, budget: Budget) -> Generat
             matrix, grading, max_degree, budget, table / 1000 if table < _LARGEST_TABLE else np.inf
         )
     if found is None:
-        generators = np.zeros((0, matrix.width), np.int32)
-        if matrix.width <= _WIDEST_SYMMETRIC:
-            generators = column_symmetries(matrix, budget).generators
-        keeping = generators[(grading[generators] == grading).all(axis=1)]
-        moves = low_degree_generators(matrix, grading, max_degree, keeping, budget)
-        found = Generators(moves, False, True, "", canonical=True)
+        found = _from_fibres(matrix, grading, max_degree, budget)
     if not found.complete:
         method = (
             f"cut from the whole basis ({found.grounds})"

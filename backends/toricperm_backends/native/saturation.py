@@ -63,7 +63,8 @@ def certify(claim: Claim, variable: int, budget: Budget) -> SparseRows:
 
 def variables_to_certify(claim: Claim, certified: list[int]) -> list[int]:
     """Return a variable from each of a few orbits that, with the certified ones, make all variables units."""
-    orbits, chosen = claim.symmetries.orbits(), []
+    chosen: list[int] = []
+    orbits = claim.symmetries.orbits()
     absent = np.bincount(claim.moves.columns, minlength=len(orbits)) == 0
     units = units_from(claim.moves, absent | np.isin(orbits, orbits[certified]))
     while not units.all() or not (certified or chosen):

@@ -13,6 +13,7 @@ from toricperm_backends.jit import inlined
 from toricperm_backends.native.intrinsics import (
     BLOCK,
     BLOCK_WORDS,
+    as_int,
     filled_words,
     load,
     lowest_bit,
@@ -60,7 +61,7 @@ def new_sieve(store: Store, width: int) -> Sieve:
 
 @inlined
 def _quotient_divides(store: Store, work: Workspace, small: int, large: int) -> bool:
-    other, other_end = np.int64(store.bounds[large, START]), np.int64(store.bounds[large, LEAD_END])
+    other, other_end = as_int(store.bounds[large, START]), as_int(store.bounds[large, LEAD_END])
     for entry in lead_entries(store, small):
         variable = store.variables[entry]
         if store.exponents[entry] > max(work.vector[variable], 0):
@@ -107,14 +108,14 @@ def _survey(store: Store, work: Workspace, sieve: Sieve, element: int) -> int:
     """Fill the sieve's rows for all earlier binomials, and return the number of blocks."""
     ask(store, work, 1)
     blocks = element // BLOCK + 1
-    tail_start = tail_end = np.int64(store.bounds[element, LEAD_END])
+    tail_start = tail_end = as_int(store.bounds[element, LEAD_END])
     while tail_end < store.bounds[element, TAIL_END] and store.variables[tail_end] < store.tally[TRUSTED]:
         tail_end += 1
     for block in range(blocks):
         ones, twos, fours, eights, meeting = count_excess(store, work, block)
         settled = repeated(0)
         for entry in range(tail_start, tail_end):
-            settled |= load(store.slices, TAIL_SLICES + np.int64(store.variables[entry]), block)
+            settled |= load(store.slices, TAIL_SLICES + as_int(store.variables[entry]), block)
         save(sieve.bits, STANDING, block, meeting & load(work.bits, LIVE, block))
         save(sieve.bits, SETTLED, block, settled)
         save(sieve.bits, EXCESS, block, ones)
@@ -136,8 +137,8 @@ def _pick(store: Store, work: Workspace, sieve: Sieve, other: int, count: int, r
     """
     size = support = kind = 0
     for entry in lead_entries(store, other):
-        variable, exponent = np.int64(store.variables[entry]), store.exponents[entry]
-        exceeds = np.int64(exponent > work.vector[variable])
+        variable, exponent = as_int(store.variables[entry]), store.exponents[entry]
+        exceeds = as_int(exponent > work.vector[variable])
         sieve.strikers[size] = slice_above(store, variable, exponent - 1)
         size += exceeds
         support |= exceeds << (variable & 63)

@@ -14,7 +14,7 @@ import numpy as np
 from toricperm_backends.budget import Budget
 from toricperm_backends.errors import Unsupported
 from toricperm_backends.jit import inlined
-from toricperm_backends.native.intrinsics import BLOCK, BLOCK_WORDS, highest_bit, publish
+from toricperm_backends.native.intrinsics import BLOCK, BLOCK_WORDS, as_int, highest_bit, publish
 from toricperm_backends.sparse_rows import Array, SparseRows, largest_entry, offsets
 
 # Places in `Store.tally`. COUNT is read all the time, so it has a cache line to itself.
@@ -153,12 +153,12 @@ def rungs_reached(exponent: int) -> int:
 @inlined
 def slice_above(store: Store, variable: int, exponent: int) -> int:
     """Return a slice of leads whose exponent is larger than this one; all of them, if it is below 32."""
-    return np.int64(store.slice_of[rungs_reached(exponent), variable])
+    return as_int(store.slice_of[rungs_reached(exponent), variable])
 
 
 @inlined
 def lead_entries(store: Store, element: int) -> range:
-    return range(np.int64(store.bounds[element, START]), np.int64(store.bounds[element, LEAD_END]))
+    return range(as_int(store.bounds[element, START]), as_int(store.bounds[element, LEAD_END]))
 
 
 @inlined
@@ -185,7 +185,7 @@ def mark(slices: Array, row: int, element: int) -> None:
 def index_last(store: Store) -> bool:
     """Index and publish the binomial whose entries and bounds were just written, unless slices run out."""
     tally, element = store.tally, store.tally[COUNT]
-    start, lead_end = np.int64(store.bounds[element, START]), np.int64(store.bounds[element, LEAD_END])
+    start, lead_end = as_int(store.bounds[element, START]), as_int(store.bounds[element, LEAD_END])
     wanted = tally[SLICES]
     for entry in range(start, lead_end):
         rung = rungs_reached(store.exponents[entry]) - 1
@@ -201,12 +201,12 @@ def index_last(store: Store) -> bool:
             if store.slice_of[rung, variable] == 0:
                 store.slice_of[rung, variable] = tally[SLICES]
                 tally[SLICES] += 1
-            mark(store.slices, np.int64(store.slice_of[rung, variable]), element)
+            mark(store.slices, as_int(store.slice_of[rung, variable]), element)
     for digit in range(4):
         if lead_end - start >> digit & 1:
             mark(store.slices, SIZE_SLICES + digit, element)
-    for entry in range(lead_end, np.int64(store.bounds[element, TAIL_END])):
-        mark(store.slices, TAIL_SLICES + np.int64(store.variables[entry]), element)
+    for entry in range(lead_end, as_int(store.bounds[element, TAIL_END])):
+        mark(store.slices, TAIL_SLICES + as_int(store.variables[entry]), element)
     tally[ENTRIES] = store.bounds[element, END]
     publish(tally, COUNT, element + 1)
     return True

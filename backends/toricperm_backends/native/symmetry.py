@@ -11,9 +11,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from toricperm_backends.budget import Budget, require_memory
+from toricperm_backends.connectivity import linked_classes
 from toricperm_backends.flag import Flag, find_flag
 from toricperm_backends.lattice import images, largest_norm, packed_columns
-from toricperm_backends.native.components import linked_classes
 from toricperm_backends.native.hashing import scrambled
 from toricperm_backends.sparse_rows import Array, SparseRows
 from toricperm_backends.tableau import circuits, distinct_leverages, orthonormal_frame

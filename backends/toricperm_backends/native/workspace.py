@@ -8,6 +8,7 @@ from toricperm_backends.jit import inlined
 from toricperm_backends.native.intrinsics import (
     BLOCK,
     BLOCK_WORDS,
+    as_int,
     filled_words,
     highest_bit,
     load,
@@ -105,13 +106,13 @@ def add_entries(work: Workspace, variables: Array, values: Array, start: int, en
     """
     shared, magnitude = NOTHING, 0
     for entry in range(start, end):
-        variable = np.int64(variables[entry]) & 0xFFFFFFFF
+        variable = as_int(variables[entry]) & 0xFFFFFFFF
         old, change = work.vector[variable], times * values[entry]
         new = old + change
         work.vector[variable] = new
         word, place = variable >> 6, variable & 63
-        work.signs[POSITIVE, word] ^= np.int64((old > 0) ^ (new > 0)) << place
-        work.signs[NEGATIVE, word] ^= np.int64((old < 0) ^ (new < 0)) << place
+        work.signs[POSITIVE, word] ^= as_int((old > 0) ^ (new > 0)) << place
+        work.signs[NEGATIVE, word] ^= as_int((old < 0) ^ (new < 0)) << place
         shared = min(shared, variable if (values[entry] < 0) & (old != 0) & (old ^ change < 0) else NOTHING)
         magnitude |= abs(new)
     work.tally[MAGNITUDE] |= magnitude
@@ -125,14 +126,14 @@ def add_row(work: Workspace, rows: Rows, row: int, times: int) -> None:
 
 @inlined
 def add_binomial(store: Store, work: Workspace, element: int, times: int) -> int:
-    start, end = np.int64(store.bounds[element, START]), np.int64(store.bounds[element, END])
+    start, end = as_int(store.bounds[element, START]), as_int(store.bounds[element, END])
     return add_entries(work, store.variables, store.exponents, start, end, times)
 
 
 @inlined
 def rewrite(store: Store, work: Workspace, element: int, sign: int) -> int:
     """Replace a lead by its tail in one side, as often as it divides. Return as `add_entries` does."""
-    start, lead_end = np.int64(store.bounds[element, START]), np.int64(store.bounds[element, LEAD_END])
+    start, lead_end = as_int(store.bounds[element, START]), as_int(store.bounds[element, LEAD_END])
     twice = True
     for entry in range(start, lead_end):
         twice &= sign * work.vector[store.variables[entry]] >= 2 * store.exponents[entry]
@@ -141,15 +142,17 @@ def rewrite(store: Store, work: Workspace, element: int, sign: int) -> int:
         times = LARGEST
         for entry in range(start, lead_end):
             times = min(times, sign * work.vector[store.variables[entry]] // store.exponents[entry])
-        for entry in range(lead_end, np.int64(store.bounds[element, END])):
+        for entry in range(lead_end, as_int(store.bounds[element, END])):
             if times * float(abs(store.exponents[entry])) > LARGEST:
                 work.tally[MAGNITUDE] |= LARGEST
     return add_binomial(store, work, element, -sign * times)
 
 
-@inlined
-def overflowed(work: Workspace) -> bool:
+def has_overflowed(work: Workspace) -> bool:
     return not 0 <= work.tally[MAGNITUDE] < LARGEST
+
+
+overflowed = inlined(has_overflowed)
 
 
 @inlined
