@@ -49,7 +49,7 @@ class BettiComponents:
 
     def merged(self, ends: Array) -> Array:
         """Number the points by what is connected once these pairs are joined."""
-        from toricperm_backends.native.components import linked_classes
+        from toricperm_backends.connectivity import linked_classes
 
         links = self.component[ends[:, ends[0] >= 0]]
         return linked_classes(len(self.component), *links)[self.component]

@@ -4,9 +4,9 @@ import sympy
 from scipy.optimize import linprog
 from sympy.matrices.normalforms import invariant_factors
 
+from toricperm_backends.flag import find_flag
 from toricperm_backends.lattice import in_kernel, kernel_basis, positive_grading, rank
 from toricperm_backends.sparse_rows import SparseRows
-from toricperm_backends.flag import find_flag
 
 
 def random_matrix(seed, largest=4):

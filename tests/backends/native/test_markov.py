@@ -68,8 +68,8 @@ def test_moves_connect_each_fibre_and_are_as_few_as_its_components_allow(kind):
 
 
 def connected_in_a_box(moves, start, end, side):
-    box = [point for point in product(range(side), repeat=len(start))]
-    reached, waiting, box = {start}, [start], set(box)
+    box = set(product(range(side), repeat=len(start)))
+    reached, waiting = {start}, [start]
     while waiting:
         for step in np.vstack([moves, -moves]) + waiting.pop():
             if (point := tuple(step)) in box and point not in reached:
@@ -209,6 +209,12 @@ def test_entries_may_pass_32_bits_but_not_60():
     assert native([[10**30, 2 * 10**30]]).to_array().tolist() == [[2, -1]]
     with pytest.raises(Unsupported, match="2\\^60"):
         native([[1, 2**61]])
+
+
+def test_one_endless_reduction_does_not_outlast_the_time_limit():
+    row = [967, 14706304966, 8636400902455758, 981195040066344, 95721017961]
+    with pytest.raises(Stopped, match="time limit"):
+        native([row], timeout=0.2)
 
 
 class StopsAfter(Budget):
