@@ -21,6 +21,7 @@ RUN python3 -m venv /tmp/uv \
 
 FROM system
 COPY --from=environment /opt/toricperm /opt/toricperm
+COPY docs /opt/toricperm/share/docs
 COPY examples /opt/toricperm/share/examples
 COPY notebooks /opt/toricperm/share/notebooks
 COPY docker/compile_kernels.py /opt/toricperm/share/
