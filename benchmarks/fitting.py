@@ -19,7 +19,7 @@ import numpy as np
 import toricperm as tp
 from toricperm.inference import fitting
 from toricperm.inference.paths import family
-from toricperm.inference.plackett_luce import PlackettLuce
+from toricperm.inference.plackett_luce.distribution import PlackettLuce
 from toricperm.models.catalogue import MODEL_NAMES
 
 

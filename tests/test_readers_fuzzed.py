@@ -88,6 +88,7 @@ def saved_otherwise(text, rng):
     quote, width = rng.choice(["", '"']), text.split("\n")[0].count(",")
     lines = [separator.join(quote + cell + quote for cell in line.split(",")) for line in text.splitlines()]
     lines.insert(rng.randrange(len(lines) + 1), rng.choice(["", separator * width]))
+    lines = rng.choice([lines, lines, ["```csv", *lines, "```"]])
     title = rng.choice(
         [[], ["Survey of spring"], ["# exported"], ["Survey of spring" + separator * width, ""]]
     )

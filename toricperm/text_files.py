@@ -62,6 +62,8 @@ def text_rows(text: str, source: str, separators: str = SEPARATORS, *, trim: boo
     """Split text at tabs, semicolons, bars or commas, whichever it uses, and otherwise at spaces."""
     if "\0" in text:
         raise InputError(f"{source} is not UTF-8 text: it holds NUL characters")
+    if "```" in text:
+        text = re.sub(r"(?m)^```\w*$", "", text)  # The fence around a table copied from Markdown.
     declared = re.match(r'"?sep=(.)"?\n', text)
     if declared:
         text = text[declared.end() - 1 :]

@@ -1,6 +1,7 @@
 from fractions import Fraction
 
 import numpy as np
+import pandas
 import pandas as pd
 import pytest
 import sympy
@@ -61,7 +62,7 @@ def test_a_bad_table_is_named(arguments, cause):
 
 
 def test_a_huge_table_is_refused():
-    with pytest.raises(tp.TooLarge, match="cells"):
+    with pytest.raises(tp.TooLarge, match="1,000,000,000,000 columns"):
         tp.table_model([10] * 12).markov_basis()
 
 
@@ -108,3 +109,11 @@ def test_labels_must_fit_the_matrix():
         tp.matrix_model(CUBIC, "ab")
     with pytest.raises(tp.InputError, match="same name"):
         tp.matrix_model(CUBIC, "abca")
+
+
+def test_counts_named_by_outcome_are_fitted_to_those_outcomes():
+    model = tp.matrix_model([[1, 1, 1], [0, 1, 2]], "pqr")
+    for named in ({"r": 9, "p": 1}, pandas.Series([9, 0, 1], index=list("rqp")), pandas.Series([1, 0, 9])):
+        assert tp.fit(model, named).data.tolist() == [1, 0, 9]
+    with pytest.raises(tp.InputError, match='"s" has a count'):
+        tp.fit(model, {"p": 1, "s": 2})

@@ -14,10 +14,13 @@ from toricperm.algebra.markov_basis import MarkovBasis
 from toricperm.algebra.progress import Progress
 from toricperm.checks import whole_number
 from toricperm.errors import InputError, Stopped
+from toricperm.wording import format_count
 from toricperm_backends import selection
+from toricperm_backends.budget import require_memory
 from toricperm_backends.interface import Generators
 
 CLOSED_FORM = "closed form"
+_WIDEST_TRUNCATED = 100_000
 
 
 def _described(source: Presented, found: Generators, backend: str, version: str | None) -> MarkovBasis:
@@ -39,6 +42,13 @@ def _completed_by_theorem(found: Generators, known: KnownResults) -> Generators:
     if found.complete or known.degree_bound is None or (found.max_degree or 0) < known.degree_bound:
         return found
     return replace(found, complete=True, grounds=f"{found.grounds}, and {known.degree_grounds}")
+
+
+def _require_room(source: Presented, max_degree: int | None) -> None:
+    """Refuse before a model's matrix is listed. Every backend holds the dense matrix or its dense kernel."""
+    width = getattr(source, "outcome_count", None) or source.design.width
+    if max_degree is None or width > _WIDEST_TRUNCATED:
+        require_memory(12 * width**2, f"the kernel of a matrix with {format_count(width)} columns")
 
 
 def markov_basis(
@@ -76,6 +86,7 @@ def markov_basis(
         earlier = None if start is None else moves_from(start, source.design)
         if automatic and known.closed_form and (written := known.closed_form(max_degree, budget)):
             return _described(source, written, CLOSED_FORM, None)
+        _require_room(source, max_degree)
         if automatic and known.degree_bound:
             earlier, max_degree = None, min(known.degree_bound, max_degree or known.degree_bound)
         try:

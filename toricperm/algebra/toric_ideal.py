@@ -170,7 +170,9 @@ class ToricIdeal(Summarised):
                 raise InputError(
                     "a monomial has no negative exponent; to reduce a move, pass it as a Binomial"
                 )
-        reduced = normal_forms(self.groebner_basis(order, variables).moves, monomials)
+        rules = self.groebner_basis(order, variables).moves
+        with limited(**self._limits) as budget:
+            reduced = normal_forms(rules, monomials, budget)
         if not symbolic:
             return reduced.to_dense()[0]
         from sympy import Add, Mul

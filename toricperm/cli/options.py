@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -30,6 +31,11 @@ PosetFile = Annotated[
     Path | None,
     typer.Option("--poset", metavar="FILE", help="Keep only the orderings that respect this poset on 1..N."),
 ]
+
+
+def time_left(timeout: float | None, started: float) -> float | None:
+    """Return what remains of --timeout for a command's next step. `started` is from `time.monotonic`."""
+    return timeout and max(round(timeout - (time.monotonic() - started), 1), 0.1)
 
 
 def named_model(name: str, n: int, poset: Path | None) -> PathModel:

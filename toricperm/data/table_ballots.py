@@ -111,7 +111,7 @@ def _orderings(layout: Layout, reading: Reading) -> RawBallots:
     used = {code: usual if (usual := usual_spelling(word)) in words else word for code, word in used.items()}
     if layout.numeric:
         used = _numbered_items(used, reading)
-    groups = _groups(used, grid.width == 1)
+    groups = _groups(used, grid.width == 1, reading)
     names = sorted({name for parts in groups.values() for name, _ in parts}, key=natural_key)
     orderings, tied = _spread(grid, groups, names, reading)
     raw = RawBallots(names, orderings, tied, layout.counts, grid.lines)
@@ -131,7 +131,7 @@ def _numbered_items(used: dict[int, str], reading: Reading) -> dict[int, str]:
     return words
 
 
-def _groups(used: dict[int, str], whole_ballots: bool) -> dict[int, list[tuple[str, bool]]]:
+def _groups(used: dict[int, str], whole_ballots: bool, reading: Reading) -> dict[int, list[tuple[str, bool]]]:
     """Return the items in each cell, each with whether it ties with the one before.
 
     A cell is split only into names that also stand elsewhere, since a name may itself hold = or a comma.
@@ -139,7 +139,7 @@ def _groups(used: dict[int, str], whole_ballots: bool) -> dict[int, list[tuple[s
     marks = r"\s*([=>,])\s*"
     pieces = {code: re.split(marks, word.strip("{}")) for code, word in used.items()}
     known = Counter(name for parts in pieces.values() for name in set(parts[::2]) - {""})
-    alone = set(used.values())
+    alone = {*used.values(), *(reading.items or ())}
     groups = {}
     for code, parts in pieces.items():
         word, names = used[code], parts[::2]
@@ -148,9 +148,21 @@ def _groups(used: dict[int, str], whole_ballots: bool) -> dict[int, list[tuple[s
         familiar = all(name in alone or (whole_ballots and known[name] > 1) for name in names)
         if len(names) > 1 and set(parts[1::2]) <= set(allowed) and (familiar or "," in tie) and all(names):
             groups[code] = list(zip(names, [False, *(mark in tie for mark in parts[1::2])], strict=True))
+        elif _may_be_tie(parts, alone) and word not in (reading.items or ()):
+            raise reading.error(
+                None,
+                f'"{shortened(word, 60)}" may be a tie or one name; write a tie as {{A,B}}, '
+                "or list all the items with --items",
+            )
         else:
             groups[code] = [(word, False)]
     return groups
+
+
+def _may_be_tie(parts: list[str], items: set[str]) -> bool:
+    """`parts` are names with marks between them. One sign, as in k=1, ties only if it joins an item."""
+    names = parts[::2]
+    return set(parts[1::2]) == {"="} and all(names) and (len(names) > 2 or not items.isdisjoint(names))
 
 
 def _spread(

@@ -21,7 +21,7 @@ from toricperm.inference.fit_result import Fit
 from toricperm.inference.fitting import FITTED_MODELS, fit, fitted_name, named_model
 from toricperm.inference.goodness import chi_squared_tail
 from toricperm.inference.order_search import ORDERED_MODELS
-from toricperm.inference.plackett_luce import NoEstimate
+from toricperm.inference.plackett_luce.existence import NoEstimate
 from toricperm.inference.watch import watched
 from toricperm.models.catalogue import MODEL_NAMES
 from toricperm.output_files import write_atomically

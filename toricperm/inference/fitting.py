@@ -28,7 +28,7 @@ from toricperm.inference.mallows import estimate_mallows, item_levels
 from toricperm.inference.paths.estimation import STARTS, estimate_paths
 from toricperm.inference.paths.family import family_of
 from toricperm.inference.paths.observations import Observations
-from toricperm.inference.plackett_luce import estimate_plackett_luce
+from toricperm.inference.plackett_luce.estimation import estimate_plackett_luce
 from toricperm.inference.watch import watched
 from toricperm.models.catalogue import MODEL_NAMES, standard_name
 from toricperm.models.matrix_model import matrix_model

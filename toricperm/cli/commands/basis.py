@@ -12,7 +12,17 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from toricperm.cli.options import MODEL_HELP, Backend, Json, Memory, PosetFile, Threads, Timeout, named_model
+from toricperm.cli.options import (
+    MODEL_HELP,
+    Backend,
+    Json,
+    Memory,
+    PosetFile,
+    Threads,
+    Timeout,
+    named_model,
+    time_left,
+)
 from toricperm.errors import InputError, Stopped
 
 if TYPE_CHECKING:
@@ -149,5 +159,5 @@ def command(
             raise Stopped(
                 f"{stop}; go on with --start {saved}" if saved and not max_degree else str(stop)
             ) from None
-        left = timeout and max(round(timeout - (time.monotonic() - started), 1), 0.1)
+        left = time_left(timeout, started)
         _report(basis, basis.classes(timeout=left, **limits) if classes else None, output, as_json)

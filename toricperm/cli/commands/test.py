@@ -1,13 +1,14 @@
 """`toricperm test`."""
 
 import json
+import time
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from toricperm.cli import fit_arguments as given
-from toricperm.cli.options import Threads, Timeout
+from toricperm.cli.options import Threads, Timeout, time_left
 
 Statistic = Annotated[
     str | None,
@@ -70,6 +71,7 @@ def command(
     """Test the fit of a model exactly, at any sample size."""
     from toricperm.algebra.matrix_files import read_sparse_matrix
 
+    started = time.monotonic()
     fitted = given.fit_from_arguments(
         file=file,
         model=model,
@@ -82,6 +84,7 @@ def command(
         matrix=matrix,
         counts=counts,
         poset=poset,
+        timeout=timeout,
     )
     test = fitted.exact_test(
         statistic=statistic,
@@ -91,6 +94,6 @@ def command(
         method=method,
         moves=moves,
         threads=threads,
-        timeout=timeout,
+        timeout=time_left(timeout, started),
     )
     print(json.dumps(test.to_dict(), allow_nan=False) if as_json else test)

@@ -6,6 +6,7 @@ import numpy as np
 
 from toricperm.inference.exact.listing import Listing
 from toricperm_backends.lattice import in_kernel, kernel_basis
+from toricperm_backends.native.hashing import row_space_hash
 from toricperm_backends.row_order import tidy
 from toricperm_backends.sparse_rows import Array, SparseRows
 
@@ -30,17 +31,6 @@ def _room(listing: Listing) -> int:
     return max(_MOVES_A_CELL * len(listing), _LEAST_MOVES)
 
 
-def _fingerprints(matrix: SparseRows, rng: np.random.Generator) -> Array:
-    """Return a random linear function of each column, modulo 2^64."""
-    weights, prints = (
-        rng.integers(2**64, size=len(matrix), dtype=np.uint64),
-        np.zeros(matrix.width, np.uint64),
-    )
-    values = matrix.values % 2**63 if matrix.values.dtype == object else matrix.values
-    np.add.at(prints, matrix.columns, values.astype(np.uint64) * weights[matrix.entry_rows])
-    return prints
-
-
 def _monomials(width: int, degree: int, rng: np.random.Generator) -> Array:
     """Return the multisets of so many cells in a random order, or a sample of them if they are too many."""
     if comb(width + degree - 1, degree) > _MONOMIALS:
@@ -55,7 +45,7 @@ def _monomials(width: int, degree: int, rng: np.random.Generator) -> Array:
 def low_degree_moves(listing: Listing) -> SparseRows:
     """Join monomials that have the same image: of degree 1 and 2, and 3 where the cells are few."""
     rng, width, found = np.random.default_rng(0), len(listing), []
-    prints = _fingerprints(listing.matrix, rng)
+    prints = row_space_hash(listing.matrix)
     for degree in (1, 2, 3) if width <= CELLS_FOR_CUBICS else (1, 2):
         sides = _monomials(width, degree, rng)
         sums = prints[sides].sum(axis=1)
