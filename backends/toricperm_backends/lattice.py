@@ -162,8 +162,8 @@ def images(vectors: SparseRows, packed: Array) -> Array:
     for first in range(0, len(filled), step):
         rows = filled[first : first + step]
         entries = slice(vectors.starts[rows[0]], vectors.starts[rows[-1] + 1])
-        terms = packed[vectors.columns[entries]] * vectors.values[entries, None].astype(packed.dtype)
-        result[rows] = np.add.reduceat(terms, vectors.starts[rows] - entries.start)
+        terms = packed.T.take(vectors.columns[entries], axis=1) * vectors.values[entries].astype(packed.dtype)
+        result[rows] = np.add.reduceat(terms, vectors.starts[rows] - entries.start, axis=1).T
     return result
 
 

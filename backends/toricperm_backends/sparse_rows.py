@@ -14,7 +14,8 @@ if TYPE_CHECKING:
 
 Array = NDArray[Any]
 SAFE_INTEGER = 2**62
-ROWS_AT_ONCE = 50_000
+# Few enough rows that the work on them stays in the cache.
+ROWS_AT_ONCE = 2048
 
 
 def exact_array(values: Any) -> Array:
@@ -59,14 +60,17 @@ class SparseRows:
     @classmethod
     def from_entries(cls, row: Array, column: Array, value: Array, shape: tuple[int, int]) -> SparseRows:
         """Take entries in any order; those in one place are added."""
-        place = row.astype(np.int64) * shape[1] + column
+        bits = int(shape[1]).bit_length()
+        place = row.astype(np.int64, copy=False) << bits | column
         order = np.argsort(place, kind="stable")
         place, value = place[order], exact_array(value)[order]
-        first = np.flatnonzero(np.diff(place, prepend=-1))
-        total = np.add.reduceat(value, first) if len(first) else value
-        row, column = np.divmod(place[first][total != 0], max(shape[1], 1))
-        starts = offsets(np.bincount(row, minlength=shape[0]))
-        return cls(starts, column.astype(np.int32), total[total != 0], shape[1])
+        if (repeats := place[1:] == place[:-1]).any():
+            first = np.flatnonzero(np.append(True, ~repeats))
+            place, value = place[first], np.add.reduceat(value, first)
+        if not value.all():
+            place, value = place[value != 0], value[value != 0]
+        starts = np.searchsorted(place, np.arange(shape[0] + 1) << bits)
+        return cls(starts, (place & (1 << bits) - 1).astype(np.int32), value, shape[1])
 
     @classmethod
     def empty(cls, width: int) -> SparseRows:
@@ -74,6 +78,8 @@ class SparseRows:
 
     @classmethod
     def stack(cls, parts: Sequence[SparseRows]) -> SparseRows:
+        if len(parts) == 1:
+            return parts[0]
         return cls(
             offsets(np.concatenate([part.lengths for part in parts])),
             np.concatenate([part.columns for part in parts]),
@@ -143,8 +149,15 @@ class SparseRows:
 
     def renumbered(self, new_column: Array, width: int | None = None) -> SparseRows:
         """Return a copy in which column j has become column `new_column[j]`."""
-        shape = len(self), self.width if width is None else width
-        return SparseRows.from_entries(self.entry_rows, new_column[self.columns], self.values, shape)
+        width = self.width if width is None else width
+        return SparseRows.stack(
+            [
+                SparseRows.from_entries(
+                    part.entry_rows, new_column[part.columns], part.values, (len(part), width)
+                )
+                for part in self.pieces()
+            ]
+        )
 
     def positive_part(self) -> SparseRows:
         return self.where(self.values > 0)
@@ -153,11 +166,16 @@ class SparseRows:
         return self.with_values(-self.values)
 
     def __sub__(self, other: SparseRows) -> SparseRows:
-        return SparseRows.from_entries(
-            np.concatenate([self.entry_rows, other.entry_rows]),
-            np.concatenate([self.columns, other.columns]),
-            np.concatenate([self.values, -other.values]),
-            self.shape,
+        return SparseRows.stack(
+            [
+                SparseRows.from_entries(
+                    np.concatenate([ours.entry_rows, theirs.entry_rows]),
+                    np.concatenate([ours.columns, theirs.columns]),
+                    np.concatenate([ours.values, -theirs.values]),
+                    ours.shape,
+                )
+                for ours, theirs in zip(self.pieces(), other.pieces(), strict=True)
+            ]
         )
 
     def transposed(self) -> SparseRows:
