@@ -107,7 +107,7 @@ def matrix(n):
 
 
 def closed_form(n):
-    return Case(lambda: tp.model("L", n).markov_basis(), ("basis", "L", n))
+    return Case(lambda: tp.model("S", n).markov_basis(max_degree=2), ("basis", "S", n, "--max-degree", 2))
 
 
 def graph_model(vertices):
@@ -142,7 +142,7 @@ def on_distribution(function, n):
 
 
 def learn(events, size):
-    rows = cbn.simulated(events, size, 0.25, 100 + events)[1].astype(int).tolist()
+    rows = cbn.simulated(events, size, 0.25, 100 + events)[1].to_numpy(int).tolist()
     path = saved(",".join(map(str, row)) + "\n" for row in [[f"e{e}" for e in range(events)], *rows])
     return Case(lambda: tp.learn_cbn(path), ("cbn", path))
 
@@ -167,21 +167,21 @@ def pair_of_l(n):
 # Each feature has a function from a size to its case, and three sizes.
 FEATURES = {
     "matrix of bi-L; items": (matrix, 5, 7, 8),
-    "basis of L; items": (closed_form, 4, 6, 7),
-    "basis of a random graph; vertices": (basis, 8, 28, 36),
+    "quadrics of S; items": (closed_form, 4, 6, 7),
+    "basis of a random graph; vertices": (basis, 8, 24, 32),
     "classes, 3 x 3 x k table; k": (partial(classes, 3, 3), 2, 4, 6),
-    "verify, random graph; vertices": (verify, 8, 28, 36),
+    "verify, random graph; vertices": (verify, 8, 24, 32),
     "Gröbner basis, random graph; vertices": (
         library(lambda v: graph_model(v).ideal().groebner_basis()),
         8,
-        28,
-        36,
+        24,
+        32,
     ),
     "minimal_bases, random graph; vertices": (
         library(lambda v: tp.minimal_bases(graph_model(v)).count),
         8,
-        28,
-        36,
+        24,
+        32,
     ),
     "Hilbert series of inversion; items": (
         library(lambda n: tp.model("inversion", n).ideal().degree),
@@ -203,11 +203,11 @@ FEATURES = {
     "fit reports, Birkhoff; items": (reports, 5, 10, 13),
     "fit plots, Birkhoff; items": (plots, 5, 10, 13),
     "compare, 150 ballots; items": (lambda n: compare(n, 150), 4, 7, 10),
-    "compare, 1,000 top-k ballots; items": (lambda n: compare(n, 1000, "top-k"), 4, 8, 12),
-    "compare, 1,000 tied ballots; items": (lambda n: compare(n, 1000, "tied"), 4, 8, 12),
+    "compare, 1,000 top-k ballots; items": (lambda n: compare(n, 1000, "top-k"), 4, 6, 9),
+    "compare, 1,000 tied ballots; items": (lambda n: compare(n, 1000, "tied"), 4, 6, 9),
     "test S, 5 items; ballots": (partial(test, "S", 5), 50, 3000, 30_000),
-    "test Birkhoff, 8 items; ballots": (partial(test, "birkhoff", 8), 20, 200, 2000),
-    "test Plackett-Luce, 5 items; ballots": (partial(test, "plackett-luce", 5), 50, 3000, 30_000),
+    "test Birkhoff, 8 items; ballots": (partial(test, "birkhoff", 8), 10, 50, 500),
+    "test Plackett-Luce, 5 items; ballots": (partial(test, "plackett-luce", 5), 50, 1000, 10_000),
     "test a square table; side": (lambda side: on_table(side, "test"), 2, 6, 19),
     "cbn, 9 events; genotypes": (partial(learn, 9), 100, 1000, 10_000),
     "J(P) and Birkhoff's theorem; elements": (

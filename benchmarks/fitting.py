@@ -143,11 +143,8 @@ def size():
             return path
 
         command("compare", saved(5, 5000))
-        command("compare", saved(10, 150))
         for count in (100_000, 1_000_000):
-            path = saved(10, count)
-            for name in ("plackett-luce", "bi-L"):
-                command("fit", path, "--model", name)
+            command("fit", saved(10, count), "--model", "bi-L")
         path = saved(16, 10_000)
         for name in MODEL_NAMES:
             command("fit", path, "--model", name)

@@ -109,3 +109,10 @@ def test_the_cones_of_the_hilbert_series_count_the_fibres(name, n, degrees, monk
     ]
     fibres = [len(set(map(sum, combinations_with_replacement(columns, d)))) for d in range(degrees + 1)]
     assert model.ideal().hilbert_series().coefficients(degrees + 1) == fibres
+
+
+def test_a_basis_of_too_many_columns_is_refused_before_the_matrix_is_listed():
+    model = tp.model("bi-L", 10)
+    with pytest.raises(tp.TooLarge, match="3,628,800 columns"):
+        model.markov_basis()
+    assert "design" not in vars(model)

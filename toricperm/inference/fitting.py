@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from concurrent.futures import Executor
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Any
@@ -29,7 +30,7 @@ from toricperm.inference.paths.estimation import STARTS, estimate_paths
 from toricperm.inference.paths.family import family_of
 from toricperm.inference.paths.observations import Observations
 from toricperm.inference.plackett_luce.estimation import estimate_plackett_luce
-from toricperm.inference.watch import watched
+from toricperm.inference.watch import one_blas_thread, watched
 from toricperm.models.catalogue import MODEL_NAMES, standard_name
 from toricperm.models.matrix_model import matrix_model
 from toricperm.models.path_model import PathModel
@@ -89,7 +90,11 @@ def fit(
         raise InputError(f"only bi-L and bi-S have an order of the items to search for, not {name}")
     if isinstance(model, PathModel):
         require_fit_memory(model)
-    with limited(timeout=timeout, progress=progress) as budget, watched(budget, f"fitting {name}"):
+    with (
+        limited(timeout=timeout, progress=progress) as budget,
+        watched(budget, f"fitting {name}"),
+        one_blas_thread() if isinstance(model, PathModel) else nullcontext(),
+    ):
         return _fit(model, method, search_order, starts, data, executor)
 
 

@@ -35,5 +35,5 @@ def _thread_pools() -> Any:
 
 
 def one_blas_thread() -> AbstractContextManager[Any]:
-    """Searches and chains run on threads of their own, with which those of BLAS only compete."""
+    """Between short calls, the threads of BLAS spin, and compete with kernels, searches and chains."""
     return _thread_pools().limit(limits=1, user_api="blas")

@@ -72,6 +72,16 @@ class Family:
             return np.sort(self.statistics[edges[np.delete(first, redundant)]].indices)
         if not self.indicators:
             return self._exactly_independent(live)
+        model = self.model
+        if (
+            isinstance(model, PathModel)
+            and model.kind == "inversion"
+            and not model.constrained
+            and live.all()
+        ):
+            # "y before x" is the complement of "x before y", and there is no other relation.
+            item, later = np.nonzero(~np.eye(model.n, dtype=bool))
+            return np.flatnonzero(item < later)
         chances = graph.uniform(live)
         means = graph.flows(chances) @ self.statistics
         used = np.flatnonzero((means > 0) & (np.abs(means - 1) > 1e-13))
