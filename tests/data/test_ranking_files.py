@@ -276,3 +276,11 @@ def test_an_item_called_weight_stays_an_item_if_everyone_ranks_it_last(tmp_path,
     (tmp_path / "votes.csv").write_text(f"price,size,weight\n1,2,3\n2,1,{last}\n")
     ballots = tp.read_rankings(tmp_path / "votes.csv", "rankings")
     assert (ballots.items, ballots.total) == (("price", "size", "weight"), 2)
+
+
+def test_a_tie_among_items_that_never_stand_alone_is_not_taken_for_one_name():
+    rows = [["A=B=C", "D"], ["D", "A=B=C"]]
+    with pytest.raises(tp.InputError, match="may be a tie or one name"):
+        tp.read_rankings(rows)
+    assert tp.read_rankings(rows, items="ABCD").describe(0) == "A = B = C > D"
+    assert tp.read_rankings([["k=1", "k=2"], ["k=2", "k=1"]]).items == ("k=1", "k=2")
