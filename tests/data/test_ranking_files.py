@@ -284,3 +284,8 @@ def test_a_tie_among_items_that_never_stand_alone_is_not_taken_for_one_name():
         tp.read_rankings(rows)
     assert tp.read_rankings(rows, items="ABCD").describe(0) == "A = B = C > D"
     assert tp.read_rankings([["k=1", "k=2"], ["k=2", "k=1"]]).items == ("k=1", "k=2")
+
+
+def test_a_short_first_ballot_beside_its_label_is_no_title(tmp_path):
+    (tmp_path / "votes.csv").write_text(beside("uvwxyz", ["1,,", "1,2,3", "2,1,3", "3,,", "2,3,", "1,3,2"]))
+    assert tp.read_rankings(tmp_path / "votes.csv", "orderings", partial="top-k").total == 6

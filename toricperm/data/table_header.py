@@ -94,7 +94,9 @@ def _preamble(grid: Grid, reading: Reading) -> int:
         np.subtract.at(uses, codes, 1)
         if words == [str(c) for c in range(len(words))] and not uses[codes[0]] and len(words) == rest.max():
             return row + 1  # The header that pandas gives to an array.
-        if 2 * np.count_nonzero(uses[codes]) >= len(codes) and (len(codes) > 2 or uses[codes[0]]):
+        # Two cells may be a title, such as "Items, 3", unless the rows below start with labels too.
+        labelled = len(rest) > rest.max() and all_differ(grid.codes[row : row + TOP_ROWS, 0])
+        if 2 * np.count_nonzero(uses[codes]) >= len(codes) and (len(codes) > 2 or uses[codes[0]] or labelled):
             return row
         if len(words) == 1:
             if rest[1:].min(initial=2) == 1 and uses.max() > 1 and not re.search(r"[ :]", words[0]):
