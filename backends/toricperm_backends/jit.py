@@ -3,7 +3,6 @@
 import sys
 import zlib
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
@@ -18,11 +17,12 @@ class _CompileNotice(event.Listener):
     """Tells the user, once, why the first run is slow."""
 
     told = False
+    outlook = "later runs skip this"
 
     def on_start(self, started: Any) -> None:
         if not self.told and started.data["dispatcher"].py_func.__module__.startswith("toricperm"):
             self.told = True
-            print("toricperm: compiling kernels for this machine; later runs skip this.", file=sys.stderr)
+            print(f"toricperm: compiling kernels for this machine; {self.outlook}.", file=sys.stderr)
 
     def on_end(self, ended: Any) -> None:
         pass
@@ -41,9 +41,11 @@ def _compiled(function: Function, **options: bool) -> Any:
 
 
 def _cached(dispatcher: Any) -> Any:
-    # Where no folder is writable, the kernel is compiled in each run.
-    with suppress(RuntimeError):
+    try:
         dispatcher.enable_caching()
+    except RuntimeError:
+        _CompileNotice.outlook = "to keep them, set NUMBA_CACHE_DIR to a writable folder"
+    else:
         # numba would watch only the kernel's own file, and run stale code after a change to a step in another.
         dispatcher._cache._cache_file._source_stamp = _fingerprint(
             Path(dispatcher.py_func.__code__.co_filename).parent

@@ -63,7 +63,7 @@ class Tableau:
         while len(rows):
             block = self.rows[rows[:, None], face]
             negative = block < 0
-            supporting = (~negative.any(axis=1)).nonzero()[0]
+            supporting = np.flatnonzero(~negative.any(axis=1))
             if len(supporting):
                 return int(rows[supporting[(block[supporting] > 0).sum(axis=1).argmin()]])
             infeasible = (block.sum(axis=1) > 0).nonzero()[0]
