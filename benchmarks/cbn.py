@@ -55,9 +55,7 @@ def recovery(options):
         poset, table = simulated(8, 1000, 0.25, seed)
         started = time.perf_counter()
         fit = tp.learn_cbn(table)
-        runs.append(
-            (*accuracy(set(poset.relations), set(fit.poset.relations)), time.perf_counter() - started)
-        )
+        runs.append((*accuracy(set(poset.relations), set(fit.poset.relations)), time.perf_counter() - started))
     found, false, seconds = np.array(runs).T
     print(f"8 events, 1,000 simulated genotypes, {RUNS} runs, median {np.median(seconds):.2f} s")
     print(f"  recovered: median {np.median(found):.0%}, mean {found.mean():.1%}, least {found.min():.0%}")
@@ -104,9 +102,7 @@ def size(options):
 
 def main():
     parts = {part.__name__: part for part in (recovery, real, size)}
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(parts))
     parser.add_argument("--data", type=Path)
     options = parser.parse_args()

@@ -13,16 +13,7 @@ from statistics import geometric_mean
 import numpy as np
 
 from benchmarks import solvers
-from benchmarks.matrices import (
-    cycle,
-    dense,
-    knapsack,
-    log_linear,
-    random_graph,
-    ranking,
-    three_way,
-    with_zeros,
-)
+from benchmarks.matrices import cycle, dense, knapsack, log_linear, random_graph, ranking, three_way, with_zeros
 
 SHORTEST, LONGEST = 1, 60
 
@@ -82,9 +73,7 @@ def main():
             if options.only in name
         ]
         if ratios := [ratio for ratio in ratios if ratio]:
-            print(
-                f"\n{len(ratios)} cases: geometric mean {geometric_mean(ratios):.0f}x, least {min(ratios):.0f}x"
-            )
+            print(f"\n{len(ratios)} cases: geometric mean {geometric_mean(ratios):.0f}x, least {min(ratios):.0f}x")
 
 
 if __name__ == "__main__":

@@ -25,11 +25,7 @@ CONDITIONAL = [
     ("bi-L", 6, 50, "besag-clifford", 39),
 ]
 # The model, the items, the ballots, whether the order is searched, and whether ballots are cut short.
-BOOTSTRAP = [
-    ("plackett-luce", 6, 60, False, False),
-    ("mallows", 5, 300, False, True),
-    ("bi-L", 4, 200, True, False),
-]
+BOOTSTRAP = [("plackett-luce", 6, 60, False, False), ("mallows", 5, 300, False, True), ("bi-L", 4, 200, True, False)]
 
 
 def tally(orderings):

@@ -64,9 +64,7 @@ def baseline(fit, moves, seconds):
     def run(thinning, steps):
         trace = np.zeros(steps // thinning)
         started = time.process_time()
-        metropolis(
-            rng, counts, moves.starts, moves.columns, moves.values, log_factorial, table, thinning, trace
-        )
+        metropolis(rng, counts, moves.starts, moves.columns, moves.values, log_factorial, table, thinning, trace)
         spent = time.process_time() - started
         correlation = diagnostics.correlation_time(diagnostics.ranked(diagnostics.halves([trace]), 1e-9))
         return len(trace) / correlation / spent, spent / steps

@@ -171,24 +171,9 @@ FEATURES = {
     "basis of a random graph; vertices": (basis, 8, 24, 32),
     "classes, 3 x 3 x k table; k": (partial(classes, 3, 3), 2, 4, 6),
     "verify, random graph; vertices": (verify, 8, 24, 32),
-    "Gröbner basis, random graph; vertices": (
-        library(lambda v: graph_model(v).ideal().groebner_basis()),
-        8,
-        24,
-        32,
-    ),
-    "minimal_bases, random graph; vertices": (
-        library(lambda v: tp.minimal_bases(graph_model(v)).count),
-        8,
-        24,
-        32,
-    ),
-    "Hilbert series of inversion; items": (
-        library(lambda n: tp.model("inversion", n).ideal().degree),
-        3,
-        4,
-        5,
-    ),
+    "Gröbner basis, random graph; vertices": (library(lambda v: graph_model(v).ideal().groebner_basis()), 8, 24, 32),
+    "minimal_bases, random graph; vertices": (library(lambda v: tp.minimal_bases(graph_model(v)).count), 8, 24, 32),
+    "Hilbert series of inversion; items": (library(lambda n: tp.model("inversion", n).ideal().degree), 3, 4, 5),
     "fibre count, 4 x 4 table; margins": (fibre, 2, 6, 8),
     "closedness of L; items": (library(lambda n: tp.closedness(tp.model("L", n))), 3, 4, 5),
     "locate in S; items": (partial(on_distribution, lambda p, n: tp.locate(tp.model("S", n), p)), 4, 6, 7),
@@ -248,9 +233,7 @@ def main():
         make(sizes[0]).library()  # Imports, and loads the kernels.
         cases = [make(size) for size in sizes]
         inside = [seconds(case.library) for case in cases]
-        outside = [
-            seconds(partial(run_command, c.command)) for c in cases if c.command and not given.library_only
-        ]
+        outside = [seconds(partial(run_command, c.command)) for c in cases if c.command and not given.library_only]
         cells = [name, *(" / ".join(cell) for cell in ([f"{size:,}" for size in sizes], inside, outside))]
         print("|", " | ".join(cells), "|", flush=True)
 

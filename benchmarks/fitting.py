@@ -112,13 +112,9 @@ def _glm_row(name, glm, first, later):
 
 
 def iterations(nascar):
-    cases = {
-        f"1,000 ballots on {n} items": tp.read_rankings(two_camps(n, 1000, n), "orderings") for n in (5, 20)
-    }
+    cases = {f"1,000 ballots on {n} items": tp.read_rankings(two_camps(n, 1000, n), "orderings") for n in (5, 20)}
     for title, ballots in (cases | ({"NASCAR": nascar_ballots(nascar)} if nascar else {})).items():
-        print(
-            title, {m: tp.fit("plackett-luce", ballots, method=m).iterations for m in ("em", "mm", "newton")}
-        )
+        print(title, {m: tp.fit("plackett-luce", ballots, method=m).iterations for m in ("em", "mm", "newton")})
 
 
 def command(*arguments):

@@ -15,10 +15,7 @@ def race():
     for name in "birkhoff", "bi-L", "bi-S":
         matrix = ranking(name, 5)
         ours = solvers.native(matrix)
-        print(
-            f"{name} 5: {ours.moves.shape[0]:,} moves {solvers.degrees(ours.moves)}; native {ours}",
-            flush=True,
-        )
+        print(f"{name} 5: {ours.moves.shape[0]:,} moves {solvers.degrees(ours.moves)}; native {ours}", flush=True)
         theirs = solvers.fourti2(matrix, 10 * ours.seconds)
         if theirs.moves is not None and not solvers.same_basis(matrix, ours.moves, theirs.moves):
             sys.exit(f"{name} 5: THE BASES DIFFER")
@@ -35,9 +32,7 @@ def threads():
         one, two = (solvers.native(matrix, threads=count) for count in (1, 2))
         if one.moves.shape != two.moves.shape or (one.moves != two.moves).nnz:
             sys.exit(f"{name}: THE BASES DIFFER")
-        print(
-            f"{name}: one thread {one}; two {two}; {one.seconds / two.seconds:.2f}x, same basis", flush=True
-        )
+        print(f"{name}: one thread {one}; two {two}; {one.seconds / two.seconds:.2f}x, same basis", flush=True)
 
 
 def degrees():

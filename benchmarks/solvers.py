@@ -46,9 +46,7 @@ def peer(program):
         if conda is None:
             sys.exit("Install micromamba, or set TORICPERM_PEERS to an environment with 4ti2 and Normaliz.")
         channel = ["--override-channels", "-c", "conda-forge"]
-        subprocess.run(
-            [conda, "create", "-yq", "-p", PEERS, *channel, "4ti2=1.6.15", "normaliz=3.11"], check=True
-        )
+        subprocess.run([conda, "create", "-yq", "-p", PEERS, *channel, "4ti2=1.6.15", "normaliz=3.11"], check=True)
     return PEERS / "bin" / program
 
 

@@ -77,7 +77,6 @@ def covariance(log_likelihood, theta, step=1e-4):
     units = np.eye(len(theta)) * step
     f = log_likelihood
     hessian = [
-        [f(theta + a + b) - f(theta + a - b) - f(theta - a + b) + f(theta - a - b) for a in units]
-        for b in units
+        [f(theta + a + b) - f(theta + a - b) - f(theta - a + b) + f(theta - a - b) for a in units] for b in units
     ]
     return np.linalg.inv(-np.array(hessian) / (4 * step**2))

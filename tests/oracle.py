@@ -16,8 +16,7 @@ def orderings(n, relations=()):
 
 def _block_counts(ordering, place_blocks, item_blocks):
     return tuple(
-        sum(ordering[place - 1] in items for place in places)
-        for places, items in product(place_blocks, item_blocks)
+        sum(ordering[place - 1] in items for place in places) for places, items in product(place_blocks, item_blocks)
     )
 
 

@@ -29,9 +29,7 @@ def called_by(kernel):
     """Return what the kernel's code names, in its own module or in one that it names."""
     names = kernel.py_func.__code__.co_names
     own = [kernel.py_func.__globals__.get(name) for name in names]
-    return own + [
-        vars(module).get(name) for module in own if isinstance(module, ModuleType) for name in names
-    ]
+    return own + [vars(module).get(name) for module in own if isinstance(module, ModuleType) for name in names]
 
 
 def kernels_never_run():
@@ -55,9 +53,7 @@ def test_the_build_compiles_every_kernel():
 
 def engine(folder, name, info_status):
     """Write a stand-in for an engine, which logs its calls and fails to build."""
-    script = (
-        f'#!/bin/sh\necho "{name} $*" >> "{folder}/calls"\n[ "$1" = info ] && exit {info_status}\nexit 7\n'
-    )
+    script = f'#!/bin/sh\necho "{name} $*" >> "{folder}/calls"\n[ "$1" = info ] && exit {info_status}\nexit 7\n'
     (folder / name).write_text(script)
     (folder / name).chmod(0o755)
 
@@ -68,9 +64,7 @@ def test_the_script_takes_the_engine_that_works_and_fails_with_the_build(working
     for name in ("docker", "podman", "buildah"):
         engine(tmp_path, name, int(name != working))
     variables = {"PATH": f"{tmp_path}:{os.defpath}"}
-    run = subprocess.run(
-        [ROOT / "docker" / "build.sh", "--quiet"], env=variables, capture_output=True, text=True
-    )
+    run = subprocess.run([ROOT / "docker" / "build.sh", "--quiet"], env=variables, capture_output=True, text=True)
     builds = [call for call in (tmp_path / "calls").read_text().splitlines() if " build " in call]
     if working:
         assert builds == [f"{working} build --file docker/Dockerfile --tag toricperm --quiet ."]

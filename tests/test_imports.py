@@ -75,9 +75,7 @@ def test_the_backends_name_no_module_of_toricperm_even_in_text():
 
 
 def test_only_one_module_starts_programs():
-    assert [module for module, tree in TREES.items() if starts_programs(tree)] == [
-        "toricperm_backends.process"
-    ]
+    assert [module for module, tree in TREES.items() if starts_programs(tree)] == ["toricperm_backends.process"]
 
 
 def test_only_one_module_makes_kernels():

@@ -104,9 +104,7 @@ def test_dropping_vanished_ways_through_ties_keeps_the_maximum(model, monkeypatc
 def test_the_cones_of_the_hilbert_series_count_the_fibres(name, n, degrees, monkeypatch):
     monkeypatch.setattr(hilbert_series, "_MONOMIALS_WORTH_A_KERNEL", 1)
     model = tp.model(name, n)
-    columns = [
-        int.from_bytes(bytes(column), "big") for column in model.matrix.toarray().astype(int).T.tolist()
-    ]
+    columns = [int.from_bytes(bytes(column), "big") for column in model.matrix.toarray().astype(int).T.tolist()]
     fibres = [len(set(map(sum, combinations_with_replacement(columns, d)))) for d in range(degrees + 1)]
     assert model.ideal().hilbert_series().coefficients(degrees + 1) == fibres
 

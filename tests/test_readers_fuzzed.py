@@ -28,11 +28,7 @@ SAMPLES = [
     ("orderings", "a.csv", "first,second,third,count\nA,B,C,3\nB,A,C,2\nC,,,1\nA = B,C,,4\n"),
     ("orderings", "a.csv", "A,B,C\nB,A,C\nC,A,B\nA,C,B\n"),
     ("orderings", "a.toi", "3\n1,A\n2,B\n3,C\n9,9,3\n4,1,{2,3}\n3,2\n2,3,1\n"),
-    (
-        "orderings",
-        "a.soc",
-        "# NUMBER VOTERS: 5\n# ALTERNATIVE NAME 1: A\n# ALTERNATIVE NAME 2: B\n3: 1,2\n2: 2,1\n",
-    ),
+    ("orderings", "a.soc", "# NUMBER VOTERS: 5\n# ALTERNATIVE NAME 1: A\n# ALTERNATIVE NAME 2: B\n3: 1,2\n2: 2,1\n"),
     ("rankings", "a.csv", "id,tea,milk,juice,count\n1,1,2,3,4\n2,3,1,2,7\n3,2,,1,1\n"),
     ("unsaid", "a.csv", "5,1,2,3\n2,3,1,2\n7,2,1,3\n"),
     ("genotypes", "a.csv", "sample,a,b,c,count\ns1,0,1,,2\ns2,1,1,0,1\ns3,0,0,1,5\n"),
@@ -89,15 +85,11 @@ def saved_otherwise(text, rng):
     lines = [separator.join(quote + cell + quote for cell in line.split(",")) for line in text.splitlines()]
     lines.insert(rng.randrange(len(lines) + 1), rng.choice(["", separator * width]))
     lines = rng.choice([lines, lines, ["```csv", *lines, "```"]])
-    title = rng.choice(
-        [[], ["Survey of spring"], ["# exported"], ["Survey of spring" + separator * width, ""]]
-    )
+    title = rng.choice([[], ["Survey of spring"], ["# exported"], ["Survey of spring" + separator * width, ""]])
     return rng.choice(["", "\ufeff"]) + rng.choice(["\n", "\r\n"]).join(title + lines)
 
 
-@pytest.mark.parametrize(
-    ("reader", "name", "text"), [s for s in SAMPLES if ".csv" in s[1] and s[0] != "unsaid"]
-)
+@pytest.mark.parametrize(("reader", "name", "text"), [s for s in SAMPLES if ".csv" in s[1] and s[0] != "unsaid"])
 def test_a_table_saved_in_another_way_gives_the_clean_result(tmp_path, reader, name, text):
     path, rng = tmp_path / name, random.Random(text)
     path.write_text(text)

@@ -42,9 +42,7 @@ def read_text(path: FilePath) -> str:
     try:
         return file_path(path).read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
-        raise InputError(
-            f"{path} is not UTF-8 text; save it as UTF-8 (in Excel, as CSV UTF-8 or .xlsx)"
-        ) from None
+        raise InputError(f"{path} is not UTF-8 text; save it as UTF-8 (in Excel, as CSV UTF-8 or .xlsx)") from None
 
 
 def read_rows(path: FilePath, separators: str = SEPARATORS, *, trim: bool = True) -> Iterator[Row]:
@@ -145,9 +143,7 @@ def _excel_rows(path: FilePath) -> Iterator[Row]:
         raise
     except Exception as error:  # openpyxl has no error of its own for a damaged file.
         raise InputError(f"{path} is not an Excel workbook that can be read ({error!s:.100})") from None
-    wide = {
-        title: rows for title, rows in tables.items() if any(len(row.cells) > 1 for row in rows)
-    } or tables
+    wide = {title: rows for title, rows in tables.items() if any(len(row.cells) > 1 for row in rows)} or tables
     if len(wide) > 1:
         raise InputError(f"{path} has tables on several sheets ({', '.join(wide)}); save one of them alone")
     return iter(next(iter(wide.values()), []))

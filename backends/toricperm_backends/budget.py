@@ -41,9 +41,7 @@ def format_bytes(size: float) -> str:
 def require_memory(size: float, what: str) -> None:
     """Refuse a job whose result needs `size` bytes, if that cannot fit. `what` names the result and its size."""
     if size > 50e6 and size > default_memory():
-        raise TooLarge(
-            f"{what} would need {format_bytes(size)}, and the limit is {format_bytes(default_memory())}"
-        )
+        raise TooLarge(f"{what} would need {format_bytes(size)}, and the limit is {format_bytes(default_memory())}")
 
 
 def resident_bytes() -> int:

@@ -26,9 +26,7 @@ def _minimal(matrix: SparseRows, moves: SparseRows, budget: Budget) -> SparseRow
     invariant = row_space_hash(SparseRows.from_dense(flag.rows[: len(flag.ends), :bounded]))
     projected = minimal_generators(projected, exact_array(flag.grading()[:bounded]), invariant, budget)
     kernel = echelon_kernel(flag.rows, flag.basis)
-    return SparseRows.stack([lifts(flag, kernel, projected), unit_moves(flag, kernel)]).renumbered(
-        flag.columns
-    )
+    return SparseRows.stack([lifts(flag, kernel, projected), unit_moves(flag, kernel)]).renumbered(flag.columns)
 
 
 def _checked(matrix: SparseRows, moves: SparseRows, budget: Budget) -> SparseRows:

@@ -69,9 +69,7 @@ def _pivot_on_central_columns(tableau: Tableau) -> list[int]:
     return chosen
 
 
-def find_flag(
-    matrix: SparseRows, check: Callable[[], None] = lambda: None, *, for_lifting: bool = False
-) -> Flag:
+def find_flag(matrix: SparseRows, check: Callable[[], None] = lambda: None, *, for_lifting: bool = False) -> Flag:
     """Return a flag. One `for_lifting` is steered, in floating point, towards small Gröbner bases."""
     tableau = Tableau(matrix, check)
     # A row that is held back cannot cut off a facet, so its basic column stays in the face.

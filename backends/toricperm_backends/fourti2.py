@@ -42,26 +42,20 @@ class FourTi2Backend(Backend):
         # Its basis has repeats for zero columns, and need not be minimal without a positive grading.
         return Generators(moves, complete=True, minimal=False, grounds="4ti2's markov ran to its end")
 
-    def groebner(
-        self, matrix: SparseRows, generators: SparseRows, order: SparseRows, budget: Budget
-    ) -> SparseRows:
+    def groebner(self, matrix: SparseRows, generators: SparseRows, order: SparseRows, budget: Budget) -> SparseRows:
         if not len(generators):
             return generators
         # 4ti2 breaks ties in its own way, so leave it none.
         width, steps = matrix.width, np.arange(matrix.width)
         reverse = SparseRows.from_entries(steps, steps[::-1], np.full(width, -1), (width, width))
         cost = SparseRows.stack([order, reverse])
-        return leading_first(
-            self._solve("groebner", matrix, {"mar": generators, "cost": cost}, budget), order
-        )
+        return leading_first(self._solve("groebner", matrix, {"mar": generators, "cost": cost}, budget), order)
 
     def graver(self, matrix: SparseRows, budget: Budget) -> SparseRows:
         """Return one of each pair of opposite kernel vectors that are minimal in their orthant."""
         return self._solve("graver", matrix, {}, budget)
 
-    def _solve(
-        self, program: str, matrix: SparseRows, extras: Mapping[str, SparseRows], budget: Budget
-    ) -> SparseRows:
+    def _solve(self, program: str, matrix: SparseRows, extras: Mapping[str, SparseRows], budget: Budget) -> SparseRows:
         found = _installed()
         if found is None:
             raise Unsupported("4ti2 was not found")
@@ -91,9 +85,7 @@ def _spans_kernel(matrix: SparseRows, moves: SparseRows) -> bool:
     return False
 
 
-def _run(
-    program: Path, precision: str, inputs: Mapping[str, SparseRows], result: str, budget: Budget
-) -> SparseRows:
+def _run(program: Path, precision: str, inputs: Mapping[str, SparseRows], result: str, budget: Budget) -> SparseRows:
     with process.workspace() as folder:
         for suffix, rows in inputs.items():
             write_matrix(rows, folder / f"job.{suffix}")

@@ -50,9 +50,7 @@ class Backend(ABC):
         """Return all minimal generators up to a degree."""
         raise Unsupported(f"{self.name} cannot stop at a degree; the native backend can")
 
-    def groebner(
-        self, matrix: SparseRows, generators: SparseRows, order: SparseRows, budget: Budget
-    ) -> SparseRows:
+    def groebner(self, matrix: SparseRows, generators: SparseRows, order: SparseRows, budget: Budget) -> SparseRows:
         """Return the reduced Gröbner basis, leading terms positive, of the toric ideal with these generators.
 
         Monomials are compared by their product with each row of `order` in turn, and then reverse

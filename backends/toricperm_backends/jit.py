@@ -47,9 +47,7 @@ def _cached(dispatcher: Any) -> Any:
         _CompileNotice.outlook = "to keep them, set NUMBA_CACHE_DIR to a writable folder"
     else:
         # numba would watch only the kernel's own file, and run stale code after a change to a step in another.
-        dispatcher._cache._cache_file._source_stamp = _fingerprint(
-            Path(dispatcher.py_func.__code__.co_filename).parent
-        )
+        dispatcher._cache._cache_file._source_stamp = _fingerprint(Path(dispatcher.py_func.__code__.co_filename).parent)
     return dispatcher
 
 

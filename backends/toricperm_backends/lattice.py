@@ -27,9 +27,7 @@ def independent_rows(matrix: SparseRows) -> Array:
         sparse = matrix.to_scipy()
         columns = (sparse @ sparse.T).toarray()
     else:
-        require_memory(
-            80 * len(matrix) * matrix.width, f"The rank of a {len(matrix):,} x {matrix.width:,} matrix"
-        )
+        require_memory(80 * len(matrix) * matrix.width, f"The rank of a {len(matrix):,} x {matrix.width:,} matrix")
         columns = matrix.to_dense().T
     echelon, _, count = fmpz_mat(columns.tolist()).rref()
     pivots, column = [], 0

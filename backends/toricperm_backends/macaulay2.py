@@ -27,9 +27,7 @@ def _literal(value: Any) -> str:
     """Write numbers and nested lists. Sparse rows become lists of {column, value}."""
     if isinstance(value, SparseRows):
         rows = (value.row(index) for index in range(len(value)))
-        return _literal(
-            [list(zip(columns.tolist(), values.tolist(), strict=True)) for columns, values in rows]
-        )
+        return _literal([list(zip(columns.tolist(), values.tolist(), strict=True)) for columns, values in rows])
     if isinstance(value, list | tuple):
         return "{" + ",".join(map(_literal, value)) + "}"
     return str(Fraction(value))
@@ -76,17 +74,13 @@ class Macaulay2Backend(Backend):
             moves = _call("markovBasis", [plan.variables, moves, [step[1] for step in plan.steps]], budget)
         return Generators(plan.restored(moves), complete=True, minimal=False, grounds=GROUNDS)
 
-    def groebner(
-        self, matrix: SparseRows, generators: SparseRows, order: SparseRows, budget: Budget
-    ) -> SparseRows:
+    def groebner(self, matrix: SparseRows, generators: SparseRows, order: SparseRows, budget: Budget) -> SparseRows:
         if not len(generators):
             return generators
         _require_small(_largest_degree(generators, largest_entry(lattice.column_sums(order))))
         return _call("reducedBasis", [matrix.width, generators, order.to_dense().tolist()], budget)
 
-    def betti(
-        self, generators: SparseRows, grading: Sequence[int], budget: Budget
-    ) -> dict[tuple[int, int], int]:
+    def betti(self, generators: SparseRows, grading: Sequence[int], budget: Budget) -> dict[tuple[int, int], int]:
         """Return the Betti numbers of the quotient ring over the rationals, by step and degree."""
         _require_small(_largest_degree(generators, max(grading)))
         table = _call("bettiNumbers", [list(grading), generators], budget).to_dense().tolist()

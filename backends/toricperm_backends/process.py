@@ -70,11 +70,7 @@ def _cause(output: str, status: int) -> str:
 
 
 def run(
-    name: str,
-    command: Sequence[str],
-    folder: Path,
-    budget: Budget,
-    environment: Mapping[str, str] | None = None,
+    name: str, command: Sequence[str], folder: Path, budget: Budget, environment: Mapping[str, str] | None = None
 ) -> str:
     """Run a program in `folder` within the budget, and return what it printed."""
     if os.name != "posix":
@@ -87,9 +83,7 @@ def run(
         with (
             log.open("wb") as output,
             _process_group(command, cwd=folder, env=variables, stdout=output, **streams) as program,
-            _process_group(
-                ["/bin/sh", "-c", _GUARD, "sh", str(program.pid), str(folder)], stdin=subprocess.PIPE
-            ),
+            _process_group(["/bin/sh", "-c", _GUARD, "sh", str(program.pid), str(folder)], stdin=subprocess.PIPE),
         ):
             while program.returncode is None:
                 try:

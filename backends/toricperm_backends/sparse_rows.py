@@ -140,9 +140,7 @@ class SparseRows:
         return SparseRows(offsets(keep)[self.starts], self.columns[keep], self.values[keep], self.width)
 
     def without_zero_rows(self) -> SparseRows:
-        return SparseRows(
-            np.append(0, self.starts[1:][self.lengths > 0]), self.columns, self.values, self.width
-        )
+        return SparseRows(np.append(0, self.starts[1:][self.lengths > 0]), self.columns, self.values, self.width)
 
     def with_values(self, values: Array) -> SparseRows:
         return SparseRows(self.starts, self.columns, values, self.width)
@@ -152,9 +150,7 @@ class SparseRows:
         width = self.width if width is None else width
         return SparseRows.stack(
             [
-                SparseRows.from_entries(
-                    part.entry_rows, new_column[part.columns], part.values, (len(part), width)
-                )
+                SparseRows.from_entries(part.entry_rows, new_column[part.columns], part.values, (len(part), width))
                 for part in self.pieces()
             ]
         )

@@ -32,9 +32,7 @@ class SympyBackend(Backend):
         moves = plan.restored(SparseRows.from_dense(found, plan.variables))
         return Generators(moves, complete=True, minimal=False, grounds=GROUNDS)
 
-    def groebner(
-        self, matrix: SparseRows, generators: SparseRows, order: SparseRows, budget: Budget
-    ) -> SparseRows:
+    def groebner(self, matrix: SparseRows, generators: SparseRows, order: SparseRows, budget: Budget) -> SparseRows:
         arguments = [matrix.width, generators.to_dense().tolist(), order.to_dense().tolist()]
         return SparseRows.from_dense(_call("reduced_basis", arguments, budget), matrix.width)
 

@@ -20,9 +20,7 @@ def _ring(variables: int, order: Callable[[Exponents], Any]) -> Any:
 
 def _basis(ring: Any, moves: list[Move]) -> list[Move]:
     """Return a Gröbner basis as moves, which cancels any factor that the two terms of a binomial share."""
-    binomials = [
-        ring({tuple(max(e, 0) for e in move): 1, tuple(max(-e, 0) for e in move): -1}) for move in moves
-    ]
+    binomials = [ring({tuple(max(e, 0) for e in move): 1, tuple(max(-e, 0) for e in move): -1}) for move in moves]
     return [[a - b for a, b in zip(*f.monoms(), strict=True)] for f in groebner(binomials, ring)]
 
 
@@ -53,9 +51,7 @@ def reduced_basis(variables: int, moves: list[Move], weights: list[list[int]]) -
 def elimination(
     variables: int, eliminated: int, polynomials: list[dict[Exponents, Fraction]]
 ) -> list[dict[Exponents, Fraction]]:
-    ring = _ring(
-        variables, lambda exponents: (grevlex(exponents[:eliminated]), grevlex(exponents[eliminated:]))
-    )
+    ring = _ring(variables, lambda exponents: (grevlex(exponents[:eliminated]), grevlex(exponents[eliminated:])))
     given = [ring({e: QQ(c.numerator, c.denominator) for e, c in f.items()}) for f in polynomials]
     return [
         {e[eliminated:]: Fraction(int(c.numerator), int(c.denominator)) for e, c in f.terms()}

@@ -15,9 +15,7 @@ class Tableau:
     """Integer rows that span a matrix's row space. Row r alone is non-zero, and positive, in column `basis[r]`."""
 
     def __init__(self, matrix: SparseRows, check: Callable[[], None] = lambda: None) -> None:
-        require_memory(
-            32 * len(matrix) * matrix.width, f"Reducing a {len(matrix):,} x {matrix.width:,} matrix"
-        )
+        require_memory(32 * len(matrix) * matrix.width, f"Reducing a {len(matrix):,} x {matrix.width:,} matrix")
         self.rows = matrix.to_dense()
         self.basis = np.full(len(matrix), -1)
         self._check = check

@@ -57,9 +57,7 @@ def test_a_search_gives_up_at_either_limit():
     assert squares.points_within(24, max_steps=50) is None
 
 
-@pytest.mark.parametrize(
-    ("matrix", "image"), [([[2, 4]], [3]), ([[1, 1]], [-1]), ([[1, -1], [1, 1]], [0, 1])]
-)
+@pytest.mark.parametrize(("matrix", "image"), [([[2, 4]], [3]), ([[1, 1]], [-1]), ([[1, -1], [1, 1]], [0, 1])])
 def test_a_statistic_that_no_counts_have_gives_an_empty_fibre(matrix, image):
     assert fibre(matrix, statistic=image).count() == 0
 
@@ -75,8 +73,7 @@ def test_an_infinite_fibre_is_refused(matrix):
 
 
 @pytest.mark.parametrize(
-    "huge",
-    [(two_way(5), [10] * 25), (model("bi-L", 5), [40] * 120), (model("inversion", 6), ([1] + [0] * 17) * 40)],
+    "huge", [(two_way(5), [10] * 25), (model("bi-L", 5), [40] * 120), (model("inversion", 6), ([1] + [0] * 17) * 40)]
 )
 def test_a_huge_fibre_is_refused_with_its_size(huge):
     for action in ("points", "count"):

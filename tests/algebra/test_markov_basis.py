@@ -133,9 +133,7 @@ def test_birkhoff_is_complete_in_degree_3_by_theorem_but_only_unconstrained():
 def test_the_minors_of_a_table_are_one_class(tmp_path):
     classes = tp.table_model((3, 4)).markov_basis().classes()
     assert (classes.sizes, classes.group_order) == ((3 * 6,), 6 * 24)
-    assert (
-        classes.save(tmp_path / "c.csv").read_text() == f'orbit_size,degree,move\n18,2,"{classes.moves[0]}"\n'
-    )
+    assert classes.save(tmp_path / "c.csv").read_text() == f'orbit_size,degree,move\n18,2,"{classes.moves[0]}"\n'
 
 
 def test_an_unproved_basis_has_no_classes(basis):

@@ -142,9 +142,7 @@ def test_counts_may_be_a_row_a_column_or_a_table(file, name, text):
     assert read_counts(file(name, text), 4).tolist() == [1, 2, 3, 4]
 
 
-@pytest.mark.parametrize(
-    ("text", "cause"), [("1 2 3", "3 counts, but the model has 4"), ("1 2 -3 4", "number 3")]
-)
+@pytest.mark.parametrize(("text", "cause"), [("1 2 3", "3 counts, but the model has 4"), ("1 2 -3 4", "number 3")])
 def test_bad_counts_are_named(file, text, cause):
     with pytest.raises(tp.InputError, match=cause):
         read_counts(file("c.txt", text), 4)

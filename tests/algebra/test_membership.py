@@ -20,9 +20,7 @@ HARDY_WEINBERG = [[2, 1, 0], [0, 1, 2]]
 
 
 def rebuilt(found, matrix):
-    return [
-        found.constant * prod(map(pow, found.parameters, column)) for column in np.array(matrix).T.tolist()
-    ]
+    return [found.constant * prod(map(pow, found.parameters, column)) for column in np.array(matrix).T.tolist()]
 
 
 def random_matrix(seed, width=6):
@@ -69,9 +67,7 @@ def test_rational_input_is_exact_and_floats_have_a_tolerance():
 
 def test_parameters_may_be_radicals():
     found = locate(HARDY_WEINBERG, [1, 2, 4])
-    assert [sympy.simplify(p) for p in rebuilt(found, HARDY_WEINBERG)] == [
-        sympy.Rational(k, 7) for k in (1, 2, 4)
-    ]
+    assert [sympy.simplify(p) for p in rebuilt(found, HARDY_WEINBERG)] == [sympy.Rational(k, 7) for k in (1, 2, 4)]
 
 
 def test_the_normalising_constant_counts_as_a_row():
@@ -97,15 +93,12 @@ def test_a_uniform_distribution_is_a_limit_exactly_on_a_face(seed, by_floats, mo
         assert (found.status != "outside") == (support in faces)
         if found.status == "outside":
             move = found.binomial.to_array()
-            assert (
-                not (matrix @ move).any() and not move.sum() and found.binomial.evaluate(found.probabilities)
-            )
+            assert not (matrix @ move).any() and not move.sum() and found.binomial.evaluate(found.probabilities)
         elif found.status == "closure":
             assert (np.sign(found.exposing) == ~np.array(support)).all()
         else:
             assert all(
-                sympy.simplify(a - b) == 0
-                for a, b in zip(rebuilt(found, matrix), found.probabilities, strict=True)
+                sympy.simplify(a - b) == 0 for a, b in zip(rebuilt(found, matrix), found.probabilities, strict=True)
             )
 
 
@@ -115,9 +108,7 @@ def test_a_model_is_closed_exactly_if_each_face_is_feasible(seed, chains, monkey
     monkeypatch.setattr("toricperm.algebra.closedness._CHAINS_OF_FACES", chains)
     matrix = random_matrix(seed, 2 + seed % 5)
     found = closedness(matrix)
-    assert found.is_closed == all(
-        is_feasible(matrix, np.flatnonzero(f) + 1) for f in faces_by_brute_force(matrix)
-    )
+    assert found.is_closed == all(is_feasible(matrix, np.flatnonzero(f) + 1) for f in faces_by_brute_force(matrix))
     assert found.is_closed or found.witness.status == "closure"
     assert closedness(facet_matrix(matrix)) and closedness(maximal_representation(matrix))
 
@@ -126,9 +117,7 @@ def test_a_model_is_closed_exactly_if_each_face_is_feasible(seed, chains, monkey
 def test_m_max_is_the_hilbert_basis_that_brute_force_finds(seed):
     matrix = np.random.default_rng(seed).integers(0, 3, (1 + seed % 2, 4 + seed % 3 // 2))
     rows = maximal_representation(matrix)
-    normals = np.array(
-        [v.T.tolist()[0] for v in sympy.Matrix([*matrix.tolist(), [1] * len(matrix.T)]).nullspace()]
-    )
+    normals = np.array([v.T.tolist()[0] for v in sympy.Matrix([*matrix.tolist(), [1] * len(matrix.T)]).nullspace()])
     box = np.array(list(product(range(max(rows.max(), 4) + 2), repeat=len(matrix.T))))[1:]
     inside = box[(abs(box @ normals.T.astype(float)) < 1e-9).all(axis=1)]
     irreducible = [v.tolist() for v in inside if (inside <= v).all(axis=1).sum() == 1]
@@ -145,9 +134,7 @@ def test_the_linear_ordering_polytope_of_five_items_has_forty_facets():
 
 def test_row_spaces_with_huge_entries_intersect_exactly():
     shared = [10**30, 1, 3, 7]
-    first, second = (
-        RowSpace.of(np.array([shared, other], object)) for other in ([1, 0, 0, 0], [0, 0, 1, 10**25])
-    )
+    first, second = (RowSpace.of(np.array([shared, other], object)) for other in ([1, 0, 0, 0], [0, 0, 1, 10**25]))
     assert first.intersection(second) == RowSpace.of(np.array([shared], object))
 
 

@@ -22,9 +22,7 @@ def test_dimension_and_degree_for_four_items(name):
     assert (len(series.denominator), sum(c for _, c in series.numerator)) == DIMENSION_AND_DEGREE[name]
 
 
-@pytest.mark.parametrize(
-    ("order", "variables"), [("grevlex", None), ("grlex", None), ("lex", [3, 0, 4, 1, 2])]
-)
+@pytest.mark.parametrize(("order", "variables"), [("grevlex", None), ("grlex", None), ("lex", [3, 0, 4, 1, 2])])
 @pytest.mark.parametrize("backend", ["native", FOURTI2, MACAULAY2])
 def test_the_groebner_basis_is_sympys(backend, order, variables):
     ideal = tp.ToricIdeal(CURVE, backend)
@@ -90,11 +88,7 @@ def test_a_hyperbola_has_a_degree_but_no_series():
 
 def test_the_zero_ideal_is_the_whole_space():
     ideal = tp.model("L", 3).ideal()
-    assert (ideal.degree, len(ideal.groebner_basis()), repr(ideal.hilbert_series())) == (
-        1,
-        0,
-        "(1) / (1 - t)^6",
-    )
+    assert (ideal.degree, len(ideal.groebner_basis()), repr(ideal.hilbert_series())) == (1, 0, "(1) / (1 - t)^6")
 
 
 @pytest.mark.fourti2

@@ -140,13 +140,10 @@ def test_the_minimal_bases_of_a_simplex_are_cayleys_trees():
 def test_minimal_bases_are_those_that_brute_force_finds(weights):
     box = np.array(list(product(range(5), repeat=3)))
     fibres = [
-        list(map(tuple, box[box @ weights == degree].tolist()))
-        for degree in range(1, 11 if min(weights) > 1 else 5)
+        list(map(tuple, box[box @ weights == degree].tolist())) for degree in range(1, 11 if min(weights) > 1 else 5)
     ]
     fibres = [points for points in fibres if points]
-    moves = sorted(
-        {tuple(np.subtract(b, a).tolist()) for points in fibres for a, b in combinations(points, 2)}
-    )
+    moves = sorted({tuple(np.subtract(b, a).tolist()) for points in fibres for a, b in combinations(points, 2)})
     family = minimal_bases([weights])
     chosen = combinations(moves, len(family.basis))
     bases = [set(some) for some in chosen if all(oracle.connects(some, points) for points in fibres)]
@@ -167,9 +164,7 @@ def test_minimal_bases_need_a_positive_grading():
         minimal_bases([[1, -1]])
 
 
-@pytest.mark.parametrize(
-    ("moves", "status"), [("2 3\n1 -1 0\n0 1 -1\n", 0), ("1 3\n1 -1 0\n", 1), ("0 3\n", 1)]
-)
+@pytest.mark.parametrize(("moves", "status"), [("2 3\n1 -1 0\n0 1 -1\n", 0), ("1 3\n1 -1 0\n", 1), ("0 3\n", 1)])
 def test_the_command_gives_a_status_and_a_witness(cli, tmp_path, moves, status):
     (tmp_path / "a.mat").write_text("1 3\n1 1 1\n")
     (tmp_path / "a.mar").write_text(moves)

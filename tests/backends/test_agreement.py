@@ -91,9 +91,7 @@ def test_integers_beyond_64_bits_are_exact(backend):
 def test_moves_connect_the_fibres_of_a_random_matrix(backend, seed):
     matrix = np.vstack([np.ones(6, int), np.random.default_rng(seed).integers(-2, 3, (2, 6))])
     moves = tp.markov_basis(matrix, backend).to_array()
-    assert all(
-        oracle.connects(moves, fibre) for degree in (2, 4, 6) for fibre in oracle.fibres(matrix, degree)
-    )
+    assert all(oracle.connects(moves, fibre) for degree in (2, 4, 6) for fibre in oracle.fibres(matrix, degree))
 
 
 @pytest.mark.parametrize("backend", EXTERNAL)

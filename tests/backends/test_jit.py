@@ -22,9 +22,7 @@ def test_a_cached_kernel_notices_a_change_to_a_step_in_another_file(tmp_path):
         step = f"from toricperm_backends.jit import inlined\n\n@inlined\ndef step():\n    return {value}\n"
         (tmp_path / "step.py").write_text(step)
         command = [sys.executable, "whole.py"]
-        printed = subprocess.run(
-            command, cwd=tmp_path, env=environment, capture_output=True, text=True
-        ).stdout
+        printed = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True).stdout
         return "data loaded" in printed, printed.split()[-1]
 
     assert [run(1), run(1), run(2)] == [(False, "1"), (True, "1"), (False, "2")]

@@ -5,9 +5,7 @@ from toricperm_backends.sparse_rows import ROWS_AT_ONCE, SparseRows
 
 
 def plainly_tidied(rows):
-    signed = {
-        row if next(filter(None, row)) > 0 else tuple(-x for x in row) for row in map(tuple, rows) if any(row)
-    }
+    signed = {row if next(filter(None, row)) > 0 else tuple(-x for x in row) for row in map(tuple, rows) if any(row)}
 
     def key(row):
         degree = max(sum(x for x in row if x > 0), -sum(x for x in row if x < 0))

@@ -68,13 +68,7 @@ def test_a_time_limit_never_gives_a_complete_file(cli, folder):
 
 def test_a_truncated_basis_is_marked_in_every_output(cli, folder):
     run = cli("basis", "bi-L", 4, "--max-degree", 3, "--output", "low.mar", "--json")
-    expected = {
-        "size": 10,
-        "complete": False,
-        "max_degree": 3,
-        "grading": [1] * 24,
-        "output": "low.mar.partial",
-    }
+    expected = {"size": 10, "complete": False, "max_degree": 3, "grading": [1] * 24, "output": "low.mar.partial"}
     assert (run.status, json.loads(run.out) | expected) == (0, json.loads(run.out))
     assert not (folder / "low.mar").exists()
 
@@ -128,8 +122,6 @@ def test_backends_lists_versions_and_how_to_install_the_rest(cli, folder, monkey
     ],
 )
 def test_starting_loads_only_what_is_needed(arguments, heavy):
-    code = (
-        "import atexit, sys, toricperm.cli.app as a; atexit.register(lambda: print(*sys.modules)); a.main()"
-    )
+    code = "import atexit, sys, toricperm.cli.app as a; atexit.register(lambda: print(*sys.modules)); a.main()"
     printed = subprocess.check_output([sys.executable, "-c", code, *arguments], text=True)
     assert not heavy & set(printed.splitlines()[-1].split())

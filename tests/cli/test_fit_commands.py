@@ -19,22 +19,15 @@ def test_compare_lists_fits_that_fit_repeats(cli):
     fits = json.loads(cli("compare", EXAMPLE, "--json").out)
     assert [fit["df"] for fit in fits] == [70, 93, 89, 89, 99, 99, 103, 109, 115, 118]
     best = next(fit for fit in fits if fit["order"] == "searched")
-    again = json.loads(
-        cli("fit", EXAMPLE, "--model", "BI-l", "--items", ",".join(best["items"]), "--json").out
-    )
+    again = json.loads(cli("fit", EXAMPLE, "--model", "BI-l", "--items", ",".join(best["items"]), "--json").out)
     assert again["log_likelihood"] == pytest.approx(best["log_likelihood"])
-    assert (
-        json.loads(cli("fit", EXAMPLE, "--model", "bi-L", "--search-order", "--json").out)["items"]
-        == best["items"]
-    )
+    assert json.loads(cli("fit", EXAMPLE, "--model", "bi-L", "--search-order", "--json").out)["items"] == best["items"]
 
 
 def test_a_matrix_with_counts_gives_the_test_of_independence(cli, tmp_path):
     (tmp_path / "a.mat").write_text("4 4\n1 1 0 0\n0 0 1 1\n1 0 1 0\n0 1 0 1\n")
     (tmp_path / "counts.txt").write_text("30 10 15 25\n")
-    fit = json.loads(
-        cli("fit", "--matrix", tmp_path / "a.mat", "--counts", tmp_path / "counts.txt", "--json").out
-    )
+    fit = json.loads(cli("fit", "--matrix", tmp_path / "a.mat", "--counts", tmp_path / "counts.txt", "--json").out)
     known = chi2_contingency(np.array([[30, 10], [15, 25]]), correction=False)
     assert (fit["pearson"], fit["p_value"], fit["df"]) == pytest.approx((known.statistic, known.pvalue, 1))
 

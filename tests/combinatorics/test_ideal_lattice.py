@@ -26,9 +26,7 @@ def test_ideals_are_the_sets_closed_downwards(poset):
     assert lattice.masks.tolist() == sorted(closed, key=int.bit_count)
     assert count_ideals(masks) == len(closed)
     assert np.flatnonzero(lattice.index_of(np.arange(2**n)) >= 0).tolist() == closed
-    steps = zip(
-        lattice.masks[lattice.sources], lattice.items.tolist(), lattice.masks[lattice.targets], strict=True
-    )
+    steps = zip(lattice.masks[lattice.sources], lattice.items.tolist(), lattice.masks[lattice.targets], strict=True)
     assert sorted(steps) == [
         (s, x, s | 1 << x) for s in closed for x in range(n) if s ^ 1 << x > s and s | 1 << x in closed
     ]

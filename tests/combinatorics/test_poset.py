@@ -17,9 +17,7 @@ def test_relations_covers_ideals_and_extensions_match_brute_force(case):
     elements, relations = case
     poset, closed = Poset(relations, elements), brute.closure(relations)
     assert set(poset.relations) == closed
-    assert set(poset.covers) == {
-        (a, b) for a, b in closed if not any({(a, c), (c, b)} <= closed for c in elements)
-    }
+    assert set(poset.covers) == {(a, b) for a, b in closed if not any({(a, c), (c, b)} <= closed for c in elements)}
     assert set(poset.dual().relations) == {(b, a) for a, b in closed}
     ideals = brute.ideals(elements, relations)
     assert set(poset.ideals()) == set(ideals) == set(filter(poset.is_ideal, brute.subsets(elements)))
@@ -34,16 +32,12 @@ def test_relations_covers_ideals_and_extensions_match_brute_force(case):
 def test_chains_are_the_totally_ordered_subsets(case):
     elements, relations = case
     poset, closed = Poset(relations, elements), brute.closure(relations)
-    chains = {
-        s for s in brute.subsets(elements) if all({(a, b), (b, a)} & closed for a, b in combinations(s, 2))
-    }
+    chains = {s for s in brute.subsets(elements) if all({(a, b), (b, a)} & closed for a, b in combinations(s, 2))}
     listed = list(poset.chains())
     assert len(listed) == len(chains) and set(map(frozenset, listed)) == chains
     assert all(set(pairwise(chain)) <= closed for chain in listed)
     assert set(filter(poset.is_chain, brute.subsets(elements))) == chains
-    assert set(map(frozenset, poset.maximal_chains())) == {
-        c for c in chains if not any(c < d for d in chains)
-    }
+    assert set(map(frozenset, poset.maximal_chains())) == {c for c in chains if not any(c < d for d in chains)}
 
 
 def test_posets_are_counted_up_to_isomorphism():

@@ -71,8 +71,7 @@ def test_a_bad_table_is_named_with_its_line_and_column(tmp_path, text, message):
 
 
 @pytest.mark.parametrize(
-    ("table", "message"),
-    [([[0, 1], [1, 2]], 'row 2, column "2"'), ([[0, 1], [1]], "every row"), ([["1"]], "row 1")],
+    ("table", "message"), [([[0, 1], [1, 2]], 'row 2, column "2"'), ([[0, 1], [1]], "every row"), ([["1"]], "row 1")]
 )
 def test_a_bad_cell_in_memory_is_named(table, message):
     with pytest.raises(InputError, match=message):

@@ -40,9 +40,7 @@ HABITS = {
     "total": lambda text: text + "Total,,,17\n",
     "capitals": lambda text: text.replace("count", "Count").replace("first", "FIRST"),
     "frequency": lambda text: text.replace("count", "n"),
-    "index": lambda text: "".join(
-        f"{i - 1 if i else ''},{line}\n" for i, line in enumerate(text.splitlines())
-    ),
+    "index": lambda text: "".join(f"{i - 1 if i else ''},{line}\n" for i, line in enumerate(text.splitlines())),
     "reversed columns": lambda text: "".join(",".join(r.split(",")[::-1]) + "\n" for r in text.splitlines()),
 }
 
@@ -73,9 +71,7 @@ def test_tables_need_neither_header_nor_counts_nor_a_last_item(read, text):
 
 
 def test_numbers_are_shown_both_ways_and_read_as_asked(read):
-    with pytest.raises(
-        tp.InputError, match=r"(?s)line 1.*--as orderings.*2 > 3 > 1.*--as rankings.*3 > 1 > 2"
-    ):
+    with pytest.raises(tp.InputError, match=r"(?s)line 1.*--as orderings.*2 > 3 > 1.*--as rankings.*3 > 1 > 2"):
         read("2,3,1\n")
     assert votes(read("2,3,1\n", "orderings")) == {"2 > 3 > 1": 1}
     assert votes(read("2,3,1\n", "rankings", items=["x", "y", "z"])) == {"z > x > y": 1}
@@ -252,10 +248,7 @@ def beside(labels, rows=SHORT):
     [
         ("Email,Q1,Q2,Q3\n" + beside("vwxyz"), None),
         ("id,1,2,3\n" + beside("12345"), None),
-        (
-            "id,n,A,B,C\n" + beside([f"{i},1" for i in range(5)], ["1,2,3", ",1,", "2,,1", "2,1,3", "1,,"]),
-            "rankings",
-        ),
+        ("id,n,A,B,C\n" + beside([f"{i},1" for i in range(5)], ["1,2,3", ",1,", "2,,1", "2,1,3", "1,,"]), "rankings"),
     ],
 )
 def test_labels_beside_short_ballots_are_no_items(tmp_path, text, read_as):

@@ -44,9 +44,7 @@ def brute_force_fit(matrix, counts):
         return -seen @ logs, kept @ (seen.sum() * np.exp(logs) - seen)
 
     expected = np.zeros(len(counts))
-    expected[face] = seen.sum() * np.exp(
-        log_softmax(minimize(loss, np.zeros(len(kept)), jac=True, tol=1e-9).x @ kept)
-    )
+    expected[face] = seen.sum() * np.exp(log_softmax(minimize(loss, np.zeros(len(kept)), jac=True, tol=1e-9).x @ kept))
     return expected, face.sum() - np.linalg.matrix_rank(kept)
 
 
@@ -140,9 +138,7 @@ def test_the_commands_take_a_poset(cli, files):
         compared = next(row for row in json.loads(cli("compare", *arguments).out) if row["model"] == "S")
         for fit in compared, json.loads(cli("fit", *arguments, "--model", "S").out):
             assert fit["df"] == df
-            assert fit["log_likelihood"] == pytest.approx(
-                counts[counts > 0] @ np.log(expected[counts > 0] / 9)
-            )
+            assert fit["log_likelihood"] == pytest.approx(counts[counts > 0] @ np.log(expected[counts > 0] / 9))
 
 
 @pytest.mark.parametrize("command", [("fit", "--model", "L"), ("compare",), ("test", "--model", "S")])

@@ -152,11 +152,7 @@ def test_saved_names_do_not_become_formulas(odd_names, tmp_path):
 
 def test_names_stay_text_in_html_and_plots(odd_names, tmp_path):
     assert "<b>" not in odd_names._repr_html_()
-    for figure in (
-        odd_names.plot_marginals(),
-        odd_names.plot_residuals(),
-        tp.fit("L", odd_names.data).plot_flow(),
-    ):
+    for figure in (odd_names.plot_marginals(), odd_names.plot_residuals(), tp.fit("L", odd_names.data).plot_flow()):
         figure.savefig(tmp_path / "plot.png", dpi=30)
         texts = [t for t in figure.findobj(lambda a: hasattr(a, "get_parse_math")) if "$a" in t.get_text()]
         assert texts and not any(text.get_parse_math() for text in texts)

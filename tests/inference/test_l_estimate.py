@@ -6,12 +6,7 @@ from math import log, prod
 import pytest
 
 from toricperm import InputError, TooLarge, fit, model
-from toricperm.inference.l_estimate import (
-    estimate_l,
-    hyper_markov_violation,
-    sampling_law,
-    sampling_probabilities,
-)
+from toricperm.inference.l_estimate import estimate_l, hyper_markov_violation, sampling_law, sampling_probabilities
 from toricperm.models.distribution import Distribution
 
 CHAIN = Distribution({"1234": 1, "1243": 2, "2134": 3, "2143": 6, "4321": 5})

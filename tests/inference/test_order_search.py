@@ -27,9 +27,7 @@ def test_the_search_up_to_symmetry_finds_the_best_of_all_orders(name, kind):
     if kind == "constrained":
         places = np.argsort(ballots.orderings, axis=1)
         ballots, poset = ballots.where(places[:, 0] < places[:, 2]), tp.Poset([("A", "C")])
-    best = max(
-        tp.fit(name, ballots.reordered(o), poset=poset).log_likelihood for o in permutations(ballots.items)
-    )
+    best = max(tp.fit(name, ballots.reordered(o), poset=poset).log_likelihood for o in permutations(ballots.items))
     fitted = tp.fit(name, ballots, search_order=True, poset=poset)
     assert fitted.log_likelihood == pytest.approx(best, abs=1e-4)
     assert (fitted.order_search.exhaustive, fitted.order_search.orders_fitted) == (True, 15 if n == 5 else 3)

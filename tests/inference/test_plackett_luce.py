@@ -96,9 +96,7 @@ def test_an_estimate_exists_exactly_when_every_item_beats_every_other_by_some_ch
 
 def test_a_large_tie_of_equals_has_the_chance_of_one_subset():
     ordering, tied = np.arange(40)[None, :20], np.arange(20)[None, :] > 0
-    assert PlackettLuce(np.zeros(40)).log_probabilities(ordering, tied) == pytest.approx(
-        -np.log(137846528820)
-    )
+    assert PlackettLuce(np.zeros(40)).log_probabilities(ordering, tied) == pytest.approx(-np.log(137846528820))
 
 
 def test_place_marginals_of_many_items_are_doubly_stochastic():

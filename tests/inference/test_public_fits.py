@@ -27,9 +27,7 @@ APA, IDEA = "apa1980/complete_orderings.csv", "classic/word_association_idea.csv
 )
 def test_toric_fits_match_newton_on_the_full_matrix(public_data, file, name, order, face, figures, method):
     fitted = tp.fit(name, tp.read_rankings(public_data / file, items=order), method=method)
-    assert (fitted.log_likelihood, fitted.pearson, fitted.deviance, fitted.df) == pytest.approx(
-        figures, abs=6e-4
-    )
+    assert (fitted.log_likelihood, fitted.pearson, fitted.deviance, fitted.df) == pytest.approx(figures, abs=6e-4)
     assert fitted.facial_set_size == face
 
 
@@ -69,10 +67,7 @@ def test_plackett_luce_reaches_the_known_likelihood(public_data, file, options, 
 
 @pytest.mark.parametrize(
     ("file", "items"),
-    [
-        ("nascar2002/races.csv", ("84", "85", "86", "87")),
-        ("preflib/current/00009-00000002.soc", ("Course 7",)),
-    ],
+    [("nascar2002/races.csv", ("84", "85", "86", "87")), ("preflib/current/00009-00000002.soc", ("Course 7",))],
 )
 def test_the_items_that_leave_plackett_luce_without_an_estimate_are_named(public_data, file, items):
     with pytest.raises(NoEstimate) as refusal:

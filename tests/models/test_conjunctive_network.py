@@ -37,8 +37,7 @@ def test_simulated_genotypes_follow_the_model_and_its_errors():
     truths = brute.genotype_probabilities([1, 2, 3, 4], brute.SLIDES, theta)
     readings = brute.subsets([1, 2, 3, 4])
     expected = [
-        sum(p * error ** len(g ^ r) * (1 - error) ** (4 - len(g ^ r)) for g, p in truths.items())
-        for r in readings
+        sum(p * error ** len(g ^ r) * (1 - error) ** (4 - len(g ^ r)) for g, p in truths.items()) for r in readings
     ]
     observed = [(table == [e in reading for e in table]).all(axis=1).sum() for reading in readings]
     assert chisquare(observed, 20_000 * np.array(expected)).pvalue > 0.01
@@ -75,12 +74,7 @@ def test_the_homogeneous_basis_of_two_unrelated_events_is_not_reduced():
 
 @pytest.mark.parametrize(
     ("theta", "message"),
-    [
-        ([0.5, 0.5], "each of the 4"),
-        ([0.5], "each of the 4"),
-        ({1: 0.5}, 'event "2"'),
-        ([0, 1, 1.5, 0], '"3" is 1.5'),
-    ],
+    [([0.5, 0.5], "each of the 4"), ([0.5], "each of the 4"), ({1: 0.5}, 'event "2"'), ([0, 1, 1.5, 0], '"3" is 1.5')],
 )
 def test_bad_parameters_are_named(theta, message):
     with pytest.raises(InputError, match=message):

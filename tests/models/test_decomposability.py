@@ -112,9 +112,7 @@ def test_choice_weights_give_the_conditional_probabilities():
     p = member("S", 5, 0)
     weights = properties.choice_weights(p)
     for (before, item), chance in properties.l_decomposition(p).parameters.items():
-        assert chance == weights[before | {item}] / sum(
-            weights[before | {y}] for y in {1, 2, 3, 4, 5} - before
-        )
+        assert chance == weights[before | {item}] / sum(weights[before | {y}] for y in {1, 2, 3, 4, 5} - before)
     assert properties.choice_weights(member("L", 5, 0)) is None
 
 

@@ -4,16 +4,7 @@ import numpy as np
 import pytest
 
 from tests import oracle
-from toricperm import (
-    InputError,
-    Poset,
-    TooLarge,
-    fit,
-    hierarchical_model,
-    inversion_model,
-    matrix_model,
-    model,
-)
+from toricperm import InputError, Poset, TooLarge, fit, hierarchical_model, inversion_model, matrix_model, model
 from toricperm.combinatorics.partitions import Partition, ProductPartition, all_partitions
 from toricperm.models.bi_l_parameters import orthogonal_parametrisation, zero_one_parametrisation
 from toricperm.models.containment import as_hierarchical, contains, intersection, same_model
@@ -29,9 +20,7 @@ def dense(subject):
 
 def random_model(rng, n=4):
     partitions = [partition for partition in all_partitions(n) if len(partition) > 1]
-    return hierarchical_model(
-        [partitions[i] for i in pair] for pair in rng.integers(len(partitions), size=(3, 2))
-    )
+    return hierarchical_model([partitions[i] for i in pair] for pair in rng.integers(len(partitions), size=(3, 2)))
 
 
 def test_partitions_are_counted_by_bells_numbers():
@@ -45,10 +34,7 @@ def test_a_partition_is_the_same_however_it_is_written():
 
 
 def test_a_coarsening_counts_items_by_block_of_places():
-    assert ProductPartition("12|345", "1|23|45").coarsening([4, 1, 5, 2, 3]).tolist() == [
-        [1, 0, 1],
-        [0, 2, 1],
-    ]
+    assert ProductPartition("12|345", "1|23|45").coarsening([4, 1, 5, 2, 3]).tolist() == [[1, 0, 1], [0, 2, 1]]
 
 
 @pytest.mark.parametrize(
@@ -133,9 +119,7 @@ def test_two_hierarchical_models_can_meet_in_one_that_is_not():
 
 
 def test_models_from_matrices_intersect_too():
-    found = intersection(
-        matrix_model([[0, 0, 1, 1], [0, 1, 0, 1]]), matrix_model([[0, 1, 1, 2], [1, 0, 0, 0]])
-    )
+    found = intersection(matrix_model([[0, 0, 1, 1], [0, 1, 0, 1]]), matrix_model([[0, 1, 1, 2], [1, 0, 0, 0]]))
     assert same_model(found.model, matrix_model([[0, 1, 1, 2]]))
     assert found.is_hierarchical is None
     with pytest.raises(InputError, match="different outcomes"):
@@ -147,10 +131,7 @@ def test_relabelling_and_inverting_move_the_columns(name):
     left, right, orderings = (2, 3, 1, 4), (1, 3, 4, 2), oracle.orderings(4)
     products = [tuple(left[o[k - 1] - 1] for k in right) for o in orderings]
     inverses = [tuple(o.index(item) + 1 for item in range(1, 5)) for o in orderings]
-    for moved, images in (
-        (relabelled(model(name, 4), left, right), products),
-        (inverse(model(name, 4)), inverses),
-    ):
+    for moved, images in ((relabelled(model(name, 4), left, right), products), (inverse(model(name, 4)), inverses)):
         columns = [orderings.index(image) for image in images]
         assert set(map(tuple, dense(moved)[:, columns])) == set(map(tuple, oracle.ranking_matrix(name, 4)))
 
@@ -172,12 +153,7 @@ def test_both_parametrisations_are_bases_of_bi_l(n, dimension):
     orthogonal, zero_one = orthogonal_parametrisation(n), zero_one_parametrisation(n)
     for basis in (orthogonal, zero_one):
         rows = dense(basis.model())
-        assert (
-            len(rows)
-            == RANK(rows)
-            == RANK(np.vstack([rows, oracle.ranking_matrix("bi-L", n)]))
-            == dimension + 1
-        )
+        assert len(rows) == RANK(rows) == RANK(np.vstack([rows, oracle.ranking_matrix("bi-L", n)])) == dimension + 1
         parameters = np.random.default_rng(n).normal(0, 0.1, dimension)
         assert basis.parameters(basis.probabilities(parameters)) == pytest.approx(parameters)
     assert np.count_nonzero(dense(orthogonal.model()) @ dense(orthogonal.model()).T) == dimension + 1

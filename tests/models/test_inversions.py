@@ -35,9 +35,7 @@ def test_constraints_can_cost_identifiability():
     assert (found.free_parameters, found.direction) == (2, {(2, 1): 1})
 
 
-@pytest.mark.parametrize(
-    ("inversion", "cause"), [("321", "no inversion"), ("51", "not among"), ("22", "twice")]
-)
+@pytest.mark.parametrize(("inversion", "cause"), [("321", "no inversion"), ("51", "not among"), ("22", "twice")])
 def test_a_false_inversion_is_named(inversion, cause):
     with pytest.raises(InputError, match=cause):
         inversion_model(4, [inversion])
@@ -53,8 +51,7 @@ def test_the_longest_path_of_g_h(n):
 
 
 @pytest.mark.parametrize(
-    "listing",
-    [lambda: homing_graph(13), lambda: inversion_model(20, order=19), lambda: inversion_model(14).design],
+    "listing", [lambda: homing_graph(13), lambda: inversion_model(20, order=19), lambda: inversion_model(14).design]
 )
 def test_what_cannot_fit_is_refused(listing):
     with pytest.raises(TooLarge, match="GB"):

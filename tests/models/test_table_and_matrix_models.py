@@ -67,8 +67,7 @@ def test_a_huge_table_is_refused():
 
 
 @pytest.mark.parametrize(
-    "form",
-    [list, np.array, pd.DataFrame, sympy.Matrix, sparse.csc_array, lambda rows: np.array(rows, np.float32)],
+    "form", [list, np.array, pd.DataFrame, sympy.Matrix, sparse.csc_array, lambda rows: np.array(rows, np.float32)]
 )
 def test_a_matrix_may_come_in_any_usual_form(form):
     assert tp.matrix_model(form(CUBIC)).matrix.toarray().tolist() == CUBIC

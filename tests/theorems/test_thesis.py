@@ -12,14 +12,7 @@ from toricperm import TooLarge, model, reproduce
 from toricperm.algebra.membership import locate
 from toricperm.combinatorics.products import generated_group
 from toricperm.models.distribution import Distribution
-from toricperm.theorems import (
-    bi_decomposability,
-    characterisations,
-    estimation,
-    markov_bases,
-    mccullagh,
-    toric_models,
-)
+from toricperm.theorems import bi_decomposability, characterisations, estimation, markov_bases, mccullagh, toric_models
 
 NAMES = ["2.1", "2.2", "2.3", *(f"3.{number}" for number in range(1, 15) if number != 6)]
 
@@ -97,9 +90,7 @@ def test_every_statement_has_a_false_variant():
 def test_theorem_3_4_in_full():
     five, six = reproduce("3.4", [5, 6])
     assert five.holds and "270 moves against 270 needed" in five.found and five.found.endswith("bases: 1")
-    assert (
-        six.holds and "10,980 moves against 10,890 needed" in six.found and "two were verified" in six.found
-    )
+    assert six.holds and "10,980 moves against 10,890 needed" in six.found and "two were verified" in six.found
     assert f"{16**90:.2e}" in six.found
 
 
@@ -107,9 +98,7 @@ def test_theorem_3_10_is_false_for_three_items(cli):
     run = cli("reproduce", "-s", "3.10", "-n", "3,4", "--json")
     assert run.status == 1
     assert [(row["n"], row["holds"]) for row in json.loads(run.out)] == [(3, False), (4, True)]
-    assert all(
-        locate(model("bi-L", 3), [mask >> k & 1 for k in range(6)]).status == "model" for mask in range(1, 64)
-    )
+    assert all(locate(model("bi-L", 3), [mask >> k & 1 for k in range(6)]).status == "model" for mask in range(1, 64))
 
 
 def test_a_case_out_of_reach_is_not_checked(cli, monkeypatch):

@@ -23,9 +23,7 @@ def moves_from(given: Any, design: SparseRows) -> SparseRows:
         where, given = "the moves given", given.moves if isinstance(given, MoveSet) else given
     moves = as_rows(given, where, design.width)
     if len(wrong := np.flatnonzero(~in_kernel(design, moves))):
-        raise InputError(
-            f"row {wrong[0] + 1} of {where} is not in the kernel of the matrix, so it is no move"
-        )
+        raise InputError(f"row {wrong[0] + 1} of {where} is not in the kernel of the matrix, so it is no move")
     return moves
 
 

@@ -70,9 +70,7 @@ class Binomial:
 
         def value(side: Monomial) -> Any:
             bases = [(point[column], exponent) for column, exponent in side]
-            return prod(
-                (int(base) if isinstance(base, np.integer) else base) ** power for base, power in bases
-            )
+            return prod((int(base) if isinstance(base, np.integer) else base) ** power for base, power in bases)
 
         return value(self.plus) - value(self.minus)
 
@@ -94,9 +92,7 @@ class Binomial:
         def factor(column: int, exponent: int) -> str:
             return variable(column) + (power.format(exponent) if exponent > 1 else "")
 
-        return " - ".join(
-            times.join(factor(*pair) for pair in side) or "1" for side in (self.plus, self.minus)
-        )
+        return " - ".join(times.join(factor(*pair) for pair in side) or "1" for side in (self.plus, self.minus))
 
     def to_latex(self) -> str:
         return self._written(lambda column: _latex_variable(self.labels[column]), "^{{{}}}", " ")

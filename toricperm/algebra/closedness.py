@@ -41,9 +41,7 @@ class Closedness(Summarised):
         facts = [("grounds", self.grounds)]
         if self.witness is not None:
             size = sum(p > 0 for p in self.witness.probabilities)
-            facts.append(
-                ("witness", f"uniform on {size:,} outcomes; no parameters make {self.witness.forced} 0")
-            )
+            facts.append(("witness", f"uniform on {size:,} outcomes; no parameters make {self.witness.forced} 0"))
         return Summary(f"The toric model is {'closed' if self.is_closed else 'not closed'}", facts)
 
 

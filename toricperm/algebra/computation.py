@@ -78,9 +78,7 @@ def markov_basis(
         max_degree = whole_number(max_degree, "the largest degree")
         if start is not None:
             raise InputError("a run up to a degree cannot start from earlier moves")
-    with limited(
-        threads=threads, timeout=timeout, memory=memory, executor=executor, progress=progress
-    ) as budget:
+    with limited(threads=threads, timeout=timeout, memory=memory, executor=executor, progress=progress) as budget:
         source = presented(matrix)
         known = source.known_results()
         earlier = None if start is None else moves_from(start, source.design)

@@ -49,10 +49,7 @@ class _Rules:
         if (sum(differences.tolist()), -differences[-1]) < (0, 0):
             first, second = second, first
         if max(largest_entry(first), largest_entry(second)) > _SMALL:
-            self.leads, self.tails = (
-                self.leads.astype(object, copy=False),
-                self.tails.astype(object, copy=False),
-            )
+            self.leads, self.tails = (self.leads.astype(object, copy=False), self.tails.astype(object, copy=False))
         if self.count == len(self.leads):
             self._budget.reserve(4 * self.leads.nbytes)
             self.leads, self.tails, self._supports = (

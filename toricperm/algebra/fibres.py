@@ -54,9 +54,7 @@ class Fibre(Summarised):
         from toricperm_backends.lattice import positive_grading
 
         if (grading := positive_grading(matrix)) is None:
-            raise InputError(
-                "the matrix has no positive grading, so every fibre that has a point is infinite"
-            )
+            raise InputError("the matrix has no positive grading, so every fibre that has a point is infinite")
         grading = grading.astype(object)
         solution = rational_solution(matrix, self.statistic) if self.member is None else self.member.tolist()
         # Without a rational solution, any degree leaves the system unsolvable.
@@ -74,9 +72,7 @@ class Fibre(Summarised):
         fits = np.ones(matrix.width, bool)
         fits[matrix.columns[matrix.values > statistic[matrix.entry_rows]]] = False
         if largest_entry(statistic) * (int(fits.sum()) + 1) >= SAFE_INTEGER:
-            raise TooLarge(
-                f"a statistic of {largest_entry(statistic):,} is too large for a search of its fibre"
-            )
+            raise TooLarge(f"a statistic of {largest_entry(statistic):,} is too large for a search of its fibre")
         if (statistic < 0).any():
             return np.zeros(0, np.int64), SparseRows.empty(1), np.ones(1, np.int64)
         rows = np.flatnonzero(statistic)
@@ -93,9 +89,7 @@ class Fibre(Summarised):
         columns, values = np.empty(room, np.int64), np.empty(room, np.int64)
         found = advance(search, min(until, search.state[STEPS] + _STEPS_A_CALL), ends, columns, values)
         filled = ends[found]
-        return SparseRows(
-            ends[: found + 1].copy(), usable[columns[:filled]], values[:filled].copy(), self.matrix.width
-        )
+        return SparseRows(ends[: found + 1].copy(), usable[columns[:filled]], values[:filled].copy(), self.matrix.width)
 
     def batches(self, budget: Budget | None = None) -> Iterator[SparseRows]:
         """Yield all the points, one a row, in batches that may be empty. Memory stays constant."""

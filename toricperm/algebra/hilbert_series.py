@@ -161,9 +161,7 @@ class HilbertSeries:
         from sympy import Add, Mul, Symbol
 
         t = Symbol("t")
-        return Add(*(c * t**d for d, c in self.numerator)), Mul(
-            *(1 - t**weight for weight in self.denominator)
-        )
+        return Add(*(c * t**d for d, c in self.numerator)), Mul(*(1 - t**weight for weight in self.denominator))
 
     def to_sympy(self) -> Any:
         return self._fraction[0] / self._fraction[1]

@@ -30,9 +30,7 @@ def implicitize(
     """
     if not isinstance(parametrisation, Mapping):
         parametrisation = {f"x_{i}": value for i, value in enumerate(parametrisation, 1)}
-    variables = tuple(
-        key if isinstance(key, sympy.Symbol) else sympy.Symbol(str(key)) for key in parametrisation
-    )
+    variables = tuple(key if isinstance(key, sympy.Symbol) else sympy.Symbol(str(key)) for key in parametrisation)
     if not variables or len(set(map(str, variables))) < len(variables):
         raise InputError("a parametrisation needs at least one coordinate, and a different name for each")
     images, parameters = in_parameters(parametrisation.values())
@@ -72,9 +70,7 @@ def _by_toric_engine(
     """Take the toric ideal of the exponents, and scale each variable by its coefficient."""
     live = [i for i, image in enumerate(images) if image]
     exponents, scales = zip(*(term for image in images for term in image.items()), strict=True)
-    found = ToricIdeal(
-        [list(row) for row in zip(*exponents, strict=True)], backend, **limits
-    ).groebner_basis()
+    found = ToricIdeal([list(row) for row in zip(*exponents, strict=True)], backend, **limits).groebner_basis()
     basis = [{_monomial([(i, 1)], len(images)): Fraction(1)} for i, image in enumerate(images) if not image]
     for binomial in found:
         ratio = Fraction(1)

@@ -43,9 +43,7 @@ def as_rows(matrix: Any, what: str = "the matrix", width: int | None = None) -> 
         rows = matrix
     elif hasattr(matrix, "tocoo") and matrix.ndim == 2:
         entries = matrix.tocoo()
-        rows = SparseRows.from_entries(
-            entries.row, entries.col, integer_array(entries.data, what), matrix.shape
-        )
+        rows = SparseRows.from_entries(entries.row, entries.col, integer_array(entries.data, what), matrix.shape)
     else:
         dense = integer_array(matrix, what)
         if dense.ndim != 2 and not (width and dense.size == 0):

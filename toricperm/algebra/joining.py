@@ -21,9 +21,7 @@ def _within(rows: SparseRows, variables: Array) -> Array:
     return rows.where(~variables[rows.columns]).lengths == 0
 
 
-def _graded(
-    matrix: SparseRows, basis: SparseRows, moves: SparseRows, asked: Array, budget: Budget
-) -> int | None:
+def _graded(matrix: SparseRows, basis: SparseRows, moves: SparseRows, asked: Array, budget: Budget) -> int | None:
     if not len(asked):
         return None
     targets = basis.take(asked)
@@ -44,9 +42,7 @@ def _outside_lattice(generators: SparseRows, basis: SparseRows, asked: Array) ->
     return None if holds(asked) else next(int(row) for row in asked if not holds(np.array([row])))
 
 
-def unjoined_move(
-    matrix: SparseRows, basis: SparseRows, moves: SparseRows, asked: Array, budget: Budget
-) -> int | None:
+def unjoined_move(matrix: SparseRows, basis: SparseRows, moves: SparseRows, asked: Array, budget: Budget) -> int | None:
     """Return a row of `basis` whose sides `moves` do not join, or None. Only rows in `asked` are in doubt.
 
     Without a positive grading some variables are unbounded. The moves must reach all of them from zero, and
@@ -63,9 +59,5 @@ def unjoined_move(
     if (failed := _outside_lattice(inner, basis, asked[plus[asked]])) is not None:
         return failed
     bounded = np.flatnonzero(~units)
-    quotient = SparseRows.from_dense(
-        RowSpace.of(matrix).vanishing_on(np.flatnonzero(units)).basis[:, bounded]
-    )
-    return _graded(
-        quotient, columns_at(basis, bounded), columns_at(moves, bounded), asked[~plus[asked]], budget
-    )
+    quotient = SparseRows.from_dense(RowSpace.of(matrix).vanishing_on(np.flatnonzero(units)).basis[:, bounded])
+    return _graded(quotient, columns_at(basis, bounded), columns_at(moves, bounded), asked[~plus[asked]], budget)

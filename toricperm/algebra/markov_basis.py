@@ -73,7 +73,5 @@ class MarkovBasis(MoveSet):
         from toricperm.algebra.basis_classes import symmetry_classes
 
         if self.design is None or not (self.minimal and (self.complete or self.truncated)):
-            raise InputError(
-                "symmetry classes need a minimal basis that is complete, or complete to a degree"
-            )
+            raise InputError("symmetry classes need a minimal basis that is complete, or complete to a degree")
         return symmetry_classes(self, self.design, **limits)

@@ -64,9 +64,7 @@ def _stated_shape(path: FilePath, rows: list[Row], size: int | None) -> tuple[in
         if suffix in TABLE_SUFFIXES or shape != (len(rows) - 1, 2) or size == 2 * len(rows):
             return None
         if size != 2 * shape[0]:
-            raise InputError(
-                f"{path}: line {first.line} may be a header or a row; name the file .mat or .csv"
-            )
+            raise InputError(f"{path}: line {first.line} may be a header or a row; name the file .mat or .csv")
     elif suffix in TABLE_SUFFIXES and shape != (len(rows) - 1, len(rows[-1].cells)):
         return None
     return shape

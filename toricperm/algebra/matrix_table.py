@@ -6,15 +6,7 @@ from typing import NamedTuple
 
 from toricperm.cell_values import MISSING, ROW_LABEL_NAME, TOTAL_NAME, is_number
 from toricperm.errors import InputError
-from toricperm.text_files import (
-    EXCEL_SUFFIXES,
-    FilePath,
-    Row,
-    file_path,
-    is_comment,
-    read_rows,
-    without_margin,
-)
+from toricperm.text_files import EXCEL_SUFFIXES, FilePath, Row, file_path, is_comment, read_rows, without_margin
 from toricperm.wording import listing
 
 TABLE_SUFFIXES = (".csv", ".tsv", *EXCEL_SUFFIXES)
@@ -39,9 +31,7 @@ def _is_heading(row: Row, width: int) -> bool:
     """A title or column names. A row of the data's width that mixes numbers and words is bad data instead."""
     cells = [cell for cell in row.cells if cell]
     words = sum(map(_is_label, cells))
-    return words == len(cells) or (
-        _is_label(cells[0]) and len(row.cells) != width and (words > 1 or ":" in cells[0])
-    )
+    return words == len(cells) or (_is_label(cells[0]) and len(row.cells) != width and (words > 1 or ":" in cells[0]))
 
 
 def _are_orderings(cells: Sequence[str]) -> bool:

@@ -18,14 +18,7 @@ import numpy as np
 from toricperm.algebra.arguments import columns_at, design_of, labels_of, with_ones
 from toricperm.algebra.binomial import Binomial
 from toricperm.algebra.cones import face_certificate
-from toricperm.algebra.probabilities import (
-    TOLERANCE,
-    Probability,
-    is_exact,
-    normalised,
-    power_product,
-    product_is_one,
-)
+from toricperm.algebra.probabilities import TOLERANCE, Probability, is_exact, normalised, power_product, product_is_one
 from toricperm.algebra.row_space import RowSpace, primitive, rational_solution
 from toricperm.checks import as_list
 from toricperm.display import Summarised, Summary
@@ -114,9 +107,7 @@ class Membership(Summarised):
         support = np.flatnonzero([p > 0 for p in self.probabilities])
         columns = with_ones(self.matrix).transposed().take(support)
         chosen = RowSpace.of(columns.transposed()).pivots
-        system = RowSpace.of(
-            np.hstack([columns.take(chosen).to_dense(), np.eye(len(chosen), dtype=np.int64)])
-        )
+        system = RowSpace.of(np.hstack([columns.take(chosen).to_dense(), np.eye(len(chosen), dtype=np.int64)]))
         bases = [self.probabilities[column] for column in support[chosen]]
         kind = Fraction if self.exact else float
         solution = [kind(int(used)) for used in np.bincount(columns.columns, minlength=columns.width) > 0]
@@ -144,14 +135,10 @@ def _probabilities(source: Any, width: int, distribution: Any) -> list[Probabili
     if not isinstance(distribution, Mapping):
         weights = np.asarray(distribution, object).ravel().tolist()
         if len(weights) != width:
-            raise InputError(
-                f"the distribution has {len(weights):,} entries, but there are {width:,} outcomes"
-            )
+            raise InputError(f"the distribution has {len(weights):,} entries, but there are {width:,} outcomes")
         return normalised(weights)
     probabilities = [Fraction(0)] * width
-    for column, p in zip(
-        _columns(source, width, distribution), normalised(distribution.values()), strict=True
-    ):
+    for column, p in zip(_columns(source, width, distribution), normalised(distribution.values()), strict=True):
         probabilities[column] += p
     return probabilities
 

@@ -128,9 +128,7 @@ class MinimalBases(Summarised):
         side, (plus, minus) = parts.merged(self._ends[:, kept]), self._ends[:, dropped]
         third = next(p for p in np.flatnonzero(parts.fibre == parts.fibre[plus]) if p not in (plus, minus))
         pair = parts.points.take(np.array([third, minus if side[third] == side[plus] else plus])).to_dense()
-        moves = tidy(
-            SparseRows.stack([self.basis.moves.take(kept), SparseRows.from_dense(pair[:1] - pair[1:])])
-        )
+        moves = tidy(SparseRows.stack([self.basis.moves.take(kept), SparseRows.from_dense(pair[:1] - pair[1:])]))
         return replace(self.basis, moves=moves, grounds=f"{self.basis.grounds}; then one move was exchanged")
 
     def summary(self) -> Summary:

@@ -113,18 +113,13 @@ class MoveSet(Summarised, Sequence[Binomial]):
         """Write 4ti2's format, or a Macaulay2 script if the name ends in .m2, and return the file written."""
         if file_path(path).suffix.lower() == ".m2":
             return write_atomically(self.destination(path), map(str.encode, self._macaulay2_lines()))
-        return write_atomically(
-            self.destination(path), text_chunks(self.moves), 2 * len(self) * self.moves.width
-        )
+        return write_atomically(self.destination(path), text_chunks(self.moves), 2 * len(self) * self.moves.width)
 
     def _facts(self) -> list[tuple[str, str]]:
         degrees = [f"{count:,} of degree {degree}" for degree, count in self.degrees.items()]
         if len(degrees) > _DEGREES_SHOWN:
             degrees = [f"{self.move_degrees.min()} to {self.move_degrees.max()}"]
-        return [
-            ("degrees", ", ".join(degrees) or "none"),
-            ("backend", f"{self.backend} {self.version or ''}"),
-        ]
+        return [("degrees", ", ".join(degrees) or "none"), ("backend", f"{self.backend} {self.version or ''}")]
 
     def summary(self) -> Summary:
         rows = [[binomial.shortened()] for binomial in self[:ROWS_SHOWN]]

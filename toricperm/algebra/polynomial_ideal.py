@@ -41,9 +41,7 @@ def exact_expression(value: Any) -> Any:
         expression = None
     if not isinstance(expression, sympy.Expr):
         raise InputError(f"{value!r} is not a number or a sympy expression")
-    return expression.xreplace(
-        {number: sympy.Rational(str(number)) for number in expression.atoms(sympy.Float)}
-    )
+    return expression.xreplace({number: sympy.Rational(str(number)) for number in expression.atoms(sympy.Float)})
 
 
 def polynomial_in(ring: Any, value: Any) -> Any:
@@ -53,9 +51,7 @@ def polynomial_in(ring: Any, value: Any) -> Any:
     try:
         return ring.from_expr(expression.xreplace(matched))
     except ValueError:
-        raise InputError(
-            f"{expression} is not a polynomial in {listing(named)} with rational coefficients"
-        ) from None
+        raise InputError(f"{expression} is not a polynomial in {listing(named)} with rational coefficients") from None
 
 
 def in_parameters(values: Iterable[Any]) -> tuple[list[Polynomial], int]:
@@ -145,9 +141,7 @@ class PolynomialIdeal(Summarised):
     def _written(self, polynomial: Polynomial) -> str:
         """Write the terms from the leading one down."""
         terms = sorted(polynomial, key=sympy.grevlex, reverse=True)
-        shown = [
-            str(sympy.Rational(polynomial[term]) * self._monomial(term)) for term in terms[:_TERMS_SHOWN]
-        ]
+        shown = [str(sympy.Rational(polynomial[term]) * self._monomial(term)) for term in terms[:_TERMS_SHOWN]]
         rest = [f"... ({len(terms):,} terms)"] if len(terms) > _TERMS_SHOWN else []
         return " + ".join(shown + rest).replace("+ -", "- ").replace("**", "^")
 

@@ -50,9 +50,7 @@ def logarithm(number: Probability) -> float:
     return log(number) if isinstance(number, float) else log(number.numerator) - log(number.denominator)
 
 
-def product_is_one(
-    bases: Sequence[Probability], exponents: Sequence[int], tolerance: float = TOLERANCE
-) -> bool:
+def product_is_one(bases: Sequence[Probability], exponents: Sequence[int], tolerance: float = TOLERANCE) -> bool:
     """Say whether a product of powers of positive numbers is 1; floats may each be off by `tolerance`.
 
     No power is taken, since exponents may be huge: bases are split by their common divisors until they are

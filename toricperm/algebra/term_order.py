@@ -30,10 +30,7 @@ def term_order(order: Any, variables: Sequence[int] | None, width: int) -> TermO
     if listed.shape != (width,) or not np.array_equal(np.sort(listed), columns):
         raise InputError(f"variables must list each column from 0 to {width - 1} once, the largest first")
     ones = np.ones(width, np.int64)
-    total, each = (
-        SparseRows.from_dense(ones[None]),
-        SparseRows.from_entries(columns, columns, ones, (width, width)),
-    )
+    total, each = (SparseRows.from_dense(ones[None]), SparseRows.from_entries(columns, columns, ones, (width, width)))
     if isinstance(order, str):
         named = {"grevlex": [total], "grlex": [total, each], "lex": [each]}
         if (name := order.lower()) not in named:

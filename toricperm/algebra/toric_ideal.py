@@ -104,9 +104,7 @@ class ToricIdeal(Summarised):
             with limited(**self._limits) as budget:
                 found, used = selection.groebner(matrix, generators, chosen.weights, budget, self._backend)
             moves = found.renumbered(np.array(chosen.variables))
-            self._groebner_bases[chosen] = GroebnerBasis(
-                moves, self.labels, used.name, used.version(), chosen
-            )
+            self._groebner_bases[chosen] = GroebnerBasis(moves, self.labels, used.name, used.version(), chosen)
         return self._groebner_bases[chosen]
 
     def graver_basis(self) -> GraverBasis:
@@ -119,9 +117,7 @@ class ToricIdeal(Summarised):
         """Return the exponents and coefficients of a Binomial, a move or a sympy expression."""
         if _is_expression(polynomial):
             return self._sympy_terms(polynomial)
-        move = (
-            polynomial.to_array() if isinstance(polynomial, Binomial) else integer_array(polynomial, "a move")
-        )
+        move = polynomial.to_array() if isinstance(polynomial, Binomial) else integer_array(polynomial, "a move")
         rows = as_rows(move.reshape(1, -1), "a move", self.design.width)
         return SparseRows.stack([rows.positive_part(), (-rows).positive_part()]), [1, -1]
 
@@ -131,9 +127,7 @@ class ToricIdeal(Summarised):
         expression = sympify(polynomial, strict=True).as_expr()
         column = {variable: index for index, variable in enumerate(self.variables)}
         if strangers := sorted(map(str, expression.free_symbols - column.keys())):
-            raise InputError(
-                f"{strangers[0]} is not one of the ideal's variables, such as {self.variables[0]}"
-            )
+            raise InputError(f"{strangers[0]} is not one of the ideal's variables, such as {self.variables[0]}")
         used = list(expression.free_symbols) or [self.variables[0]]
         try:
             exponents, coefficients = zip(*Poly(expression, *used).terms(), strict=True)
@@ -151,9 +145,7 @@ class ToricIdeal(Summarised):
             totals[tuple(self.design.dot(exponents).tolist())] += coefficient
         return all(total == 0 for total in totals.values())
 
-    def normal_form(
-        self, polynomial: Any, order: Any = "grevlex", variables: Sequence[int] | None = None
-    ) -> Any:
+    def normal_form(self, polynomial: Any, order: Any = "grevlex", variables: Sequence[int] | None = None) -> Any:
         """Return the remainder of a Binomial or a sympy expression, as a sympy expression.
 
         A vector of counts stands for a monomial, and gives the vector that is least in its fibre.
@@ -167,9 +159,7 @@ class ToricIdeal(Summarised):
             counts = integer_array(polynomial, "a monomial").reshape(1, -1)
             monomials = as_rows(counts, "a monomial", self.design.width)
             if (monomials.values < 0).any():
-                raise InputError(
-                    "a monomial has no negative exponent; to reduce a move, pass it as a Binomial"
-                )
+                raise InputError("a monomial has no negative exponent; to reduce a move, pass it as a Binomial")
         rules = self.groebner_basis(order, variables).moves
         with limited(**self._limits) as budget:
             reduced = normal_forms(rules, monomials, budget)
@@ -185,9 +175,7 @@ class ToricIdeal(Summarised):
     def _grading(self, purpose: str) -> list[int]:
         grading = lattice.positive_grading(self.design)
         if grading is None:
-            raise InputError(
-                f"{purpose} needs a positive grading, and this matrix has none: its fibres are infinite"
-            )
+            raise InputError(f"{purpose} needs a positive grading, and this matrix has none: its fibres are infinite")
         return list(grading.tolist())
 
     def _numerator(self, grading: Sequence[int]) -> dict[int, int]:
@@ -214,9 +202,7 @@ class ToricIdeal(Summarised):
         """Return the Betti table of the quotient ring, which Macaulay2 computes."""
         grading, moves = self._grading("a Betti table"), self.generators.moves
         with limited(**self._limits) as budget:
-            numbers, used = selection.first_able(
-                "macaulay2", lambda engine: engine.betti(moves, grading, budget)
-            )
+            numbers, used = selection.first_able("macaulay2", lambda engine: engine.betti(moves, grading, budget))
         return BettiTable(MappingProxyType(numbers), used.name, used.version())
 
     def to_macaulay2(self) -> str:

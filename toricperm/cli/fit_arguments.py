@@ -23,9 +23,7 @@ FILE_HELP = "Rankings: a PrefLib, CSV or Excel file."
 File = Annotated[Path | None, typer.Argument(metavar="[FILE]", help=FILE_HELP)]
 Model = Annotated[
     str | None,
-    typer.Option(
-        "--model", metavar="MODEL", help=f"{MODEL_HELP.replace(' or', ',')}, plackett-luce or mallows."
-    ),
+    typer.Option("--model", metavar="MODEL", help=f"{MODEL_HELP.replace(' or', ',')}, plackett-luce or mallows."),
 ]
 As = Annotated[
     str | None,
@@ -38,47 +36,31 @@ As = Annotated[
 Partial = Annotated[
     str | None,
     typer.Option(
-        "--partial",
-        metavar="top-k|subset",
-        help="Whether the items left off a ballot rank lower, or were absent.",
+        "--partial", metavar="top-k|subset", help="Whether the items left off a ballot rank lower, or were absent."
     ),
 ]
 Items = Annotated[
-    str | None,
-    typer.Option("--items", metavar="A,B,...", help="All the items, in the order that bi-L and bi-S use."),
+    str | None, typer.Option("--items", metavar="A,B,...", help="All the items, in the order that bi-L and bi-S use.")
 ]
-Drop = Annotated[
-    str | None, typer.Option("--drop", metavar="A,B,...", help="Strike these items from the ballots.")
-]
+Drop = Annotated[str | None, typer.Option("--drop", metavar="A,B,...", help="Strike these items from the ballots.")]
 CompleteOnly = Annotated[bool, typer.Option("--complete-only", help="Leave out partial and tied ballots.")]
-SearchOrder = Annotated[
-    bool, typer.Option("--search-order", help="Find the best order of the items for bi-L or bi-S.")
-]
+SearchOrder = Annotated[bool, typer.Option("--search-order", help="Find the best order of the items for bi-L or bi-S.")]
 MatrixFile = Annotated[
     Path | None, typer.Option("--matrix", metavar="MATRIX_FILE", help="Fit the toric model of this matrix.")
 ]
 CountsFile = Annotated[
-    Path | None,
-    typer.Option("--counts", metavar="COUNTS_FILE", help="A count for each column of the matrix."),
+    Path | None, typer.Option("--counts", metavar="COUNTS_FILE", help="A count for each column of the matrix.")
 ]
 PosetFile = Annotated[
     Path | None,
-    typer.Option(
-        "--poset", metavar="FILE", help="Allow only the orderings that respect this poset on the items."
-    ),
+    typer.Option("--poset", metavar="FILE", help="Allow only the orderings that respect this poset on the items."),
 ]
-Output = Annotated[
-    Path | None, typer.Option("--output", metavar="FILE", help="Also save tables, as .csv or .xlsx.")
-]
+Output = Annotated[Path | None, typer.Option("--output", metavar="FILE", help="Also save tables, as .csv or .xlsx.")]
 
 
 def names_in(text: str | None) -> list[str] | None:
     """Split at commas. A name that holds one goes in double quotes."""
-    return (
-        None
-        if text is None
-        else [name.strip() for name in next(csv.reader([text], skipinitialspace=True), [])]
-    )
+    return None if text is None else [name.strip() for name in next(csv.reader([text], skipinitialspace=True), [])]
 
 
 def check_output(output: Path | None, *inputs: Path | None) -> None:
@@ -91,12 +73,7 @@ def check_output(output: Path | None, *inputs: Path | None) -> None:
 
 
 def ballots_from_arguments(
-    file: Path,
-    read_as: str | None,
-    partial: str | None,
-    items: str | None,
-    drop: str | None,
-    complete_only: bool,
+    file: Path, read_as: str | None, partial: str | None, items: str | None, drop: str | None, complete_only: bool
 ) -> Ballots:
     from toricperm.data.ranking_files import read_rankings
 
@@ -136,9 +113,7 @@ def fit_from_arguments(
 ) -> Fit:
     if matrix or counts:
         if any((file, model, read_as, partial, items, drop, complete_only, search_order, poset)):
-            raise InputError(
-                "--matrix and --counts take the place of FILE, --model and the options for rankings"
-            )
+            raise InputError("--matrix and --counts take the place of FILE, --model and the options for rankings")
         if not (matrix and counts):
             raise InputError("--matrix and --counts go together")
         from toricperm.algebra.matrix_files import read_matrix_and_counts

@@ -13,18 +13,12 @@ if TYPE_CHECKING:
 
 MODEL_HELP = "L, S, bi-L, bi-S, birkhoff or inversion"
 
-Backend = Annotated[
-    str, typer.Option("--backend", metavar="NAME", help="auto, native, 4ti2, macaulay2 or sympy.")
-]
-Threads = Annotated[
-    int | None, typer.Option("--threads", metavar="K", help="Threads to use; by default all cores.")
-]
+Backend = Annotated[str, typer.Option("--backend", metavar="NAME", help="auto, native, 4ti2, macaulay2 or sympy.")]
+Threads = Annotated[int | None, typer.Option("--threads", metavar="K", help="Threads to use; by default all cores.")]
 Timeout = Annotated[float | None, typer.Option("--timeout", metavar="SECONDS", help="Stop after this long.")]
 Memory = Annotated[
     str | None,
-    typer.Option(
-        "--memory", metavar="SIZE", help="Stop at this much memory, such as 4GB; by default 60% of all."
-    ),
+    typer.Option("--memory", metavar="SIZE", help="Stop at this much memory, such as 4GB; by default 60% of all."),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 PosetFile = Annotated[

@@ -37,9 +37,7 @@ class Distributivity(Summarised):
 
 def join_irreducibles(lattice: Poset) -> Poset:
     """Return the elements that cover exactly one other, in their order."""
-    return lattice.restricted(
-        x for x, mask in zip(lattice, lattice.lower_covers, strict=True) if mask.bit_count() == 1
-    )
+    return lattice.restricted(x for x, mask in zip(lattice, lattice.lower_covers, strict=True) if mask.bit_count() == 1)
 
 
 def meet_irreducibles(lattice: Poset) -> Poset:

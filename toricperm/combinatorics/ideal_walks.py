@@ -97,9 +97,7 @@ class IdealWalks:
         """Extend a path whose first set is its least; of a cycle's two directions, keep one."""
         first, last, left = lower[0], lower[-1], length - len(lower)
         for top in self.above(last) if left else self.above(last, first):
-            if top in upper or (
-                chordless and any(not ideal & ~top for ideal in lower[0 if left else 1 : -1])
-            ):
+            if top in upper or (chordless and any(not ideal & ~top for ideal in lower[0 if left else 1 : -1])):
                 continue
             if not left:
                 if upper[0] < top:

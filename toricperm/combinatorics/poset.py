@@ -120,16 +120,12 @@ class Poset(Summarised):
         """Return the order induced on some of the elements."""
         kept = list(elements)
         mask = self.mask(kept)
-        return Poset(
-            _pairs(self.elements, (b & mask if mask >> i & 1 else 0 for i, b in enumerate(self.below))), kept
-        )
+        return Poset(_pairs(self.elements, (b & mask if mask >> i & 1 else 0 for i, b in enumerate(self.below))), kept)
 
     def is_isomorphic(self, other: Poset) -> bool:
         import networkx as nx
 
-        return len(self) == len(other) and (
-            not self or bool(nx.vf2pp_is_isomorphic(self.graph(), other.graph()))
-        )
+        return len(self) == len(other) and (not self or bool(nx.vf2pp_is_isomorphic(self.graph(), other.graph())))
 
     def is_chain(self, elements: Iterable[Hashable]) -> bool:
         mask = self.mask(elements)
@@ -167,9 +163,7 @@ class Poset(Summarised):
     def count_ideals(self) -> int:
         """Count the order ideals without listing them."""
         if len(self) > MAX_ITEMS:
-            raise TooLarge(
-                f"a poset of {len(self):,} elements is past the limit of {MAX_ITEMS} for order ideals"
-            )
+            raise TooLarge(f"a poset of {len(self):,} elements is past the limit of {MAX_ITEMS} for order ideals")
         return count_ideals(self.below)
 
     def ideals(self) -> Sequence[frozenset[Any]]:

@@ -91,9 +91,7 @@ class Ballots(Summarised):
         return (
             isinstance(other, Ballots)
             and (self.items, self.partial) == (other.items, other.partial)
-            and all(
-                np.array_equal(getattr(self, a), getattr(other, a)) for a in ("orderings", "counts", "tied")
-            )
+            and all(np.array_equal(getattr(self, a), getattr(other, a)) for a in ("orderings", "counts", "tied"))
         )
 
     def __hash__(self) -> int:

@@ -13,9 +13,7 @@ from toricperm.errors import InputError
 from toricperm.text_files import FilePath, Row, file_path, is_comment, is_excel, read_rows, read_text
 
 _FORMATS = ("d", ".1f", ".2f", ".0E", ".2E", ".18e")  # As spreadsheets, pandas and numpy write numbers.
-_VALUES = {
-    format(value, spec).replace(".", point): value for value in (0, 1) for spec in _FORMATS for point in ".,"
-}
+_VALUES = {format(value, spec).replace(".", point): value for value in (0, 1) for spec in _FORMATS for point in ".,"}
 _CODES = _VALUES | {"": UNOBSERVED}
 _SAMPLE_HEADER = re.compile(r"(sample|patient|case|subject|tumou?r|isolate)?[ _.]?(id|name)?", re.IGNORECASE)
 _ROWS_SAMPLED = 500
@@ -102,18 +100,14 @@ def _read_table(path: FilePath, header: Row, start: list[Row], rest: Iterator[Ro
         cells = [*key] + [""] * (len(names) - len(key))
         for column in chain(unnamed, range(len(names), len(cells))):
             if cells[column]:
-                raise InputError(
-                    f'{path}, line {line}, column {column + 1}: "{cells[column]}" is under no name'
-                )
+                raise InputError(f'{path}, line {line}, column {column + 1}: "{cells[column]}" is under no name')
         patterns[i] = _codes(path, line, cells, columns, names)
         counts[i] = times if count_at is None else times * _count(path, line, cells[count_at])
     notes = [] if sample_at is None else [f"Column {sample_at + 1} was taken to name the samples."]
     return _tally(path, [names[i] for i in columns], patterns, counts, notes)
 
 
-def _codes(
-    path: FilePath, line: int, cells: Sequence[str], columns: Sequence[int], names: Sequence[str]
-) -> list[int]:
+def _codes(path: FilePath, line: int, cells: Sequence[str], columns: Sequence[int], names: Sequence[str]) -> list[int]:
     try:
         return [_CODES[cells[column]] for column in columns]
     except KeyError:
@@ -132,11 +126,7 @@ def _count(path: FilePath, line: int, cell: str) -> int:
 
 
 def _tally(
-    path: FilePath,
-    events: Sequence[str],
-    patterns: np.ndarray,
-    counts: np.ndarray | None,
-    notes: Sequence[str],
+    path: FilePath, events: Sequence[str], patterns: np.ndarray, counts: np.ndarray | None, notes: Sequence[str]
 ) -> Genotypes:
     try:
         return Genotypes.tally(events, patterns, counts, notes)

@@ -34,9 +34,7 @@ class Genotypes(Summarised):
     notes: tuple[str, ...] = ()
 
     @classmethod
-    def from_table(
-        cls, table: Any, events: Sequence[Hashable] | None = None, counts: Any = None
-    ) -> Genotypes:
+    def from_table(cls, table: Any, events: Sequence[Hashable] | None = None, counts: Any = None) -> Genotypes:
         """Take a data frame, array or list with one row a sample. None and NaN are unobserved.
 
         Events are named by the frame's columns, or else 1, 2, ...; a frame may have a `count` column.
@@ -49,27 +47,19 @@ class Genotypes(Summarised):
             table = table.astype(object).where(table.notna(), None)
         cells = table if isinstance(table, np.ndarray) else np.array(table, dtype=object)
         if cells.ndim != 2:
-            raise InputError(
-                "genotypes are a table with one row a sample, and one cell an event in every row"
-            )
+            raise InputError("genotypes are a table with one row a sample, and one cell an event in every row")
         events = tuple(range(1, cells.shape[1] + 1) if events is None else events)
         if len(events) != cells.shape[1]:
             raise InputError(f"{len(events)} events are named, but the table has {cells.shape[1]} columns")
         unobserved = (cells != cells) | (cells == np.array(None) if cells.dtype == object else False)
         for row, column in np.argwhere(~(unobserved | (cells == 0) | (cells == 1)))[:1]:
-            raise InputError(
-                f'row {row + 1}, column "{events[column]}": "{cells[row, column]}" is not 0, 1 or missing'
-            )
+            raise InputError(f'row {row + 1}, column "{events[column]}": "{cells[row, column]}" is not 0, 1 or missing')
         patterns = (cells == 1).astype(np.int8) - unobserved
         return cls.tally(events, patterns, None if counts is None else _checked_counts(counts, len(cells)))
 
     @classmethod
     def tally(
-        cls,
-        events: Sequence[Hashable],
-        patterns: Array,
-        counts: Array | None = None,
-        notes: Sequence[str] = (),
+        cls, events: Sequence[Hashable], patterns: Array, counts: Array | None = None, notes: Sequence[str] = ()
     ) -> Genotypes:
         """Add up equal rows of 1, 0 and `UNOBSERVED`."""
         for name, times in Counter(map(str, events)).items():
@@ -122,9 +112,7 @@ class Genotypes(Summarised):
 
     def resampled(self, rng: np.random.Generator) -> Genotypes:
         """Return as many samples, drawn from these with replacement."""
-        return Genotypes.tally(
-            self.events, self.patterns, rng.multinomial(len(self), self.counts / len(self))
-        )
+        return Genotypes.tally(self.events, self.patterns, rng.multinomial(len(self), self.counts / len(self)))
 
     def to_pandas(self) -> pd.DataFrame:
         """Return one row for each distinct genotype, with a `count` column."""

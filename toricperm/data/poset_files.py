@@ -8,16 +8,7 @@ from typing import Any
 from toricperm.cell_values import usual_spelling
 from toricperm.combinatorics.poset import Poset
 from toricperm.errors import InputError, TooLarge
-from toricperm.text_files import (
-    FilePath,
-    Row,
-    file_path,
-    is_excel,
-    read_rows,
-    read_text,
-    text_rows,
-    without_margin,
-)
+from toricperm.text_files import FilePath, Row, file_path, is_excel, read_rows, read_text, text_rows, without_margin
 from toricperm.wording import listing
 
 MOST_NUMBERED = 10_000
@@ -63,9 +54,7 @@ def _rows(path: FilePath, known: set[str]) -> list[Row]:
     if is_excel(path):
         rows = [row for row in read_rows(path) if not row.cells[0].startswith("#")]
     else:
-        lines = [
-            "" if line.lstrip().startswith("#") else line.strip() for line in read_text(path).split("\n")
-        ]
+        lines = ["" if line.lstrip().startswith("#") else line.strip() for line in read_text(path).split("\n")]
         for number, line in enumerate(lines, 1):
             if line not in known and _BACKWARDS.search(line):
                 raise InputError(f'{path}, line {number}: write a relation as "earlier < later"')
@@ -94,9 +83,7 @@ def _below_header(rows: list[Row]) -> list[Row]:
     return rows[first + 1 :] if header in _HEADERS else rows
 
 
-def _ct_cbn(
-    path: FilePath, rows: list[Row], names: Sequence[Hashable] | None
-) -> tuple[Sequence[Any], list[Any]]:
+def _ct_cbn(path: FilePath, rows: list[Row], names: Sequence[Hashable] | None) -> tuple[Sequence[Any], list[Any]]:
     size = int(rows[0].cells[0])
     if names is not None and size != len(names):
         raise InputError(f"{path} is a poset on {size:,} elements, but {len(names):,} were expected")
@@ -114,9 +101,7 @@ def _ct_cbn(
     return elements, relations
 
 
-def _named(
-    path: FilePath, rows: list[Row], names: Sequence[Hashable] | None
-) -> tuple[Sequence[Any], list[Any]]:
+def _named(path: FilePath, rows: list[Row], names: Sequence[Hashable] | None) -> tuple[Sequence[Any], list[Any]]:
     rows = [Row(line, [usual_spelling(cell) for cell in cells]) for line, cells in rows]
     if names is None:
         found = dict.fromkeys(cell for row in rows for cell in row.cells)

@@ -53,9 +53,7 @@ def read_preflib(text: str, kind: str, reading: Reading) -> Ballots:
         )
     if header.kind.endswith("c"):
         for row in np.flatnonzero((raw.orderings != BLANK).sum(axis=1) < len(raw.items) - 1)[:1]:
-            raise reading.error(
-                raw.lines[row], f"a .{header.kind} ballot must list all {len(raw.items)} items"
-            )
+            raise reading.error(raw.lines[row], f"a .{header.kind} ballot must list all {len(raw.items)} items")
     return raw.checked(reading)
 
 
@@ -77,9 +75,7 @@ def _read_header(header: _Header, lines: Iterator[Line], reading: Reading) -> It
         elif key == "NUMBER VOTERS":
             header.voters = reading.count(value, line)
     if not header.names:
-        raise reading.error(
-            None, 'a PrefLib file names its items in lines such as "# ALTERNATIVE NAME 1: Ann"'
-        )
+        raise reading.error(None, 'a PrefLib file names its items in lines such as "# ALTERNATIVE NAME 1: Ann"')
     if header.size not in (None, len(header.names)):
         raise reading.error(None, f"the header announces {header.size} items, but names {len(header.names)}")
     return rest
@@ -91,9 +87,7 @@ def _read_legacy_header(header: _Header, first: Line, lines: Iterator[Line], rea
         key, comma, rest = (part.strip() for part in text.partition(","))
         if len(header.names) == size:
             if not re.fullmatch(r"\d+\s*,\s*\d+", rest):
-                raise reading.error(
-                    line, "expected three numbers: voters, the sum of counts, distinct orders"
-                )
+                raise reading.error(line, "expected three numbers: voters, the sum of counts, distinct orders")
             header.voters = reading.count(rest.split(",")[0].strip(), line)
             return
         if not comma or key in header.names:
@@ -133,12 +127,8 @@ def _read_orders(header: _Header, lines: Iterable[Line], reading: Reading) -> Ra
     sizes = np.array(lengths, np.int64)
     orderings = padded(np.array(entries, np.int32), sizes, BLANK)
     times = Counter(header.names.values())
-    names = [
-        name if name and times[name] == 1 else f"{name} ({key})".strip() for key, name in header.names.items()
-    ]
-    return RawBallots(
-        names, orderings, padded(is_tied, sizes, False), np.array(counts, np.int64), np.array(numbers)
-    )
+    names = [name if name and times[name] == 1 else f"{name} ({key})".strip() for key, name in header.names.items()]
+    return RawBallots(names, orderings, padded(is_tied, sizes, False), np.array(counts, np.int64), np.array(numbers))
 
 
 def _groups(order: str, line: int, reading: Reading) -> list[list[str]]:

@@ -110,9 +110,7 @@ def _declared_by_type(ballots: list[Any], reading: Reading) -> str | None:
 def _cells(ballot: Any, row: int, reading: Reading) -> list[str]:
     """A ballot is a sequence of cells or text such as "A > B > C". A set within it is a tie."""
     if isinstance(ballot, str):
-        ballot = (
-            re.split(">" if ">" in ballot else ",", ballot) if re.search("[>,]", ballot) else ballot.split()
-        )
+        ballot = re.split(">" if ">" in ballot else ",", ballot) if re.search("[>,]", ballot) else ballot.split()
         if len(ballot) == 1 and reading.partial is None:
             raise reading.error(row, f'write the ballot "{ballot[0]}" as a list, or with > between its items')
     elif not isinstance(ballot, Iterable) or isinstance(ballot, Mapping | set | frozenset):

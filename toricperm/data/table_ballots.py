@@ -19,9 +19,7 @@ from toricperm_backends.sparse_rows import Array, offsets
 _RARE = 1 / 3
 
 
-def read_table(
-    grid: Grid, reading: Reading, header: list[str] | None = None, counts: Array | None = None
-) -> Ballots:
+def read_table(grid: Grid, reading: Reading, header: list[str] | None = None, counts: Array | None = None) -> Ballots:
     """`header` is as for `find_layout`. `counts` has an entry for each row of a table that lacks them."""
     layout = find_layout(grid, reading, header)
     if counts is not None:
@@ -39,17 +37,14 @@ def read_table(
 def _orderings_unless_ambiguous(layout: Layout, reading: Reading) -> str:
     """Numbers larger than the number of columns are no places; under item names they may be scores."""
     grid, header = layout.grid, layout.header
-    if np.nanmax(grid.by_word(number, np.nan)) > grid.width and (
-        not header or all(map(place_number, header))
-    ):
+    if np.nanmax(grid.by_word(number, np.nan)) > grid.width and (not header or all(map(place_number, header))):
         return "orderings"
     row = int(grid.codes.any(axis=1).argmax())
     cells = grid.cells(row)
     names = _column_names(layout, reading)
     placed = sorted((value, c) for c, cell in enumerate(cells) if (value := number(cell)) is not None)
     ranked = "".join(
-        (" = " if i and value == placed[i - 1][0] else " > ") + names[c]
-        for i, (value, c) in enumerate(placed)
+        (" = " if i and value == placed[i - 1][0] else " > ") + names[c] for i, (value, c) in enumerate(placed)
     )
     ordered = " > ".join(filter(None, cells))
     raise reading.error(
@@ -72,9 +67,7 @@ def _rankings(layout: Layout, reading: Reading) -> RawBallots:
     grid, items = layout.grid, _column_names(layout, reading)
     name, times = Counter(items).most_common(1)[0]
     if times > 1 or "" in items:
-        problem = (
-            f'names "{name}" twice' if "" not in items else f"has no name for column {items.index('') + 1}"
-        )
+        problem = f'names "{name}" twice' if "" not in items else f"has no name for column {items.index('') + 1}"
         raise reading.error(None, f"the header {problem}")
     _refuse_text(grid, reading, "is not a place")
     ranks = grid.by_word(number, np.nan)[grid.codes]
@@ -87,9 +80,7 @@ def _rankings(layout: Layout, reading: Reading) -> RawBallots:
             f'"{items[column]}" has the place {grid.cells(row)[column]}, but places run from 1 to '
             f"{grid.width}; leave the cell of an unranked item empty",
         )
-    orderings, tied = closed_up(
-        np.where(np.isnan(ranks), BLANK, np.arange(grid.width, dtype=np.int32)), ranks
-    )
+    orderings, tied = closed_up(np.where(np.isnan(ranks), BLANK, np.arange(grid.width, dtype=np.int32)), ranks)
     if reading.partial != "subset":
         # Whichever way ties are numbered, the last item of a group has a place no greater than its position.
         ends = np.append(~tied[:, 1:], np.ones((len(tied), 1), bool), axis=1)
@@ -202,10 +193,7 @@ def _refuse_strays(raw: RawBallots, reading: Reading) -> None:
     spelling: dict[str, int] = {}
     for item in by_use:
         usual = spelling.setdefault("".join(raw.items[item].casefold().split()), item)
-        if (
-            usual != item
-            and not ((raw.orderings == item).any(axis=1) & (raw.orderings == usual).any(axis=1)).any()
-        ):
+        if usual != item and not ((raw.orderings == item).any(axis=1) & (raw.orderings == usual).any(axis=1)).any():
             raise stray(item, f'elsewhere there is "{raw.items[usual]}"')
     longest = int(listed.sum(axis=1).max(initial=0))
     if len(raw.items) <= longest or reading.partial == "subset":

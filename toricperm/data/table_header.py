@@ -14,9 +14,7 @@ _ORDINALS = ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", 
 _ORDINALS += ["eleventh", "twelfth", "thirteenth", "fourteenth", "fifteenth", "sixteenth", "seventeenth"]
 _ORDINALS += ["eighteenth", "nineteenth", "twentieth"]
 _PLACE = re.compile(r"(?:place|position|pos|choice|rank|pref|preference)\W*_?(\d+)|(\d+)(?:st|nd|rd|th)\b.*")
-PERHAPS_COUNT = re.compile(
-    r"n|weights?|votes|voters|ballots|number|num|total|multiplicity|times|.*\bcount\b.*"
-)
+PERHAPS_COUNT = re.compile(r"n|weights?|votes|voters|ballots|number|num|total|multiplicity|times|.*\bcount\b.*")
 LABEL = re.compile(
     rf"{ROW_LABEL_NAME.pattern}|timestamp|voter|ballot|respondent|participant|judge|subject|race|"
     r"(.*[ _])?name|e-?mail( address)?"
@@ -70,9 +68,7 @@ def _names_columns(grid: Grid, row: int) -> bool:
     below = grid.codes[row + 1 : row + TOP_ROWS]
     below = below[(below != codes).any(axis=1)]
     if len(below) and np.count_nonzero(codes) >= np.count_nonzero(below, axis=1).max():
-        keys += [
-            code for code, column in zip(codes, below.T, strict=True) if _heads_numbers(grid, code, column)
-        ]
+        keys += [code for code, column in zip(codes, below.T, strict=True) if _heads_numbers(grid, code, column)]
     wide = 2 * np.count_nonzero(codes) >= np.median(np.count_nonzero(below, axis=1)) if len(below) else True
     return bool(keys) and bool(wide) and not np.isin(keys, below).any()
 

@@ -8,14 +8,7 @@ import numpy as np
 from toricperm.cell_values import COUNT_NAME, MISSING, TOTAL_NAME, number
 from toricperm.data.ballot_reading import Reading
 from toricperm.data.cell_grid import EMPTY, Grid
-from toricperm.data.table_header import (
-    LABEL,
-    PERHAPS_COUNT,
-    TOP_ROWS,
-    all_differ,
-    place_number,
-    split_off_header,
-)
+from toricperm.data.table_header import LABEL, PERHAPS_COUNT, TOP_ROWS, all_differ, place_number, split_off_header
 from toricperm_backends.sparse_rows import Array
 
 
@@ -80,9 +73,7 @@ def _leave_no_place(values: Array, ranks: list[int], column: int) -> bool:
     """Do the columns `ranks` take up the first places of each row, and is `column` not just the next?"""
     ranked = (~np.isnan(values[:, ranks])).sum(axis=1)
     filled = np.nansum(values[:, ranks], axis=1) == ranked * (ranked + 1) / 2
-    return bool(
-        filled.all() and not np.isnan(values[:, column]).any() and (values[:, column] != ranked + 1).any()
-    )
+    return bool(filled.all() and not np.isnan(values[:, column]).any() and (values[:, column] != ranked + 1).any())
 
 
 def _numbers_rows(codes: Array) -> bool:
@@ -113,9 +104,7 @@ def _named_columns(
     columns = list(range(grid.width))
     counts = [c for c in columns if COUNT_NAME.fullmatch(names[c])]
     if len(counts) > 1:
-        raise reading.error(
-            None, f'both "{header[counts[0]]}" and "{header[counts[1]]}" are columns of counts'
-        )
+        raise reading.error(None, f'both "{header[counts[0]]}" and "{header[counts[1]]}" are columns of counts')
     places = sorted((c for c in columns if place_number(names[c])), key=lambda c: place_number(names[c]) or 0)
     numeric = is_number.sum() > max(is_text.sum(), 1)
     largest = np.nan_to_num(values).max(axis=0)
@@ -123,9 +112,7 @@ def _named_columns(
     def outside_ranks(column: int) -> bool:
         """In a table of ranks an item may be called "weight" or "race", so look at the values too."""
         others = [c for c in columns if c != column and c not in counts and is_number[c]]
-        surely_items = [
-            c for c in others if not (LABEL.fullmatch(names[c]) or PERHAPS_COUNT.fullmatch(names[c]))
-        ]
+        surely_items = [c for c in others if not (LABEL.fullmatch(names[c]) or PERHAPS_COUNT.fullmatch(names[c]))]
         return (
             not numeric
             or len(places) > 1
@@ -147,9 +134,7 @@ def _named_columns(
     elif not numeric:
         for before, after in pairwise(places):
             if place_number(names[after]) != (place_number(names[before]) or 0) + 1:
-                raise reading.error(
-                    None, f'the place "{header[after]}" does not follow on "{header[before]}"'
-                )
+                raise reading.error(None, f'the place "{header[after]}" does not follow on "{header[before]}"')
     items = grid.columns(places).uses()
     for column in (c for c in columns if c not in places):
         holds_items = items[grid.codes[:, column]].any()
@@ -182,8 +167,7 @@ def _unnamed_columns(
             if len(values) > 2 and (np.diff(values[:, column]) == 1).all():
                 raise reading.error(
                     None,
-                    f"column {column + 1} may hold counts or row numbers; "
-                    'add a header that names it "count" or "id"',
+                    f'column {column + 1} may hold counts or row numbers; add a header that names it "count" or "id"',
                 )
             return column, others
     if len(values) > grid.width and (np.diff(values[:, 0]) == 1).all():

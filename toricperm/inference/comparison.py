@@ -113,9 +113,7 @@ class Comparison(Summarised):
         return iter(self.fits)
 
     def __getitem__(self, key: int | str) -> Fit:
-        return (
-            self.fits[key] if isinstance(key, int) else {label(f).lower(): f for f in self.fits}[key.lower()]
-        )
+        return self.fits[key] if isinstance(key, int) else {label(f).lower(): f for f in self.fits}[key.lower()]
 
     @cached_property
     def likelihood_ratios(self) -> tuple[LikelihoodRatio, ...]:
@@ -145,10 +143,7 @@ class Comparison(Summarised):
     def to_list(self) -> list[dict[str, Any]]:
         """Return each fit's `to_dict`, with its tests within larger models."""
         tests = [asdict(test) for test in self.likelihood_ratios]
-        return [
-            f.to_dict() | {"likelihood_ratios": [t for t in tests if t["model"] == label(f)]}
-            for f in self.fits
-        ]
+        return [f.to_dict() | {"likelihood_ratios": [t for t in tests if t["model"] == label(f)]} for f in self.fits]
 
     def save(self, path: FilePath) -> Path:
         """Write the fits and the tests to a .csv or .xlsx file."""
@@ -166,9 +161,7 @@ class Comparison(Summarised):
                 notes.append(f"{label(f)}: {listing(f.items)}; chosen from the data by {f.order_search}.")
             notes += [f"{label(f)}: {note}" for note in fit_report.estimate_notes(f)]
         if any(f.on_boundary for f in self.fits):
-            notes.append(
-                "* The MLE lies on the boundary; df counts only the outcomes of positive probability."
-            )
+            notes.append("* The MLE lies on the boundary; df counts only the outcomes of positive probability.")
         if any(f.p_value is None and f.df for f in self.fits):
             notes.append(
                 "There is no chi-squared p-value on the boundary, after an order search, or where expected "
@@ -191,11 +184,7 @@ class Comparison(Summarised):
         header = ["model", "log-likelihood", "Pearson", "deviance", "df", "p-value", "AIC", "BIC"]
         items = [("items", listing(self.fits[0].items))]
         return Summary(
-            f"Models fitted to {fit_report.data_title(self.fits[0])}",
-            items,
-            header,
-            rows,
-            notes=self._notes(),
+            f"Models fitted to {fit_report.data_title(self.fits[0])}", items, header, rows, notes=self._notes()
         )
 
     def _summaries(self) -> Sequence[Summary]:
@@ -203,9 +192,7 @@ class Comparison(Summarised):
             (t.model, t.within, figure(t.statistic), f"{t.df:,}", p_text(t.p_value), t.reason)
             for t in self.likelihood_ratios
         ]
-        tests = Summary(
-            "Likelihood-ratio tests", (), ["model", "within", "statistic", "df", "p-value", ""], rows
-        )
+        tests = Summary("Likelihood-ratio tests", (), ["model", "within", "statistic", "df", "p-value", ""], rows)
         return [self.summary(), tests] if rows else [self.summary()]
 
     def __repr__(self) -> str:
@@ -219,9 +206,7 @@ def _require_quick(name: str, ballots: Ballots, poset: Poset | None) -> None:
     if name in MODEL_NAMES:
         require_fit_memory(model := named_model(name, ballots, poset))
         if nominal_seconds(model, ballots) > _SECONDS_UNASKED:
-            raise TooLarge(
-                f"On {ballots.n} items, a fit may take minutes or hours; to run it, name it in --models."
-            )
+            raise TooLarge(f"On {ballots.n} items, a fit may take minutes or hours; to run it, name it in --models.")
 
 
 def _not_fitted(errors: dict[str, Exception]) -> list[str]:
@@ -258,9 +243,7 @@ def compare(
         omitted.append(f"{', '.join(MODEL_NAMES)} and mallows cannot be fitted to rankings of a subset.")
     most = SEARCHED_ITEMS if ballots.is_complete else SEARCHED_ITEMS_IF_PARTIAL
     searching = ballots.n <= most if search_order is None else search_order
-    jobs = [
-        (name, s) for name in names for s in (False, True) if not s or (searching and name in ORDERED_MODELS)
-    ]
+    jobs = [(name, s) for name in names for s in (False, True) if not s or (searching and name in ORDERED_MODELS)]
     fits: list[Fit] = []
     errors: dict[str, Exception] = {}
     try:
@@ -271,14 +254,7 @@ def compare(
                         _require_quick(name, ballots, poset)
                     with watched(budget, f"fitting {name}"):
                         fits.append(
-                            fit(
-                                name,
-                                ballots,
-                                search_order=search,
-                                poset=poset,
-                                executor=executor,
-                                progress=False,
-                            )
+                            fit(name, ballots, search_order=search, poset=poset, executor=executor, progress=False)
                         )
                 except Stopped:
                     raise

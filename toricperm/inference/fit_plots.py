@@ -71,9 +71,7 @@ def plot_marginals(fit: Fit) -> Figure:
         panel.remove()
     figure.supxlabel("place", fontsize=10)
     figure.supylabel("share", fontsize=10)
-    figure.legend(
-        *panels[0].get_legend_handles_labels(), loc="outside upper right", frameon=False, fontsize=9
-    )
+    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper right", frameon=False, fontsize=9)
     return figure
 
 
@@ -81,9 +79,7 @@ def plot_residuals(fit: Fit) -> Figure:
     """Draw Pearson residuals against expected counts, and name the five largest."""
     observed, expected, residuals, name = residual_counts(fit)
     cells = np.flatnonzero((expected > 0) & np.isfinite(residuals))
-    figure = _figure(
-        fit, "residuals" + " of the observed outcomes" * (len(observed) < fit.cells.possible), 7, 4.5
-    )
+    figure = _figure(fit, "residuals" + " of the observed outcomes" * (len(observed) < fit.cells.possible), 7, 4.5)
     panel = figure.subplots()
     panel.axhspan(-2, 2, color="0.93")
     panel.axhline(0, color="0.6", linewidth=0.8)
@@ -111,11 +107,7 @@ def plot_flow(fit: Fit, edges: int) -> Figure:
     columns = defaultdict(list)
     for node in np.union1d(graph.sources[drawn], graph.targets[drawn]):
         columns[int(masks[node]).bit_count()].append(node)
-    at = {
-        node: (size, (len(nodes) - 1) / 2 - row)
-        for size, nodes in columns.items()
-        for row, node in enumerate(nodes)
-    }
+    at = {node: (size, (len(nodes) - 1) / 2 - row) for size, nodes in columns.items() for row, node in enumerate(nodes)}
     share = law.flows[drawn].sum() / law.n
     subject = "flow through the sets of leading items" + f" ({share:.0%} of it drawn)" * bool(share < 0.995)
     figure = _figure(fit, subject, max(1.3 * law.n + 2, 7), 0.4 * max(map(len, columns.values())) + 2.5)
@@ -123,13 +115,7 @@ def plot_flow(fit: Fit, edges: int) -> Figure:
     for edge in drawn:
         ends = np.array([at[graph.sources[edge]], at[graph.targets[edge]]]).T
         width = 0.3 + 10 * law.flows[edge] / law.flows.max()
-        panel.plot(
-            *ends,
-            color=colours(int(graph.items[edge]) % 20),
-            linewidth=width,
-            alpha=0.6,
-            solid_capstyle="butt",
-        )
+        panel.plot(*ends, color=colours(int(graph.items[edge]) % 20), linewidth=width, alpha=0.6, solid_capstyle="butt")
     short = all(len(item) <= 2 for item in fit.items)
     marks = [_name(item) if short else str(index + 1) for index, item in enumerate(fit.items)]
     box = {"boxstyle": "round", "facecolor": "white", "edgecolor": "0.6"}

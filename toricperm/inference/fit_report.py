@@ -76,10 +76,7 @@ def fit_table(fits: Sequence[Fit]) -> Table:
     return {
         "model": [fit.name for fit in fits],
         "order": [order_kind(fit) for fit in fits],
-        **{
-            name: [finite(getattr(fit, name)) for fit in fits]
-            for name in (*_FIGURES, "dimension", "on_boundary")
-        },
+        **{name: [finite(getattr(fit, name)) for fit in fits] for name in (*_FIGURES, "dimension", "on_boundary")},
         "items": [", ".join(fit.items) for fit in fits],
     }
 
@@ -103,9 +100,7 @@ def residual_counts(fit: Fit) -> tuple[Array, Array, Array, Any]:
         model = fit.model if isinstance(fit.model, RankingModel) else None
         listed = model.orderings() if model else all_orderings(data.n)
         observed, name = np.zeros(len(listed), np.int64), lambda cell: spelled(fit.items, listed[cell])
-        observed[model.columns_of(data.orderings) if model else lexicographic_index(data.orderings)] = (
-            data.counts
-        )
+        observed[model.columns_of(data.orderings) if model else lexicographic_index(data.orderings)] = data.counts
     else:
         return data.counts, fit.cells.expected, fit.cells.residuals, data.describe
     expected = fit.expected()
@@ -146,9 +141,7 @@ def estimate_notes(fit: Fit) -> list[str]:
     found = list(fit.estimate.notes)
     if len(maxima := fit.estimate.maxima) > 1:
         values = ", ".join(map(figure, maxima))
-        found.append(
-            f"The starts reached different maxima ({values}); the best is shown, and may not be global."
-        )
+        found.append(f"The starts reached different maxima ({values}); the best is shown, and may not be global.")
     return found
 
 
@@ -162,9 +155,7 @@ def notes(fit: Fit) -> list[str]:
             "probability, and df counts only those."
         )
     if fit.no_p_value_because:
-        found.append(
-            f"No chi-squared p-value, as {fit.no_p_value_because}" + f"; {EXACT_TEST}" * (fit.df > 0) + "."
-        )
+        found.append(f"No chi-squared p-value, as {fit.no_p_value_because}" + f"; {EXACT_TEST}" * (fit.df > 0) + ".")
     return found
 
 
@@ -188,16 +179,9 @@ def summary(fit: Fit) -> Summary:
         ("method", fit.method + steps),
     ]
     title = f"Fit of {fit.name} to {data_title(fit)}"
-    if (
-        not 0 < fit.free_parameters < (ROWS_SHOWN if fit.model else _PARAMETERS_SUMMARISED)
-        and fit.name != "mallows"
-    ):
+    if not 0 < fit.free_parameters < (ROWS_SHOWN if fit.model else _PARAMETERS_SUMMARISED) and fit.name != "mallows":
         return Summary(title, facts, notes=notes(fit))
     names, estimates, errors = fit.parameter_values
-    shown = (
-        np.argsort(-estimates, kind="stable")[:ROWS_SHOWN] if len(names) > ROWS_SHOWN else range(len(names))
-    )
+    shown = np.argsort(-estimates, kind="stable")[:ROWS_SHOWN] if len(names) > ROWS_SHOWN else range(len(names))
     rows = [(names[i], figure(estimates[i], 4), figure(errors[i], 4)) for i in shown]
-    return Summary(
-        title, facts, ["parameter", "estimate", "standard error"], rows, len(names) - len(rows), notes(fit)
-    )
+    return Summary(title, facts, ["parameter", "estimate", "standard error"], rows, len(names) - len(rows), notes(fit))

@@ -106,9 +106,7 @@ class Fit(Summarised):
         law, data = self.distribution, self.data
         if isinstance(data, Ballots):
             subsets = data.partial == "subset"
-            logs = (law.log_subset_probabilities if subsets else law.log_probabilities)(
-                data.orderings, data.tied
-            )
+            logs = (law.log_subset_probabilities if subsets else law.log_probabilities)(data.orderings, data.tied)
             return Cells.of_ballots(data, law, logs)
         logs, seen = self._outcome_logs(), data > 0
         return Cells(data[seen], logs[seen], np.zeros(seen.sum(), int), int(np.isfinite(logs).sum()))
@@ -181,9 +179,7 @@ class Fit(Summarised):
     def _outcome_logs(self) -> Array:
         if not self.items:
             return self.distribution.log_chances  # type: ignore[attr-defined]
-        listed = (
-            self.model.orderings() if isinstance(self.model, RankingModel) else all_orderings(len(self.items))
-        )
+        listed = self.model.orderings() if isinstance(self.model, RankingModel) else all_orderings(len(self.items))
         require_memory(24 * listed.size, f"the probabilities of {len(listed):,} orderings")
         return self.log_probabilities(listed)
 
@@ -210,9 +206,7 @@ class Fit(Summarised):
             drawn = self.distribution.sample_subsets(design, generator)
         else:
             drawn = self.distribution.sample(data.total, generator)[:, : design.shape[1]]
-        return Ballots.tally(
-            data.items, np.where(design == BLANK, BLANK, drawn), tied=tied, partial=data.partial
-        )
+        return Ballots.tally(data.items, np.where(design == BLANK, BLANK, drawn), tied=tied, partial=data.partial)
 
     def refit(self, data: Ballots | Array) -> Fit:
         """Repeat the whole fit on other data, with the search for an order if there was one."""

@@ -30,9 +30,7 @@ class Cells:
     def of_ballots(cls, ballots: Ballots, distribution: Distribution, logs: Array) -> "Cells":
         if ballots.is_complete:
             return cls(ballots.counts, logs, np.zeros(len(logs), int), distribution.cells([1] * ballots.n))
-        design = (
-            np.column_stack([ballots.lengths, ballots.tied]) if ballots.has_ties else ballots.lengths[:, None]
-        )
+        design = np.column_stack([ballots.lengths, ballots.tied]) if ballots.has_ties else ballots.lengths[:, None]
         first, shapes = distinct_rows(design)
         samples, sizes = shapes, []
         for row in first:

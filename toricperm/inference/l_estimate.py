@@ -70,11 +70,7 @@ class LEstimate(Summarised):
     def split(self, k: int) -> tuple[Flow, frozenset[tuple[frozenset[int], int]], Flow]:
         """Return the counts that fix the estimated laws of the first k items, their set, and the rest."""
         head = frozenset(entry for entry in self.flow if len(entry[0][0]) < k)
-        return (
-            head,
-            frozenset(entry for entry in self.set_counts.items() if len(entry[0]) == k),
-            self.flow - head,
-        )
+        return (head, frozenset(entry for entry in self.set_counts.items() if len(entry[0]) == k), self.flow - head)
 
     def summary(self) -> Summary:
         facts = [("ballots", f"{self.sample_size:,}"), ("transitions seen", f"{len(self.flow):,}")]
@@ -88,18 +84,12 @@ def sampling_probabilities(estimates: Iterable[LEstimate], truth: Any) -> list[P
     """
     law, chances = Distribution.of(truth), []
     if (found := l_decomposition(law)).parameters is None:
-        raise InputError(
-            f"the formula needs an L-decomposable distribution; this one violates {found.binomial}"
-        )
+        raise InputError(f"the formula needs an L-decomposable distribution; this one violates {found.binomial}")
     for estimate in estimates:
         if estimate.n != law.n:
             raise InputError(f"the distribution is on {law.n} items, and an estimate on {estimate.n}")
-        ways = prod(map(factorial, estimate.set_counts.values())) // prod(
-            factorial(c) for _, c in estimate.flow
-        )
-        chance = ways * prod(
-            Fraction(found.parameters.get(edge, 0)) ** count for edge, count in estimate.flow
-        )
+        ways = prod(map(factorial, estimate.set_counts.values())) // prod(factorial(c) for _, c in estimate.flow)
+        chance = ways * prod(Fraction(found.parameters.get(edge, 0)) ** count for edge, count in estimate.flow)
         chances.append(chance if found.exact else float(chance))
     return chances
 
@@ -111,9 +101,7 @@ def estimate_l(sample: Any) -> LEstimate:
             raise InputError("the exact estimate of L needs complete ballots; fit() takes partial ones")
         pairs = list(zip((sample.orderings + 1).tolist(), sample.counts.tolist(), strict=True))
     else:
-        pairs = (
-            list(sample.items()) if isinstance(sample, Mapping) else [(ordering, 1) for ordering in sample]
-        )
+        pairs = list(sample.items()) if isinstance(sample, Mapping) else [(ordering, 1) for ordering in sample]
     numbers = integer_array([count for _, count in pairs], "a sample").tolist()
     if not any(numbers) or min(numbers) < 0:
         raise InputError("a sample needs at least one ordering, and no negative count")
@@ -141,9 +129,7 @@ def sampling_law(truth: Any, sample_size: int, **limits: Any) -> dict[LEstimate,
             budget.check(f"{len(chances):,} estimates")
             orders = factorial(sample_size) // prod(map(factorial, Counter(sample).values()))
             flow = Counter(edge for ballot in sample for edge in paths[ballot])
-            chances[LEstimate(law.n, frozenset(flow.items()))] += orders * prod(
-                masses[ballot] for ballot in sample
-            )
+            chances[LEstimate(law.n, frozenset(flow.items()))] += orders * prod(masses[ballot] for ballot in sample)
     return dict(chances)
 
 
@@ -154,9 +140,7 @@ def hyper_markov_violation(law: Mapping[LEstimate, Probability], k: int) -> LEst
     independent.
     """
     if not all(isinstance(chance, Fraction | int) for chance in law.values()):
-        raise InputError(
-            "the hyper Markov property is tested exactly, so give the probabilities as fractions"
-        )
+        raise InputError("the hyper Markov property is tested exactly, so give the probabilities as fractions")
     tables: dict[Any, dict[tuple[Flow, Flow], Probability]] = defaultdict(dict)
     for estimate, chance in law.items():
         head, middle, tail = estimate.split(k)

@@ -119,6 +119,4 @@ def estimate_mallows(ballots: Ballots, method: str | None) -> Estimate:
     note = f"The central ordering ({found}) is {shortened(spelled(ballots.items, centre), 400)}."
     parameters = partial(Parameters, ["theta"], np.array([theta]), np.array([error]))
     boundary = not distance
-    return Estimate(
-        Mallows(centre, theta), "newton", 1 - boundary, 1, parameters, iterations, boundary, notes=(note,)
-    )
+    return Estimate(Mallows(centre, theta), "newton", 1 - boundary, 1, parameters, iterations, boundary, notes=(note,))

@@ -57,9 +57,7 @@ class Maximum:
     iterations: int
 
 
-def maximise(
-    objective: Objective, start: Array, tolerance: float = TOLERANCE, rival: float = -np.inf
-) -> Maximum:
+def maximise(objective: Objective, start: Array, tolerance: float = TOLERANCE, rival: float = -np.inf) -> Maximum:
     """Climb until a step would gain less than `tolerance`, or until beating `rival` looks hopeless."""
     theta, point = start, objective(start)
     if not len(theta):

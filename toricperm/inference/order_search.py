@@ -75,9 +75,7 @@ class _Scorer:
         return maximise(likelihood, np.zeros(self.statistics.shape[1]), _BETTER / 10, rival).value
 
 
-def search_order(
-    model: PathModel, ballots: Ballots, executor: Executor | None = None
-) -> tuple[Order, OrderSearch]:
+def search_order(model: PathModel, ballots: Ballots, executor: Executor | None = None) -> tuple[Order, OrderSearch]:
     """Return the best order, as positions in `ballots.items`. The result does not depend on the executor."""
     scorer, n = _Scorer(model, ballots), model.n
     scores: dict[Order, float] = {}

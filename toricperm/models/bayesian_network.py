@@ -76,9 +76,7 @@ class BayesianNetwork(Summarised):
 
 
 def bayesian_network(
-    dag: Iterable[Relation] | nx.DiGraph,
-    states: int | Mapping[Any, int] = 2,
-    nodes: Iterable[Any] | None = None,
+    dag: Iterable[Relation] | nx.DiGraph, states: int | Mapping[Any, int] = 2, nodes: Iterable[Any] | None = None
 ) -> BayesianNetwork:
     """Return the network on a DAG, given as pairs (parent, child) or as a networkx DiGraph.
 
@@ -97,6 +95,4 @@ def bayesian_network(
     for node, count in zip(order, counts, strict=True):
         if not hasattr(count, "__index__") or count < 1:
             raise InputError(f'the node "{node}" needs a whole number of states, at least 1')
-    return BayesianNetwork(
-        order.elements, tuple(tuple(sorted(own)) for own in parents), tuple(map(int, counts))
-    )
+    return BayesianNetwork(order.elements, tuple(tuple(sorted(own)) for own in parents), tuple(map(int, counts)))

@@ -21,9 +21,7 @@ def standard_name(name: str) -> str | None:
     return {known.lower(): known for known in MODEL_NAMES}.get(str(name).strip().lower())
 
 
-def model(
-    name: str, n: int, *, poset: Poset | None = None, predecessors: Sequence[int] | None = None
-) -> PathModel:
+def model(name: str, n: int, *, poset: Poset | None = None, predecessors: Sequence[int] | None = None) -> PathModel:
     """Return the model L, S, bi-L, bi-S, birkhoff or inversion, in any letter case, for the items 1..n.
 
     The outcomes can be constrained by a `poset` on some of the items, or by `predecessors`, in which bit j of

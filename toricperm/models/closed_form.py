@@ -43,10 +43,7 @@ def closed_form_basis(
     for block in chain(minimal_swaps(lattice, paths) if quadrics else (), rotations):
         budget.reserve(block.size * _BYTES_AN_ENTRY)
         blocks.append(_checked_rows(block, statistics))
-    moves, grounds = (
-        tidy(SparseRows.stack(blocks)),
-        f"cut from the moves of {THEOREMS[name]} of Csiszár (2008)",
-    )
+    moves, grounds = (tidy(SparseRows.stack(blocks)), f"cut from the moves of {THEOREMS[name]} of Csiszár (2008)")
     if degree == bound:
         return Generators(moves, True, True, grounds)
     return Generators(moves, False, True, f"{grounds}, up to degree {degree}", degree, (1,) * len(paths))

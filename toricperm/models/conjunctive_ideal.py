@@ -81,9 +81,7 @@ def groebner_basis(network: ConjunctiveNetwork, reduced: bool) -> PolynomialIdea
         {exponents(term): fraction(coefficient) for term, coefficient in quadric.items() if coefficient}
         for quadric in (linear, *quadrics.values())
     )
-    return PolynomialIdeal(
-        network.variables(), polynomials, reduced, "closed form (Beerenwinkel, Eriksson, Sturmfels)"
-    )
+    return PolynomialIdeal(network.variables(), polynomials, reduced, "closed form (Beerenwinkel, Eriksson, Sturmfels)")
 
 
 def _product(first: list[int], second: list[int]) -> Quadric:
@@ -98,6 +96,4 @@ def _interreduce(quadrics: dict[tuple[int, int], Quadric]) -> None:
             if factor := quadric[term]:
                 for other, coefficient in quadrics[term].items():
                     quadric[other] -= factor * coefficient
-        quadrics[leading] = Counter(
-            {term: coefficient for term, coefficient in quadric.items() if coefficient}
-        )
+        quadrics[leading] = Counter({term: coefficient for term, coefficient in quadric.items() if coefficient})

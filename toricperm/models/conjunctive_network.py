@@ -96,9 +96,7 @@ class ConjunctiveNetwork(Summarised):
             )
         }
 
-    def simulate(
-        self, theta: Parameters, size: int, *, error_rate: float = 0.0, rng: Any = None
-    ) -> pd.DataFrame:
+    def simulate(self, theta: Parameters, size: int, *, error_rate: float = 0.0, rng: Any = None) -> pd.DataFrame:
         """Return `size` genotypes, one a row, with each event misread with probability `error_rate`."""
         import pandas as pd
 
@@ -172,9 +170,7 @@ class ConjunctiveNetwork(Summarised):
                     raise InputError(f'no parameter is given for the event "{event}"')
             theta = [theta[event] for event in self.events]
         try:
-            chances = (
-                np.full(len(self.events), theta, float) if np.ndim(theta) == 0 else np.array(theta, float)
-            )
+            chances = np.full(len(self.events), theta, float) if np.ndim(theta) == 0 else np.array(theta, float)
             chances = chances.reshape(len(self.events))
         except (TypeError, ValueError):
             raise InputError(f"give one number for each of the {len(self.events)} events") from None

@@ -138,9 +138,7 @@ def _finest_orthogonal(normal: Array, n: int, budget: Budget) -> tuple[ProductPa
     """
     orderings, partitions = all_orderings(n), list(all_partitions(n))
     number = {partition: index for index, partition in enumerate(partitions)}
-    coarser = [
-        [number[merged] for merged in partition.mergers() if len(merged) > 1] for partition in partitions
-    ]
+    coarser = [[number[merged] for merged in partition.mergers() if len(merged) > 1] for partition in partitions]
     finer: list[list[int]] = [[] for _ in partitions]
     for index, mergers in enumerate(coarser):
         for merged in mergers:
@@ -162,7 +160,5 @@ def _finest_orthogonal(normal: Array, n: int, budget: Budget) -> tuple[ProductPa
         passed |= latest
         reached = {step for pair in latest for step in neighbours(pair, finer)}
         candidates = {pair for pair in reached if neighbours(pair, coarser) <= passed}
-    finest = [
-        (partitions[a], partitions[b]) for a, b in sorted(passed) if not neighbours((a, b), finer) & passed
-    ]
+    finest = [(partitions[a], partitions[b]) for a, b in sorted(passed) if not neighbours((a, b), finer) & passed]
     return tuple(ProductPartition(*pair) for pair in finest or [(Partition.intervals(n),) * 2])

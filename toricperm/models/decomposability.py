@@ -107,15 +107,11 @@ def l_decomposition(distribution: Any, tolerance: float = TOLERANCE) -> Decompos
         return Decomposition("L-decomposable", p.exact, binomial=binomial)
     edges = edge_totals(p)
     sets = set_totals(edges)
-    return Decomposition(
-        "L-decomposable", p.exact, {edge: mass / sets[edge[0]] for edge, mass in edges.items()}
-    )
+    return Decomposition("L-decomposable", p.exact, {edge: mass / sets[edge[0]] for edge, mass in edges.items()})
 
 
 def _binomial(orderings: Any, exponents: list[int]) -> Binomial:
-    return Binomial.from_entries(
-        lexicographic_index(orderings), exponents, PathModel(orderings.shape[1], "L").outcomes
-    )
+    return Binomial.from_entries(lexicographic_index(orderings), exponents, PathModel(orderings.shape[1], "L").outcomes)
 
 
 def _in_model(name: str, model: PathModel, keys: Any, p: Distribution, tolerance: float) -> Decomposition:
@@ -144,9 +140,7 @@ def quasi_independence(distribution: Any, tolerance: float = TOLERANCE) -> Decom
     return _in_model("quasi-independent", PathModel(p.n, "birkhoff"), cells, p, tolerance)
 
 
-def _both_ways(
-    test: Callable[[Any, float], Decomposition], distribution: Any, tolerance: float
-) -> Decomposition:
+def _both_ways(test: Callable[[Any, float], Decomposition], distribution: Any, tolerance: float) -> Decomposition:
     p = Distribution.of(distribution)
     direct = test(p, tolerance)
     name = f"bi-{direct.name}"
@@ -172,9 +166,7 @@ def bi_s_decomposition(distribution: Any, tolerance: float = TOLERANCE) -> Decom
     return _both_ways(s_decomposition, distribution, tolerance)
 
 
-def choice_weights(
-    distribution: Any, tolerance: float = TOLERANCE
-) -> dict[frozenset[int], Probability] | None:
+def choice_weights(distribution: Any, tolerance: float = TOLERANCE) -> dict[frozenset[int], Probability] | None:
     """Return weights of sets to which the chances of the next set are proportional, or None.
 
     The distribution must be strictly positive. By Theorem 3.11 it is S-decomposable exactly if it is
@@ -183,9 +175,7 @@ def choice_weights(
     """
     p = Distribution.of(distribution)
     if len(p) != PathModel(p.n, "S").outcome_count:
-        raise InputError(
-            "choice weights are defined for a strictly positive distribution, and this one has zeros"
-        )
+        raise InputError("choice weights are defined for a strictly positive distribution, and this one has zeros")
     edges, items = edge_totals(p), frozenset(range(1, p.n + 1))
     weights: dict[frozenset[int], Probability] = {}
     # In lexicographic order, each set but the first of its size shares a larger set with an earlier one.
@@ -194,8 +184,6 @@ def choice_weights(
         anchor = next((after for after in masses if after in weights), None)
         scale = 1 / sum(masses.values()) if anchor is None else weights[anchor] / masses[anchor]
         for after, mass in masses.items():
-            if not product_is_one(
-                [weights.setdefault(after, scale * mass), scale * mass], [1, -1], tolerance
-            ):
+            if not product_is_one([weights.setdefault(after, scale * mass), scale * mass], [1, -1], tolerance):
                 return None
     return weights

@@ -51,9 +51,7 @@ class Distribution(Summarised, Mapping[Ordering, Probability]):
         return is_exact(self._support.values())
 
     def __getitem__(self, ordering: Any) -> Probability:
-        return self._support.get(
-            ordering if ordering in self._support else as_ordering(ordering, self.n), _ZERO
-        )
+        return self._support.get(ordering if ordering in self._support else as_ordering(ordering, self.n), _ZERO)
 
     def __contains__(self, ordering: object) -> bool:
         return bool(self[ordering])

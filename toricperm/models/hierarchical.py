@@ -50,9 +50,7 @@ class HierarchicalModel(RankingModel):
         orderings, ones = self.orderings(), np.ones(count, np.int64)
         classes = (generator.classes(orderings) for generator in self.generators)
         return [
-            SparseRows(
-                offsets(np.bincount(row)), np.argsort(row, kind="stable").astype(np.int32), ones, count
-            )
+            SparseRows(offsets(np.bincount(row)), np.argsort(row, kind="stable").astype(np.int32), ones, count)
             for row in classes
         ]
 
@@ -89,15 +87,11 @@ def hierarchical_model(generators: Iterable[Any], *, poset: Poset | None = None)
     for generator in as_list(generators, "the generators"):
         if not isinstance(generator, ProductPartition):
             if not isinstance(generator, tuple | list) or len(generator) != 2:
-                raise InputError(
-                    f"a generator is a pair (partition of places, partition of items), not {generator!r}"
-                )
+                raise InputError(f"a generator is a pair (partition of places, partition of items), not {generator!r}")
             generator = ProductPartition(*generator)
         products.append(generator)
     if not products:
-        raise InputError(
-            'a hierarchical model needs a generator; ("123", "123") gives the uniform distribution'
-        )
+        raise InputError('a hierarchical model needs a generator; ("123", "123") gives the uniform distribution')
     masks = predecessors_under(poset, products[0].n)
     return HierarchicalModel(products[0].n, tuple(dict.fromkeys(products)), predecessors=masks)
 

@@ -97,11 +97,7 @@ def _checked(inversion: Any, n: int) -> tuple[int, ...]:
 
 
 def inversion_model(
-    n: int,
-    inversions: Iterable[Any] | None = None,
-    *,
-    order: int | None = None,
-    poset: Poset | None = None,
+    n: int, inversions: Iterable[Any] | None = None, *, order: int | None = None, poset: Poset | None = None
 ) -> InversionModel:
     """Return the model of these inversions, such as `[(2, 1), "312"]`, or of all those up to an `order`.
 

@@ -38,10 +38,7 @@ class MatrixModel(ToricModel):
 
 
 def matrix_model(
-    matrix: Any,
-    outcomes: Sequence[Any] | None = None,
-    statistics: Sequence[str] | None = None,
-    name: str = "matrix",
+    matrix: Any, outcomes: Sequence[Any] | None = None, statistics: Sequence[str] | None = None, name: str = "matrix"
 ) -> MatrixModel:
     """Return the model whose statistics are the rows and whose outcomes, from 1, are the columns."""
     rows = as_rows(matrix)

@@ -68,8 +68,7 @@ class _Continuations:
             return np.zeros((1, len(key)), np.int32)
         if key not in self._positions:
             blocks = [
-                self.positions(step)
-                + np.array([self.shares[a][b] for a, b in zip(key, step, strict=True)], "i4")
+                self.positions(step) + np.array([self.shares[a][b] for a, b in zip(key, step, strict=True)], "i4")
                 for _, step in self._steps(key)
             ]
             self._positions[key] = np.concatenate(blocks)
@@ -101,8 +100,6 @@ class MinimalRotations:
         heads, tails = self._heads.positions(cycle.lower), self._tails.positions(cycle.upper)
         sides = []
         for shift in (0, 1):
-            joints = [
-                self._tails.shares[lower][cycle.upper[i - shift]] for i, lower in enumerate(cycle.lower)
-            ]
+            joints = [self._tails.shares[lower][cycle.upper[i - shift]] for i, lower in enumerate(cycle.lower)]
             sides.append(np.roll(tails, shift, axis=1) + np.array(joints, np.int32))
         return (heads[:, None, None, :] + np.stack(sides, axis=1)).reshape(-1, 2, len(cycle.lower))

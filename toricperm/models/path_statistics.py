@@ -104,16 +104,10 @@ DEFINITIONS = {
         rank=lambda n: 2**n - n,
     ),
     "bi-L": PathStatistics(
-        codes=_bi_l_codes,
-        label=_bi_l_label,
-        entries=lambda n: n * n,
-        rank=lambda n: 1 + sum(i * i for i in range(n)),
+        codes=_bi_l_codes, label=_bi_l_label, entries=lambda n: n * n, rank=lambda n: 1 + sum(i * i for i in range(n))
     ),
     "bi-S": PathStatistics(
-        codes=_bi_s_codes,
-        label=_bi_s_label,
-        entries=lambda n: n * n,
-        rank=lambda n: 1 + comb(n + 1, 3),
+        codes=_bi_s_codes, label=_bi_s_label, entries=lambda n: n * n, rank=lambda n: 1 + comb(n + 1, 3)
     ),
     "birkhoff": PathStatistics(
         codes=lambda edges: [edges.place * edges.n + edges.item],

@@ -53,9 +53,7 @@ def relabelled(model: RankingModel, left: Any = None, right: Any = None) -> Rank
     def renamed(partition: Partition, names: Array) -> Partition:
         return Partition(names[np.array(block) - 1] + 1 for block in partition.blocks)
 
-    products = [
-        ProductPartition(renamed(g.places, inverses(places)), renamed(g.items, items)) for g in generators
-    ]
+    products = [ProductPartition(renamed(g.places, inverses(places)), renamed(g.items, items)) for g in generators]
     return HierarchicalModel(model.n, tuple(products))
 
 

@@ -20,9 +20,7 @@ _TRIES = 2000
 
 def _walks(model: PathModel) -> IdealWalks:
     if not isinstance(model, PathModel) or model.name not in THEOREMS:
-        raise InputError(
-            f"only L and S have moves in closed form, and {getattr(model, 'name', model)} is neither"
-        )
+        raise InputError(f"only L and S have moves in closed form, and {getattr(model, 'name', model)} is neither")
     return IdealWalks(model.predecessors or (0,) * model.n)
 
 

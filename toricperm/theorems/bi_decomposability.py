@@ -26,9 +26,7 @@ def _random_family(n: int, rng: np.random.Generator) -> tuple[Partition, list[Pa
     def grouped(numbers: np.ndarray) -> Partition:
         return Partition(np.flatnonzero(numbers == number) + 1 for number in range(n))
 
-    return grouped(blocks), [
-        grouped(rng.permutation(np.arange(blocks.max() + 1) % k)[blocks]) for k in (2, 3)
-    ]
+    return grouped(blocks), [grouped(rng.permutation(np.arange(blocks.max() + 1) % k)[blocks]) for k in (2, 3)]
 
 
 def check_intersections(n: int) -> Finding:
@@ -58,9 +56,7 @@ def check_dimension(n: int) -> Finding:
     space = log_space(model("L", n)).intersection(log_space(inverse(model("L", n))))
     claimed = sum(i * i for i in range(n))
     orthogonal, zero_one = orthogonal_parametrisation(n), zero_one_parametrisation(n)
-    bases = all(
-        len(each) == claimed and RowSpace.of(each.model().design) == space for each in (orthogonal, zero_one)
-    )
+    bases = all(len(each) == claimed and RowSpace.of(each.model().design) == space for each in (orthogonal, zero_one))
     gram = exact_product(orthogonal.vectors, orthogonal.vectors.T)
     shaped = np.count_nonzero(gram) == len(gram) and bool(np.isin(zero_one.vectors, (0, 1)).all())
     return Finding(
@@ -94,9 +90,7 @@ def check_gaps(n: int) -> Finding:
 
 
 STATEMENTS = (
-    Statement(
-        "3.7", "L(D_i x R) and L(D x R_j) intersect in L(D_i x R_j)", THESIS_SIZES, check_intersections, 3
-    ),
+    Statement("3.7", "L(D_i x R) and L(D x R_j) intersect in L(D_i x R_j)", THESIS_SIZES, check_intersections, 3),
     Statement("3.8", "bi-L has 1 + 4 + ... + (n - 1)^2 free parameters", THESIS_SIZES, check_dimension, 2),
     Statement(
         "3.10",

@@ -6,12 +6,7 @@ from collections import Counter
 import numpy as np
 
 from toricperm.combinatorics.permutations import Ordering
-from toricperm.inference.l_estimate import (
-    estimate_l,
-    hyper_markov_violation,
-    sampling_law,
-    sampling_probabilities,
-)
+from toricperm.inference.l_estimate import estimate_l, hyper_markov_violation, sampling_law, sampling_probabilities
 from toricperm.models.catalogue import model
 from toricperm.models.decomposability import edge_totals, l_decomposition
 from toricperm.models.distribution import Distribution
@@ -59,10 +54,6 @@ def check_estimate(n: int) -> Finding:
 
 STATEMENTS = (
     Statement(
-        "3.5",
-        "The estimate of L is explicit, has a known law and is hyper Markov",
-        THESIS_SIZES,
-        check_estimate,
-        3,
+        "3.5", "The estimate of L is explicit, has a known law and is hyper Markov", THESIS_SIZES, check_estimate, 3
     ),
 )

@@ -21,9 +21,7 @@ def check_acyclicity(n: int) -> Finding:
     computed = f"a topological sort of G_H, with {len(graph):,} nodes and {graph.number_of_edges():,} edges"
     if not networkx.is_directed_acyclic_graph(graph):
         return Finding(False, computed, "a cycle: " + " ".join(str(a) for a, _ in networkx.find_cycle(graph)))
-    return Finding(
-        True, computed, f"no cycle; the longest path has {networkx.dag_longest_path_length(graph)} edges"
-    )
+    return Finding(True, computed, f"no cycle; the longest path has {networkx.dag_longest_path_length(graph)} edges")
 
 
 STATEMENTS = (

@@ -61,9 +61,7 @@ class Report(Summarised):
     @property
     def tally(self) -> str:
         verdicts = [row.holds for row in self.rows]
-        return (
-            f"{verdicts.count(True)} hold, {verdicts.count(False)} false, {verdicts.count(None)} not checked"
-        )
+        return f"{verdicts.count(True)} hold, {verdicts.count(False)} false, {verdicts.count(None)} not checked"
 
     def to_pandas(self) -> Any:
         import pandas
@@ -72,9 +70,7 @@ class Report(Summarised):
 
     def summary(self) -> Summary:
         rows = [(row.statement, str(row.n), row.verdict, row.computed, row.found) for row in self.rows]
-        return Summary(
-            f"Statements: {self.tally}", (), ("statement", "n", "verdict", "computed", "found"), rows
-        )
+        return Summary(f"Statements: {self.tally}", (), ("statement", "n", "verdict", "computed", "found"), rows)
 
 
 def _listed(values: Any) -> list[Any]:
@@ -93,9 +89,7 @@ def _named(name: Any) -> list[Statement]:
 
 def cases(statements: Any = None, n: Any = None) -> list[tuple[Statement, int]]:
     """Return the chosen statements, each with the chosen values of n to which it applies."""
-    chosen = (
-        STATEMENTS if statements is None else [each for name in _listed(statements) for each in _named(name)]
-    )
+    chosen = STATEMENTS if statements is None else [each for name in _listed(statements) for each in _named(name)]
     sizes = None if n is None else _listed(n)
     if sizes and not all(isinstance(size, Integral) for size in sizes):
         raise InputError(f"n must be a whole number or several, not {n!r}")

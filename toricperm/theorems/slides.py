@@ -32,9 +32,7 @@ def _on_every_poset(computed: str, holds: Callable[[ConjunctiveNetwork], bool]) 
 def represents(lattice: Poset, poset: Poset) -> bool:
     """Whether the lattice is distributive, and both kinds of its irreducible elements form this poset."""
     found = lattice.distributivity().poset
-    return (
-        found is not None and found.is_isomorphic(poset) and meet_irreducibles(lattice).is_isomorphic(poset)
-    )
+    return found is not None and found.is_isomorphic(poset) and meet_irreducibles(lattice).is_isomorphic(poset)
 
 
 def _distributive_lattices(n: int) -> Finding:
@@ -44,9 +42,7 @@ def _distributive_lattices(n: int) -> Finding:
         for poset in all_posets(size)
         if (verdict := poset.distributivity()).is_lattice
     ]
-    rebuilt = sum(
-        v.poset is not None and v.poset.ideal_lattice().is_isomorphic(lattice) for lattice, v in lattices
-    )
+    rebuilt = sum(v.poset is not None and v.poset.ideal_lattice().is_isomorphic(lattice) for lattice, v in lattices)
     refuted = sum(not verdict and len(verdict.witness or ()) == 3 for _, verdict in lattices)
     return Finding(
         rebuilt + refuted == len(lattices),
@@ -70,11 +66,7 @@ def markov_chain(nodes: str) -> Finding:
     """Compare the ideal of X -> Z -> Y, with p indexed by the nodes in this order, with the printed one."""
     ideal = bayesian_network([("X", "Z"), ("Z", "Y")], nodes=nodes).ideal()
     p = ideal.variables  # p[0b011] is p_011
-    printed = [
-        sum(p) - 1,
-        p[0b011] * p[0b110] - p[0b010] * p[0b111],
-        p[0b001] * p[0b100] + p[0b101] * (sum(p[1:]) - 1),
-    ]
+    printed = [sum(p) - 1, p[0b011] * p[0b110] - p[0b010] * p[0b111], p[0b001] * p[0b100] + p[0b101] * (sum(p[1:]) - 1)]
     return _same_ideal(ideal, printed, f", with p indexed by ({', '.join(nodes)}); the slide says (X, Y, Z)")
 
 
@@ -114,31 +106,21 @@ def has_stated_form(network: ConjunctiveNetwork, basis: PolynomialIdeal) -> bool
     p = dict(zip(network.poset.ideals(), network.variables(), strict=True))
     stated = [p[frozenset()], *(p[g] * p[h] for g, h in combinations(p, 2) if not (g <= h or h <= g))]
     leading = basis.leading_monomials
-    return (
-        len(leading) == len(stated)
-        and set(leading) == set(stated)
-        and basis.vanishes_on(network.parametrisation())
-    )
+    return len(leading) == len(stated) and set(leading) == set(stated) and basis.vanishes_on(network.parametrisation())
 
 
 def is_eliminated_basis(network: ConjunctiveNetwork, basis: PolynomialIdeal) -> bool:
     eliminated = implicitize(network.parametrisation(), "macaulay2")
-    return {frozenset(f.items()) for f in basis.polynomials} == {
-        frozenset(f.items()) for f in eliminated.polynomials
-    }
+    return {frozenset(f.items()) for f in basis.polynomials} == {frozenset(f.items()) for f in eliminated.polynomials}
 
 
 STATEMENTS = (
-    Statement(
-        "slides-lattices", "Every distributive lattice is J(P) for a poset P", (6,), _distributive_lattices
-    ),
+    Statement("slides-lattices", "Every distributive lattice is J(P) for a poset P", (6,), _distributive_lattices),
     Statement(
         "slides-irreducibles",
         "The meet-irreducible elements of J(P) form P",
         (5,),
-        _on_every_poset(
-            "J(P) and its irreducibles", lambda net: represents(net.poset.ideal_lattice(), net.poset)
-        ),
+        _on_every_poset("J(P) and its irreducibles", lambda net: represents(net.poset.ideal_lattice(), net.poset)),
     ),
     Statement("slides-independence", "Independence is cut out by the determinant", (2,), _independence),
     Statement("slides-markov-chain", "The ideal of the chain X, Z, Y", (3,), lambda _: markov_chain("XZY")),
@@ -152,17 +134,13 @@ STATEMENTS = (
         "slides-moebius",
         "In the q coordinates a conjunctive network is toric",
         (5,),
-        _on_every_poset(
-            "both changes of coordinates", lambda net: makes_monomials(net, net.parametrisation())
-        ),
+        _on_every_poset("both changes of coordinates", lambda net: makes_monomials(net, net.parametrisation())),
     ),
     Statement(
         "slides-hibi",
         "Hibi's binomials are the Gröbner basis in the q coordinates",
         (5,),
-        _on_every_poset(
-            "the engine's reduced basis", lambda net: is_reduced_toric_basis(net, net.hibi_basis())
-        ),
+        _on_every_poset("the engine's reduced basis", lambda net: is_reduced_toric_basis(net, net.hibi_basis())),
     ),
     Statement(
         "slides-groebner",
@@ -177,8 +155,6 @@ STATEMENTS = (
         "slides-elimination",
         "That basis, once reduced (as printed it is not), is the reduced Gröbner basis of the ideal",
         (4,),
-        _on_every_poset(
-            "elimination in Macaulay2", lambda net: is_eliminated_basis(net, net.groebner_basis())
-        ),
+        _on_every_poset("elimination in Macaulay2", lambda net: is_eliminated_basis(net, net.groebner_basis())),
     ),
 )

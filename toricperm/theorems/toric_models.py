@@ -17,14 +17,7 @@ from toricperm.models.containment import log_space
 from toricperm.models.inversions import inversion_model
 from toricperm.models.toric_model import ToricModel
 from toricperm.theorems.finding import THESIS_SIZES, Finding, Statement
-from toricperm.theorems.instances import (
-    LIMITS,
-    SECONDS_A_STEP,
-    engine_basis,
-    monomials,
-    nudged,
-    random_member,
-)
+from toricperm.theorems.instances import LIMITS, SECONDS_A_STEP, engine_basis, monomials, nudged, random_member
 from toricperm_backends.budget import Budget
 from toricperm_backends.sparse_rows import Array, SparseRows
 
@@ -34,10 +27,7 @@ def _proof_stands(subject: ToricModel, found: Membership) -> bool:
     p = found.probabilities
     support = np.array([value > 0 for value in p])
     if found.binomial is not None:
-        return (
-            not with_ones(found.matrix).dot(found.binomial.to_array()).any()
-            and found.binomial.evaluate(p) != 0
-        )
+        return not with_ones(found.matrix).dot(found.binomial.to_array()).any() and found.binomial.evaluate(p) != 0
     feasible = is_feasible(subject, [subject.outcomes[column] for column in np.flatnonzero(support).tolist()])
     if found.parameters is not None:
         return feasible and [found.constant * m for m in monomials(found.matrix, found.parameters)] == list(p)
@@ -59,21 +49,15 @@ def check_closure(n: int) -> Finding:
     for name in MODEL_NAMES:
         subject = model(name, n)
         members = [random_member(subject.design, rng, zeros=zeros) for zeros in (False, True, True)]
-        sparse = [
-            np.bincount(rng.choice(subject.outcome_count, k), minlength=len(members[0])) for k in (2, 3, 4, 5)
-        ]
-        found = [
-            locate(subject, p) for p in (*members, nudged(members[0], rng), nudged(members[1], rng), *sparse)
-        ]
+        sparse = [np.bincount(rng.choice(subject.outcome_count, k), minlength=len(members[0])) for k in (2, 3, 4, 5)]
+        found = [locate(subject, p) for p in (*members, nudged(members[0], rng), nudged(members[1], rng), *sparse)]
         found += filter(None, [closedness(subject, **LIMITS).witness])
         faults += sum(each.status != "model" for each in found[: len(members)])
         faults += sum(not _proof_stands(subject, each) for each in found)
         if name in _with_basis_in_reach(n):
             basis = list(_generators(name, n))
             for each in found:
-                faults += any(move.evaluate(each.probabilities) for move in basis) != (
-                    each.status == "outside"
-                )
+                faults += any(move.evaluate(each.probabilities) for move in basis) != (each.status == "outside")
         verdicts.update(each.status for each in found)
     return Finding(
         not faults,
@@ -152,10 +136,6 @@ STATEMENTS = (
     ),
     Statement("2.2", "The closure of F(M) is F(M_max)", THESIS_SIZES, check_maximal_representation, 3),
     Statement(
-        "2.3",
-        "Moves connect all fibres exactly if they generate the ideal",
-        THESIS_SIZES,
-        check_markov_bases,
-        3,
+        "2.3", "Moves connect all fibres exactly if they generate the ideal", THESIS_SIZES, check_markov_bases, 3
     ),
 )

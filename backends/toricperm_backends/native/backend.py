@@ -27,9 +27,7 @@ class NativeBackend(Backend):
 
         return markov_up_to(matrix, max_degree, budget)
 
-    def groebner(
-        self, matrix: SparseRows, generators: SparseRows, order: SparseRows, budget: Budget
-    ) -> SparseRows:
+    def groebner(self, matrix: SparseRows, generators: SparseRows, order: SparseRows, budget: Budget) -> SparseRows:
         from toricperm_backends.native.groebner import reduced_groebner
 
         return reduced_groebner(matrix, generators, order, budget)

@@ -4,13 +4,7 @@ The order is reverse lexicographic on the workspace's ordered variables.
 """
 
 from toricperm_backends.jit import bare_kernel, inlined
-from toricperm_backends.native.agenda import (
-    FIRST_PAIR,
-    INPUT,
-    LENGTH,
-    PAGES_HELD,
-    bucket_of,
-)
+from toricperm_backends.native.agenda import FIRST_PAIR, INPUT, LENGTH, PAGES_HELD, bucket_of
 from toricperm_backends.native.dispatch import (
     BUSY,
     CEILING,
@@ -49,22 +43,8 @@ from toricperm_backends.native.dispatch import (
     next_job,
 )
 from toricperm_backends.native.intrinsics import acquire, as_int, observe, publish
-from toricperm_backends.native.sieve import (
-    KIND,
-    NEEDED,
-    PARTNER,
-    SUPERSEDED,
-    pick_multiples,
-    pick_partners,
-)
-from toricperm_backends.native.store import (
-    ACTIVE,
-    COUNT,
-    TRUSTED,
-    Store,
-    exceeds_both,
-    lead_entries,
-)
+from toricperm_backends.native.sieve import KIND, NEEDED, PARTNER, SUPERSEDED, pick_multiples, pick_partners
+from toricperm_backends.native.store import ACTIVE, COUNT, TRUSTED, Store, exceeds_both, lead_entries
 from toricperm_backends.native.workspace import (
     EFFORT,
     LIVE,
@@ -111,10 +91,7 @@ def _sieve(store: Store, shared: Shared, work: Workspace, hand: Hand) -> None:
     count = pick_multiples(store, work, hand.sieve, element) if shared.notes[element, IS_LATE] else 0
     for k in range(pick_partners(store, work, hand.sieve, element, count)):
         if picks[k, KIND] & NEEDED:
-            pair_degree, pair = (
-                degree + _lcm_degree(store, shared, work, picks[k, PARTNER]),
-                hand.tally[PAIRS],
-            )
+            pair_degree, pair = (degree + _lcm_degree(store, shared, work, picks[k, PARTNER]), hand.tally[PAIRS])
             hand.pairs[pair, 0], hand.pairs[pair, 1] = bucket_of(pair_degree, False), element
             hand.pairs[pair, 2], hand.pairs[pair, 3] = picks[k, PARTNER], picks[k, KIND] & SUPERSEDED
             hand.tally[PAIRS] += pair_degree <= shared.degrees[CEILING]
@@ -182,9 +159,7 @@ def _settle(store: Store, shared: Shared, work: Workspace, hand: Hand, effort: i
         common = add_binomial(store, work, second, -1)
     while common >= store.tally[TRUSTED] and not overflowed(work):
         side = -lead if lead else leading_sign(work)
-        if not side or (
-            0 < ask(store, work, side) <= shared.tally[KNOWN_DEGREE] and common < store.tally[ACTIVE]
-        ):
+        if not side or (0 < ask(store, work, side) <= shared.tally[KNOWN_DEGREE] and common < store.tally[ACTIVE]):
             break
         divisor = next_divisor(store, work, side, 0, work.tally[SEEN])
         if divisor >= 0:
@@ -196,13 +171,7 @@ def _settle(store: Store, shared: Shared, work: Workspace, hand: Hand, effort: i
             lead = side
         else:
             doubtful = second == INPUT and shared.tally[FIRST_DOUBTFUL] <= first < shared.tally[DOUBTFUL_END]
-            origin = (
-                NEW
-                if doubtful or common < store.tally[ACTIVE]
-                else FROM_INPUT
-                if second == INPUT
-                else FROM_PAIR
-            )
+            origin = NEW if doubtful or common < store.tally[ACTIVE] else FROM_INPUT if second == INPUT else FROM_PAIR
             status = _insert(store, shared, work, lead, origin)
             if status == FULL:
                 clear(work)

@@ -139,8 +139,7 @@ class Completion:
             agenda = agenda._replace(pages=lengthened(agenda.pages, 2 * len(agenda.pages)))
         self.shared = self.shared._replace(agenda=agenda, notes=notes)
         self._workers = [
-            (refitted(work, self.store), new_hand(self.store, self.width, hand))
-            for work, hand in self._workers
+            (refitted(work, self.store), new_hand(self.store, self.width, hand)) for work, hand in self._workers
         ]
 
     def pause_for_new_moves(self, known_degree: int) -> None:
@@ -148,10 +147,7 @@ class Completion:
 
         The inputs generate the toric ideal up to the total degree `known_degree`.
         """
-        self.shared.tally[dispatch.PAUSE_FOR_NEW_MOVES], self.shared.tally[dispatch.KNOWN_DEGREE] = (
-            True,
-            known_degree,
-        )
+        self.shared.tally[dispatch.PAUSE_FOR_NEW_MOVES], self.shared.tally[dispatch.KNOWN_DEGREE] = (True, known_degree)
 
     def new_moves(self, first: int) -> SparseRows:
         """Return the binomials from number `first` on that the earlier inputs may not generate, unsorted."""

@@ -105,9 +105,7 @@ def _precedes(rows: Rows, first: int, second: int) -> bool:
 
 
 @inlined
-def _search_group(
-    store: Store, work: Workspace, points: Points, sides: range, lower: int, seeds: Array
-) -> int:
+def _search_group(store: Store, work: Workspace, points: Points, sides: range, lower: int, seeds: Array) -> int:
     """List the components of these sides one after another. Return the number of points, negated if too many."""
     count = visited = 0
     for side in sides:
@@ -141,22 +139,14 @@ def _search_group(
 
 @bare_kernel
 def _search(
-    store: Store,
-    work: Workspace,
-    points: Points,
-    groups: Groups,
-    span: Array,
-    keep_all: bool,
-    found: Findings,
+    store: Store, work: Workspace, points: Points, groups: Groups, span: Array, keep_all: bool, found: Findings
 ) -> int:
     """Search the groups from `span[0]` to `span[1]`, advancing the first, and return how many points were kept."""
     catch_up(store, work)
     work.tally[EFFORT] = kept = 0
     rows, out = points.rows, found.rows
     while span[0] < span[1] and work.tally[EFFORT] < _EFFORT:
-        if kept + len(points.notes) > len(found.owners) or out.starts[kept] + len(rows.values) > len(
-            out.values
-        ):
+        if kept + len(points.notes) > len(found.owners) or out.starts[kept] + len(rows.values) > len(out.values):
             break
         sides = range(2 * groups.starts[span[0]], 2 * groups.starts[span[0] + 1])
         count = _search_group(store, work, points, sides, 2 * groups.lower[span[0]], found.seeds)
@@ -178,10 +168,7 @@ def _search(
                         rows.variables[entry],
                         rows.values[entry],
                     )
-                out.starts[kept + 1], found.owners[kept] = (
-                    rows.starts[best + 1] + shift,
-                    points.notes[point, _SEED],
-                )
+                out.starts[kept + 1], found.owners[kept] = (rows.starts[best + 1] + shift, points.notes[point, _SEED])
                 kept += 1
                 best = point + 1
         span[0] += 1
@@ -204,12 +191,7 @@ class Components:
 
 
 def find_components(
-    moves: SparseRows,
-    grading: Array,
-    invariant: Array,
-    point_limit: int,
-    budget: Budget,
-    keep_all: bool = False,
+    moves: SparseRows, grading: Array, invariant: Array, point_limit: int, budget: Budget, keep_all: bool = False
 ) -> Components:
     """Search the fibres of non-zero generators. `invariant` is a hash that is constant on each fibre."""
     positive = moves.with_values(np.maximum(as_rows(moves).values, 0))
@@ -217,9 +199,7 @@ def find_components(
     codes = np.add.reduceat(positive.values * invariant[moves.columns], moves.starts[:-1])
     order = np.lexsort((codes, degrees))
     moves, degrees, codes = moves.take(order), degrees[order], codes[order]
-    starts = np.append(
-        0, np.append((codes[1:] != codes[:-1]) | (degrees[1:] != degrees[:-1]), True).nonzero()[0] + 1
-    )
+    starts = np.append(0, np.append((codes[1:] != codes[:-1]) | (degrees[1:] != degrees[:-1]), True).nonzero()[0] + 1)
     groups = Groups(starts, np.searchsorted(degrees, degrees[starts[:-1]]))
     store, seeds = indexed(moves, budget, both_ways=True), np.empty(2 * len(moves), np.int64)
     point_limit = max(point_limit, 4 * int(np.diff(starts).max()))

@@ -23,16 +23,8 @@ from toricperm_backends.native.agenda import (
     take_page,
 )
 from toricperm_backends.native.intrinsics import acquire, as_int, publish
-from toricperm_backends.native.sieve import (
-    Sieve,
-    new_sieve,
-)
-from toricperm_backends.native.store import (
-    COUNT,
-    Rows,
-    Store,
-    lengthened,
-)
+from toricperm_backends.native.sieve import Sieve, new_sieve
+from toricperm_backends.native.store import COUNT, Rows, Store, lengthened
 from toricperm_backends.sparse_rows import Array
 
 # Places in `Shared.tally`. Those that are read all the time keep away from the lock's cache line.
@@ -82,10 +74,7 @@ def new_hand(store: Store, width: int, old: Hand | None = None) -> Hand:
     room = len(store.bounds) + PAIRS_IN_HAND
     if old is None:
         return Hand(
-            np.zeros(32, np.int64),
-            np.zeros(2 * PAGE, np.int32),
-            np.empty((room, 4), np.int32),
-            new_sieve(store, width),
+            np.zeros(32, np.int64), np.zeros(2 * PAGE, np.int32), np.empty((room, 4), np.int32), new_sieve(store, width)
         )
     return old._replace(pairs=lengthened(old.pairs, room), sieve=new_sieve(store, width))
 

@@ -12,16 +12,7 @@ from toricperm_backends.budget import Budget
 from toricperm_backends.jit import bare_kernel, inlined
 from toricperm_backends.native.hashing import slot_of
 from toricperm_backends.native.intrinsics import as_int
-from toricperm_backends.native.key_set import (
-    INNER,
-    OUTER,
-    SIZE,
-    KeySet,
-    admit,
-    find_slot,
-    new_key_set,
-    with_room,
-)
+from toricperm_backends.native.key_set import INNER, OUTER, SIZE, KeySet, admit, find_slot, new_key_set, with_room
 from toricperm_backends.sparse_rows import Array
 
 _STEPS = 2_000_000

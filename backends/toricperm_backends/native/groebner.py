@@ -9,9 +9,7 @@ from toricperm_backends.native.reduction import normal_forms
 from toricperm_backends.sparse_rows import SparseRows, exact_array
 
 
-def reduced_groebner(
-    matrix: SparseRows, generators: SparseRows, order: SparseRows, budget: Budget
-) -> SparseRows:
+def reduced_groebner(matrix: SparseRows, generators: SparseRows, order: SparseRows, budget: Budget) -> SparseRows:
     width = matrix.width
     # The kernel's order is reverse lexicographic, so each row of weights becomes a further coordinate, negated,
     # and the first row the last coordinate.
@@ -26,11 +24,7 @@ def reduced_groebner(
     grading = positive_grading(matrix)
     weights = column_sums(order) if grading is None else grading
     completion = Completion(
-        extended,
-        weights / weights.min(),
-        budget,
-        trusted=0 if grading is None else width,
-        order_rows=len(order),
+        extended, weights / weights.min(), budget, trusted=0 if grading is None else width, order_rows=len(order)
     )
     completion.run("Gröbner basis")
     basis = completion.groebner()

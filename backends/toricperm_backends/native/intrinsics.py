@@ -38,9 +38,7 @@ class _BlockModel(models.PrimitiveModel):
 
 def _define_operator(function: Callable[..., Any], instruction: str) -> None:
     type_callable(function)(lambda context: lambda a, b: _block if a == b == _block else None)
-    lower_builtin(function, _block, _block)(
-        lambda _, builder, __, values: getattr(builder, instruction)(*values)
-    )
+    lower_builtin(function, _block, _block)(lambda _, builder, __, values: getattr(builder, instruction)(*values))
 
 
 for _function, _instruction in [
@@ -140,9 +138,7 @@ def observe(typing: Any, words: Any, index: Any) -> Any:
     """Read a word that another thread may `publish`; what that thread wrote before is then visible too."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load_atomic(
-            _address(context, builder, signature, values, values[1]), "acquire", 8, typ=_WORD
-        )
+        return builder.load_atomic(_address(context, builder, signature, values, values[1]), "acquire", 8, typ=_WORD)
 
     return types.int64(words, types.int64), generate
 
@@ -150,9 +146,7 @@ def observe(typing: Any, words: Any, index: Any) -> Any:
 @intrinsic
 def publish(typing: Any, words: Any, index: Any, value: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        builder.store_atomic(
-            values[2], _address(context, builder, signature, values, values[1]), "release", 8
-        )
+        builder.store_atomic(values[2], _address(context, builder, signature, values, values[1]), "release", 8)
 
     return types.void(words, types.int64, types.int64), generate
 

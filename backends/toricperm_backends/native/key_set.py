@@ -98,9 +98,7 @@ def with_room(members: KeySet, room: int, budget: Budget) -> KeySet:
     budget.reserve(capacity * (24 + members.symbols[0].nbytes + members.keys[0].nbytes))
     if capacity > 2**30:
         budget.cancel("the search outgrew the engine's 2^30 fibres")
-    symbols, keys, labels = (
-        lengthened(array, capacity) for array in (members.symbols, members.keys, members.labels)
-    )
+    symbols, keys, labels = (lengthened(array, capacity) for array in (members.symbols, members.keys, members.labels))
     members = KeySet(members.tally, symbols, keys, labels, np.zeros(4 * capacity, np.int32))
     for first in range(0, size, _SLOTS_AT_ONCE):
         budget.check()

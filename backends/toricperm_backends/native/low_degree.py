@@ -7,10 +7,7 @@ import numpy as np
 
 from toricperm_backends.budget import Budget
 from toricperm_backends.native.fibre_table import fibre_table, split_fibres
-from toricperm_backends.native.key_set import (
-    SIZE,
-    fibre_keys,
-)
+from toricperm_backends.native.key_set import SIZE, fibre_keys
 from toricperm_backends.native.orbits import orbits_of
 from toricperm_backends.native.parallel import in_parallel
 from toricperm_backends.sparse_rows import Array, SparseRows
@@ -44,9 +41,7 @@ def low_degree_generators(
             chosen = lower[at : min(at + step, end)]
             degrees = np.append(grading, 0)[chosen].sum(axis=1)
             row, variable = (degrees[:, None] + grading <= max_degree).nonzero()
-            points, starts = split_fibres(
-                table, np.column_stack([variable, chosen[row, :-1]]).astype(np.int32), budget
-            )
+            points, starts = split_fibres(table, np.column_stack([variable, chosen[row, :-1]]).astype(np.int32), budget)
             needy.append(points[starts])
         return np.concatenate(needy)
 
@@ -57,9 +52,7 @@ def low_degree_generators(
         parts = [SparseRows.empty(width)]
         for at in range(first, end, _FIBRES_AT_ONCE):
             budget.check(f"listing moves: {at:,} of {len(needy):,} fibres")
-            parts.append(
-                _as_moves(*split_fibres(table, needy[at : min(at + _FIBRES_AT_ONCE, end)], budget), width)
-            )
+            parts.append(_as_moves(*split_fibres(table, needy[at : min(at + _FIBRES_AT_ONCE, end)], budget), width))
         return SparseRows.stack(parts)
 
     return SparseRows.stack(in_parallel(list_moves, len(needy), 1 + 200_000 // width, budget))

@@ -6,16 +6,7 @@ import numpy as np
 
 from toricperm_backends.budget import Budget
 from toricperm_backends.jit import bare_kernel
-from toricperm_backends.native.key_set import (
-    INNER,
-    OUTER,
-    SIZE,
-    KeySet,
-    admit,
-    fibre_keys,
-    new_key_set,
-    with_room,
-)
+from toricperm_backends.native.key_set import INNER, OUTER, SIZE, KeySet, admit, fibre_keys, new_key_set, with_room
 from toricperm_backends.row_order import tidy
 from toricperm_backends.sparse_rows import Array, SparseRows, largest_entry
 
@@ -23,9 +14,7 @@ _STEPS = 500_000
 
 
 @bare_kernel
-def _close(
-    members: KeySet, symbol_keys: Array, generators: Array, seeds: Array, member_of_seed: Array
-) -> None:
+def _close(members: KeySet, symbol_keys: Array, generators: Array, seeds: Array, member_of_seed: Array) -> None:
     """Admit each seed, and then its whole orbit, labelled by its first member. Stop early if room runs short."""
     tally, symbols = members.tally, members.symbols
     for _ in range(_STEPS // (len(generators) + 1)):
@@ -61,10 +50,7 @@ class Orbits:
 def orbits_of(seeds: Array, symbol_keys: Array, generators: Array, budget: Budget) -> Orbits:
     """`generators` permute all symbols but the padding one, and respect equality of keys."""
     generators = np.pad(generators, ((0, 0), (0, 1)), constant_values=len(symbol_keys) - 1).astype(np.int32)
-    members, member_of_seed = (
-        new_key_set(seeds.shape[1], symbol_keys.shape[1]),
-        np.empty(len(seeds), np.int64),
-    )
+    members, member_of_seed = (new_key_set(seeds.shape[1], symbol_keys.shape[1]), np.empty(len(seeds), np.int64))
     seeds, tally = np.ascontiguousarray(seeds, np.int32), members.tally
     while tally[OUTER] < len(seeds) or tally[INNER] < tally[SIZE]:
         budget.check(f"listing orbits: {tally[SIZE]:,} members")
@@ -73,9 +59,7 @@ def orbits_of(seeds: Array, symbol_keys: Array, generators: Array, budget: Budge
     return Orbits(members.symbols[: tally[SIZE]], members.labels[: tally[SIZE]], member_of_seed)
 
 
-def vector_orbits(
-    vectors: SparseRows, matrix: SparseRows, generators: Array, budget: Budget
-) -> tuple[Orbits, Array]:
+def vector_orbits(vectors: SparseRows, matrix: SparseRows, generators: Array, budget: Budget) -> tuple[Orbits, Array]:
     """Return the orbits of vectors, of which those with one image under `matrix` count as equal.
 
     Symbol `width * i + j` is the i-th of the returned values in column j.
@@ -93,9 +77,7 @@ def vector_orbits(
 def move_orbits(moves: SparseRows, generators: Array, budget: Budget) -> SparseRows:
     """Return all images of these non-zero moves."""
     width = moves.width
-    identity = SparseRows(
-        np.arange(width + 1), np.arange(width, dtype=np.int32), np.ones(width, np.int64), width
-    )
+    identity = SparseRows(np.arange(width + 1), np.arange(width, dtype=np.int32), np.ones(width, np.int64), width)
     orbits, values = vector_orbits(moves, identity, generators, budget)
     row, place = (orbits.symbols < width * len(values)).nonzero()
     kind, column = np.divmod(orbits.symbols[row, place], width)

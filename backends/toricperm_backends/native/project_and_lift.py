@@ -99,16 +99,11 @@ class Lifting:
         flag, k = self._flag, self._lifted
         first, end = flag.layer(k)
         if len(flag.rows) == 1 and is_worth_tabulating(flag.rows[0, :end]):
-            self._moves, self._lifted = (
-                groebner_by_residues(flag.rows[0, :end], self._moves.width, self._budget),
-                1,
-            )
+            self._moves, self._lifted = (groebner_by_residues(flag.rows[0, :end], self._moves.width, self._budget), 1)
             return True
         # Each earlier layer has one basic position, and one kernel vector for each of its others.
         if end - first > 1:
-            moves = _layer_moves(
-                self._kernel[first - k : end - k - 1], np.arange(first, end - 1), self._budget
-            )
+            moves = _layer_moves(self._kernel[first - k : end - k - 1], np.arange(first, end - 1), self._budget)
             self._moves = SparseRows.stack([self._moves, moves])
         if self.remaining == 1 and len(self._start):
             self._moves = SparseRows.stack([self._moves, self._start])
@@ -128,9 +123,7 @@ class Lifting:
 
     def found(self) -> SparseRows:
         """Return the moves met so far."""
-        return SparseRows.stack(
-            [self._start, self._moves, *([self._running.generators()] if self._running else [])]
-        )
+        return SparseRows.stack([self._start, self._moves, *([self._running.generators()] if self._running else [])])
 
     def generators(self) -> SparseRows:
         """Return generators of the toric ideal, once no lift remains."""

@@ -29,9 +29,7 @@ class Cheapest(NamedTuple):
 def is_worth_tabulating(row: Array) -> bool:
     """Buchberger's work grows roughly as 2^columns, and hardly with the modulus, which is the last entry."""
     modulus = int(row[-1])
-    return (
-        modulus <= min(200 << min(len(row), 20), _MOST_WORK // len(row)) and modulus * int(row.max()) < 2**59
-    )
+    return modulus <= min(200 << min(len(row), 20), _MOST_WORK // len(row)) and modulus * int(row.max()) < 2**59
 
 
 @bare_kernel
@@ -53,9 +51,7 @@ def _find_leads(table: Cheapest, steps: Array, first: int, end: int, leads: Arra
     """Write each lead as the residue of a standard monomial and a last variable, and return how many."""
     modulus, count = len(table.cost), 0
     for residue in range(first, end):
-        for variable in range(
-            max(table.last[residue], 0), len(steps) if table.cost[residue] < _UNREACHED else 0
-        ):
+        for variable in range(max(table.last[residue], 0), len(steps) if table.cost[residue] < _UNREACHED else 0):
             target = residue + steps[variable] - (modulus if residue + steps[variable] >= modulus else 0)
             is_lead, rest = table.last[target] != variable, residue
             while is_lead and rest:
@@ -68,9 +64,7 @@ def _find_leads(table: Cheapest, steps: Array, first: int, end: int, leads: Arra
     return count
 
 
-def _standard_entries(
-    table: Cheapest, steps: Array, residues: Array, sign: int
-) -> list[tuple[Array, Array, Array]]:
+def _standard_entries(table: Cheapest, steps: Array, residues: Array, sign: int) -> list[tuple[Array, Array, Array]]:
     """Return the rows, columns and values of these residues' standard monomials, times a sign."""
     rows, entries = np.arange(len(residues)), []
     while len(rows := rows[residues != 0]):
@@ -85,9 +79,7 @@ def groebner_by_residues(row: Array, width: int, budget: Budget) -> SparseRows:
     """Return a Gröbner basis, with the last variable cheapest, for a positive row that ends in its least entry."""
     prices, modulus = row[:-1].astype(np.int64), int(row[-1])
     budget.reserve(16 * modulus)
-    table = Cheapest(
-        np.full(modulus, _UNREACHED), np.full(modulus, -1, np.int32), np.zeros(modulus, np.int32)
-    )
+    table = Cheapest(np.full(modulus, _UNREACHED), np.full(modulus, -1, np.int32), np.zeros(modulus, np.int32))
     table.cost[0] = 0
     for variable, price in enumerate(prices.tolist()):
         budget.check(f"residues: column {variable + 1} of {len(row)}")

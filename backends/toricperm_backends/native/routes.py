@@ -57,14 +57,10 @@ def _symmetric_claim(matrix: SparseRows, flag: Flag, start: SparseRows, budget: 
     while degree < 8 and _table_size(width, degree + 1) * (50 + width**2 // orbit_size) < _SEED_LOOKUPS:
         degree += 1
     try:
-        seeds = low_degree_generators(
-            SparseRows.from_dense(flag.rows), grading, degree, symmetries.generators, budget
-        )
+        seeds = low_degree_generators(SparseRows.from_dense(flag.rows), grading, degree, symmetries.generators, budget)
     except Unsupported:
         return None
-    return Claim(
-        seeds, degree, start, SparseRows.from_dense(echelon_kernel(flag.rows, flag.basis)), symmetries
-    )
+    return Claim(seeds, degree, start, SparseRows.from_dense(echelon_kernel(flag.rows, flag.basis)), symmetries)
 
 
 def _certificates_affordable(lifting: Lifting, budget: Budget) -> float:
@@ -86,10 +82,7 @@ def _generators(
                 if claim and len(variables_to_certify(claim, [])) <= affordable:
                     moves, orbits = saturate(claim, budget)
                     group = f"{claim.symmetries.order:,} symmetries"
-                    return (
-                        moves,
-                        f"symmetric saturation: {orbits} of the orbits of variables under {group} certified",
-                    )
+                    return (moves, f"symmetric saturation: {orbits} of the orbits of variables under {group} certified")
             if not lifting.lift(size_limit):
                 return None
     except (Stopped, KeyboardInterrupt) as stop:
@@ -152,16 +145,12 @@ def markov_up_to(matrix: SparseRows, max_degree: int, budget: Budget) -> Generat
     table = _table_size(matrix.width, length) if listable and matrix.width else np.inf
     found = None
     if table > 10**6:
-        found = _cut_from_whole(
-            matrix, grading, max_degree, budget, table / 1000 if table < _LARGEST_TABLE else np.inf
-        )
+        found = _cut_from_whole(matrix, grading, max_degree, budget, table / 1000 if table < _LARGEST_TABLE else np.inf)
     if found is None:
         found = _from_fibres(matrix, grading, max_degree, budget)
     if not found.complete:
         method = (
-            f"cut from the whole basis ({found.grounds})"
-            if found.grounds
-            else "one fibre of each orbit was tested"
+            f"cut from the whole basis ({found.grounds})" if found.grounds else "one fibre of each orbit was tested"
         )
         found = replace(found, grounds=f"all minimal generators up to degree {max_degree}: {method}")
     return replace(found, max_degree=max_degree, grading=tuple(grading.tolist()))

@@ -82,9 +82,7 @@ def pick_multiples(store: Store, work: Workspace, sieve: Sieve, element: int) ->
         found = load(work.bits, LIVE, block)
         for entry in lead_entries(store, element):
             found &= load(
-                store.slices,
-                store.slice_of[rungs_reached(store.exponents[entry]) - 1, store.variables[entry]],
-                block,
+                store.slices, store.slice_of[rungs_reached(store.exponents[entry]) - 1, store.variables[entry]], block
             )
         save(sieve.bits, STANDING, block, found)
     for word in range((element + 63) // 64):
@@ -145,9 +143,7 @@ def _pick(store: Store, work: Workspace, sieve: Sieve, other: int, count: int, r
         kind |= INEXACT * (exceeds & (exponent > 32))
     for k in range(rivals, count):
         theirs = sieve.picks[k, SUPPORT]
-        if theirs == support or (
-            sieve.picks[k, KIND] & INEXACT and not (theirs & ~support and support & ~theirs)
-        ):
+        if theirs == support or (sieve.picks[k, KIND] & INEXACT and not (theirs & ~support and support & ~theirs)):
             rival = sieve.picks[k, PARTNER]
             if sieve.picks[k, KIND] & INEXACT and _quotient_divides(store, work, rival, other):
                 return 0
@@ -192,9 +188,7 @@ def pick_partners(store: Store, work: Workspace, sieve: Sieve, element: int, cou
                 word = BLOCK_WORDS * block + lowest_bit(words)
                 place = lowest_bit(work.bits[FOUND, lowest_bit(words)] & sieve.bits[STANDING, word])
                 sieve.bits[STANDING, word] &= ~(1 << place)
-                size = _pick(
-                    store, work, sieve, 64 * word + place, count, min(first_inexact, first_of_excess)
-                )
+                size = _pick(store, work, sieve, 64 * word + place, count, min(first_inexact, first_of_excess))
                 work.tally[EFFORT] += 1 + blocks // 4
                 if size:
                     if sieve.picks[count, KIND] & INEXACT:
@@ -206,9 +200,7 @@ def pick_partners(store: Store, work: Workspace, sieve: Sieve, element: int, cou
             for k in range(blocks):
                 block = sieve.open_blocks[k]
                 sieve.open_blocks[still_open] = block
-                still_open += (
-                    filled_words(load(sieve.bits, STANDING, block) & ~load(sieve.bits, SETTLED, block)) != 0
-                )
+                still_open += filled_words(load(sieve.bits, STANDING, block) & ~load(sieve.bits, SETTLED, block)) != 0
             blocks = still_open
             if not blocks:
                 break

@@ -65,10 +65,7 @@ def blank_rows(count: int, entries: int) -> Rows:
 def written_rows(rows: Rows, count: int, width: int) -> SparseRows:
     end = rows.starts[count]
     return SparseRows(
-        rows.starts[: count + 1].copy(),
-        rows.variables[:end].astype(np.int32),
-        rows.values[:end].copy(),
-        width,
+        rows.starts[: count + 1].copy(), rows.variables[:end].astype(np.int32), rows.values[:end].copy(), width
     )
 
 
@@ -87,11 +84,7 @@ def copied_into(larger: Array, array: Array) -> Array:
 
 
 def lengthened(array: Array, length: int) -> Array:
-    return (
-        array
-        if length <= len(array)
-        else copied_into(np.zeros((length, *array.shape[1:]), array.dtype), array)
-    )
+    return array if length <= len(array) else copied_into(np.zeros((length, *array.shape[1:]), array.dtype), array)
 
 
 def new_store(width: int, active: int, capacity: int, entries: int, budget: Budget) -> Store:

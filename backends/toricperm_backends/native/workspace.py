@@ -69,9 +69,7 @@ def new_workspace(store: Store, width: int, ordered: int = 0) -> Workspace:
         signs[row, : count // 64] = -1
         signs[row, count // 64] = (1 << count % 64) - 1
     rest = memory[16 + 4 * words : -16]
-    return Workspace(
-        memory[8:16], rest[:width], signs, rest[width:].reshape(width, 2), bit_table(2, len(store.bounds))
-    )
+    return Workspace(memory[8:16], rest[:width], signs, rest[width:].reshape(width, 2), bit_table(2, len(store.bounds)))
 
 
 def refitted(work: Workspace, store: Store) -> Workspace:

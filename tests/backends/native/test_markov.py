@@ -93,10 +93,7 @@ def test_native_and_4ti2_generate_one_ideal(kind):
     import sympy
 
     def ideal(moves):
-        sides = [
-            [sympy.prod(x ** max(s * e, 0) for x, e in zip(xs, m, strict=True)) for s in (1, -1)]
-            for m in moves
-        ]
+        sides = [[sympy.prod(x ** max(s * e, 0) for x, e in zip(xs, m, strict=True)) for s in (1, -1)] for m in moves]
         return sympy.groebner([a - b for a, b in sides], *xs, order="grevlex", modulus=32003).exprs
 
     for seed in range(25):
@@ -137,9 +134,7 @@ def test_a_layer_too_wide_to_reduce_at_once_is_done_in_batches():
 
 FOURTI2_CASES = {"4x4": 36, "333": 81, "334": 450, "335": 2670, "grin": 211, "grin1412": 1412}
 FOURTI2_CASES |= {f"cuww{k + 1}": size for k, size in enumerate([5, 15, 16, 7, 27])}
-FOURTI2_CASES |= {
-    f"prob{2 * k + 2:02}": size for k, size in enumerate([17, 69, 86, 46, 82, 600, 394, 471, 471, 710])
-}
+FOURTI2_CASES |= {f"prob{2 * k + 2:02}": size for k, size in enumerate([17, 69, 86, 46, 82, 600, 394, 471, 471, 710])}
 
 
 def test_every_test_matrix_of_4ti2_gets_its_number_of_moves(public_data):

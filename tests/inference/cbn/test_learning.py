@@ -85,9 +85,7 @@ def test_without_errors_the_closed_form_is_the_best_of_all_compatible_posets():
     fit = learn_cbn(table, error_rate=0)
     assert fit.poset == POSET and fit.method == "closed form"
     assert fit.parameters[3] == pytest.approx(table[3].sum() / (table[1] & table[2]).sum())
-    assert fit.log_likelihood == pytest.approx(
-        brute.log_likelihood(fit.genotypes, brute.SLIDES, fit.theta, 0)
-    )
+    assert fit.log_likelihood == pytest.approx(brute.log_likelihood(fit.genotypes, brute.SLIDES, fit.theta, 0))
     for relations in brute.labelled_posets([1, 2, 3, 4]):
         if not relations <= set(brute.SLIDES):
             with pytest.raises(InputError, match="occurs without"):
@@ -105,9 +103,7 @@ def test_clean_data_give_the_closed_form_by_default_too():
 def test_unobserved_cells_are_summed_over_at_an_error_rate_of_0():
     fit = learn_cbn(sample(error_rate=0, unobserved=0.2), error_rate=0)
     assert fit.poset == POSET and "summed over" in repr(fit)
-    assert fit.log_likelihood == pytest.approx(
-        brute.log_likelihood(fit.genotypes, brute.SLIDES, fit.theta, 0)
-    )
+    assert fit.log_likelihood == pytest.approx(brute.log_likelihood(fit.genotypes, brute.SLIDES, fit.theta, 0))
 
 
 def test_a_simulated_order_of_eight_events_is_recovered():

@@ -12,9 +12,7 @@ def autoregressive(correlation, length, seed=0):
 @pytest.mark.parametrize("correlation", [0, 0.5, 0.95])
 def test_the_correlation_time_of_an_autoregression_is_found(correlation):
     chains = diagnostics.halves(autoregressive(correlation, 50_000))
-    assert diagnostics.correlation_time(chains) == pytest.approx(
-        (1 + correlation) / (1 - correlation), rel=0.1
-    )
+    assert diagnostics.correlation_time(chains) == pytest.approx((1 + correlation) / (1 - correlation), rel=0.1)
     assert diagnostics.r_hat(chains) < 1.01
 
 
@@ -28,9 +26,7 @@ def test_a_chain_at_another_level_disagrees():
 @pytest.mark.parametrize("length", [8, 25, 100])
 def test_short_chains_do_not_disagree_by_chance(length):
     halves = (diagnostics.halves(autoregressive(0.1, length, seed)) for seed in range(300))
-    assert not any(
-        diagnostics.disagree(diagnostics.r_hat(diagnostics.ranked(h, 0)), length // 2) for h in halves
-    )
+    assert not any(diagnostics.disagree(diagnostics.r_hat(diagnostics.ranked(h, 0)), length // 2) for h in halves)
 
 
 def test_values_within_rounding_share_a_rank():

@@ -48,17 +48,7 @@ def test_matching_at_random_has_the_null_law_of_l():
 
 
 def test_stopping_is_one_more_edge_for_top_k_ballots():
-    rows = [
-        (0, 1),
-        (1, 0),
-        (1, 0),
-        (0, 1, 2),
-        (1, 0, 2, 3, 4),
-        (0, 1, 3, 2, 4),
-        (2, 1, 0),
-        (0,),
-        (0, 1, 2, 4, 3),
-    ]
+    rows = [(0, 1), (1, 0), (1, 0), (0, 1, 2), (1, 0, 2, 3, 4), (0, 1, 3, 2, 4), (2, 1, 0), (0,), (0, 1, 2, 4, 3)]
     outcomes = sorted({prefix for k in (1, 2, 3, 5) for prefix in permutations(range(5), k)})
     edges = [{(frozenset(o[:k]), o[k : k + 1]) for k in range(len(o) + 1)} for o in outcomes]
     law = null_law(oracle.indicator_matrix(edges), np.array([rows.count(o) for o in outcomes]))
@@ -66,9 +56,7 @@ def test_stopping_is_one_more_edge_for_top_k_ballots():
     tables = IndependentDraws.of(ballots).run(stream(), None, 8000, 1).tables
     draws = []
     for table in (tables.part(t, t + 1) for t in range(tables.size)):
-        drawn = Counter(
-            {tuple(row[row >= 0].tolist()): c for row, c in zip(table.cells, table.counts, strict=True)}
-        )
+        drawn = Counter({tuple(row[row >= 0].tolist()): c for row, c in zip(table.cells, table.counts, strict=True)})
         draws.append(tuple(drawn[o] for o in outcomes))
     assert len(law) > 10
     assert agreement(draws, law) > UNLIKELY
@@ -154,8 +142,7 @@ def test_every_round_keeps_the_statistics_of_nine_items(name):
     before = ballots.copy()
     BallotChain.of(model, 60).run(stream(), ballots, 1, 300)
     totals = [
-        Counter(f for row in each + 1 for f in oracle.features(name, tuple(row.tolist())))
-        for each in (before, ballots)
+        Counter(f for row in each + 1 for f in oracle.features(name, tuple(row.tolist()))) for each in (before, ballots)
     ]
     assert totals[0] == totals[1]
     assert sorted(before.tolist()) != sorted(ballots.tolist())
@@ -196,9 +183,7 @@ def test_one_step_has_the_conditional_law_along_its_move(move, counts):
     law = dict(zip(line[:, 0].tolist(), weights / weights.sum(), strict=True))
     listing = Listing(np.arange(len(move)), None, np.full(len(move), 100.0))
     tables = (
-        CountChain.of(listing, SparseRows.from_dense([move]), counts.sum())
-        .run(stream(), counts, 200_000, 1)
-        .tables
+        CountChain.of(listing, SparseRows.from_dense([move]), counts.sum()).run(stream(), counts, 200_000, 1).tables
     )
     firsts = tables.starts[:-1]
     assert agreement((tables.counts[firsts] * (tables.cells[firsts] == 0)).tolist(), law) > UNLIKELY

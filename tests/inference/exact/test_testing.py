@@ -41,14 +41,11 @@ def tail(law, score, observed):
 
 def kendall(first, second):
     return sum(
-        (first.index(a) < first.index(b)) != (second.index(a) < second.index(b))
-        for a, b in combinations(first, 2)
+        (first.index(a) < first.index(b)) != (second.index(a) < second.index(b)) for a, b in combinations(first, 2)
     )
 
 
-@pytest.mark.parametrize(
-    "table", [[[3, 1], [1, 3]], [[8, 2], [1, 5]], [[120, 95], [1400, 1580]], [[0, 9], [7, 0]]]
-)
+@pytest.mark.parametrize("table", [[[3, 1], [1, 3]], [[8, 2], [1, 5]], [[120, 95], [1400, 1580]], [[0, 9], [7, 0]]])
 def test_a_two_by_two_table_gets_fishers_p_value(table):
     test = two_way(table).exact_test(statistic="probability")
     assert (test.method, test.standard_error) == ("enumeration", 0)
@@ -58,9 +55,7 @@ def test_a_two_by_two_table_gets_fishers_p_value(table):
 def test_a_three_by_three_table_gets_fishers_p_value():
     table = np.array([[5, 1, 2], [1, 4, 1], [0, 2, 5]])
     law = stats.random_table(table.sum(axis=1), table.sum(axis=0))
-    tables = np.array(list(null_law(oracle.table_matrix((3, 3), [(0,), (1,)]), table.ravel()))).reshape(
-        -1, 3, 3
-    )
+    tables = np.array(list(null_law(oracle.table_matrix((3, 3), [(0,), (1,)]), table.ravel()))).reshape(-1, 3, 3)
     chances = law.pmf(tables)
     fisher = chances[chances <= law.pmf(table) * (1 + 1e-9)].sum()
     assert two_way(table).exact_test(statistic="probability").p_value == pytest.approx(fisher, rel=1e-9)
@@ -214,18 +209,13 @@ def test_the_observed_table_has_a_uniform_rank_however_short_the_chains():
     matrix, rng = oracle.table_matrix((4, 4), [(0,), (1,)]), np.random.default_rng(0)
     weights, moves = rng.normal(size=16), tp.markov_basis(matrix).to_array()[:3]
     fits = (tp.fit(matrix, rng.multinomial(4000, np.full(16, 1 / 16))) for _ in range(120))
-    ranks = [
-        round(4 * fit.exact_test(statistic=weights.dot, moves=moves, samples=3, rng=rng).p_value)
-        for fit in fits
-    ]
+    ranks = [round(4 * fit.exact_test(statistic=weights.dot, moves=moves, samples=3, rng=rng).p_value) for fit in fits]
     assert stats.chisquare(np.bincount(ranks)[1:]).pvalue > 1e-3
 
 
 def test_a_chain_that_cannot_move_is_a_failure_and_not_a_p_value():
     with pytest.raises(FailedTest, match="never left") as failure:
-        two_way(3 * np.eye(3, dtype=int)).exact_test(
-            moves=[[0, 1, -1, 0, -1, 1, 0, 0, 0]], samples=200, rng=0
-        )
+        two_way(3 * np.eye(3, dtype=int)).exact_test(moves=[[0, 1, -1, 0, -1, 1, 0, 0, 0]], samples=200, rng=0)
     assert failure.value.attempt.acceptance_rate == 0
     assert failure.value.attempt.to_dict()["p_value"] is None
 
@@ -241,9 +231,7 @@ def test_chains_that_disagree_are_a_failure():
 
 @pytest.mark.parametrize("name", oracle.MODELS)
 def test_a_fibre_of_one_point_gives_one(name):
-    test = tp.fit(
-        name, tp.Ballots.tally("ABCDEFGHIJ", [range(10), [1, 0, *range(2, 10)]], [4, 9])
-    ).exact_test()
+    test = tp.fit(name, tp.Ballots.tally("ABCDEFGHIJ", [range(10), [1, 0, *range(2, 10)]], [4, 9])).exact_test()
     assert (test.p_value, test.method, test.samples) == (1, "enumeration", 1)
 
 
@@ -309,9 +297,7 @@ def test_top_k_ballots_have_a_fibre_only_under_l():
 def test_the_bootstrap_rejects_blocs_and_keeps_its_own_model(name):
     wrong = tp.fit(name, blocs(10, 150))
     assert wrong.exact_test(samples=49, rng=0).p_value == 1 / 50
-    values = [
-        tp.fit(name, wrong.simulate(150, seed)).exact_test(samples=19, rng=seed).p_value for seed in range(8)
-    ]
+    values = [tp.fit(name, wrong.simulate(150, seed)).exact_test(samples=19, rng=seed).p_value for seed in range(8)]
     assert 0.2 < np.mean(values) < 0.85
 
 

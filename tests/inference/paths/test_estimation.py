@@ -49,9 +49,7 @@ def test_constrained_models_are_fitted_on_the_linear_extensions(name):
 
 
 def test_a_ballot_that_breaks_a_constraint_is_named():
-    with pytest.raises(
-        tp.InputError, match='ballot C > B > A breaks the constraint that "A" comes before "B"'
-    ):
+    with pytest.raises(tp.InputError, match='ballot C > B > A breaks the constraint that "A" comes before "B"'):
         tp.fit("S", [list("ABC"), list("CBA")], poset=tp.Poset([("A", "B")]))
 
 
@@ -71,9 +69,7 @@ def test_the_partitions_of_scaling_are_those_of_the_model():
     assert (sizes["L"], sizes["S"], sizes["birkhoff"], sizes["bi-L"], sizes["bi-S"]) == (4, 3, 4, 16, 16)
 
 
-@pytest.mark.parametrize(
-    ("module", "limit", "method"), [(newton, "MAX_STEPS", None), (scaling, "MAX_CYCLES", "ips")]
-)
+@pytest.mark.parametrize(("module", "limit", "method"), [(newton, "MAX_STEPS", None), (scaling, "MAX_CYCLES", "ips")])
 def test_failure_to_converge_is_an_error(module, limit, method, monkeypatch):
     monkeypatch.setattr(module, limit, 2)
     with pytest.raises(tp.CouldNotFinish, match="did not converge"):
@@ -110,10 +106,7 @@ def test_partial_ballots_are_fitted_by_their_marginal_likelihood(name, ties, tot
     fitted = tp.fit(name, ballots)
     chances = brute.agreement(ballots, listed) @ fitted.expected() / ballots.total
     assert fitted.log_likelihood == pytest.approx(ballots.counts @ np.log(chances))
-    assert (
-        fitted.log_likelihood
-        >= brute.marginal_maximum(oracle.ranking_matrix(name, 4), ballots, listed) - 1e-4
-    )
+    assert fitted.log_likelihood >= brute.marginal_maximum(oracle.ranking_matrix(name, 4), ballots, listed) - 1e-4
 
 
 @pytest.mark.parametrize("name", ["L", "S"])
@@ -160,9 +153,7 @@ def test_starts_that_disagree_are_reported():
 def test_any_matrix_is_fitted_with_the_row_of_ones_added():
     rng = np.random.default_rng(5)
     for _ in range(40):
-        matrix = rng.integers(
-            rng.integers(-2, 1), rng.integers(2, 5), (rng.integers(1, 5), rng.integers(2, 10))
-        )
+        matrix = rng.integers(rng.integers(-2, 1), rng.integers(2, 5), (rng.integers(1, 5), rng.integers(2, 10)))
         counts = sparse_counts(rng, matrix.shape[1], rng.integers(1, 12))
         assert_is_the_extended_mle(tp.fit(matrix, counts), matrix, counts)
 

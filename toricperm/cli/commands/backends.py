@@ -10,11 +10,7 @@ def command(as_json: Json = False) -> None:
 
     found = [(backend, backend.version()) for backend in map(backend_named, BACKEND_NAMES)]
     if as_json:
-        print(
-            json.dumps(
-                [{"name": b.name, "version": version, "install": b.install_hint} for b, version in found]
-            )
-        )
+        print(json.dumps([{"name": b.name, "version": version, "install": b.install_hint} for b, version in found]))
         return
     rows = [
         (b.name, f"version {version}" if version else f"not found; to install it: {b.install_hint}")

@@ -12,17 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from toricperm.cli.options import (
-    MODEL_HELP,
-    Backend,
-    Json,
-    Memory,
-    PosetFile,
-    Threads,
-    Timeout,
-    named_model,
-    time_left,
-)
+from toricperm.cli.options import MODEL_HELP, Backend, Json, Memory, PosetFile, Threads, Timeout, named_model, time_left
 from toricperm.errors import InputError, Stopped
 
 if TYPE_CHECKING:
@@ -30,8 +20,7 @@ if TYPE_CHECKING:
     from toricperm.algebra.markov_basis import MarkovBasis
 
 Source = Annotated[
-    str,
-    typer.Argument(metavar="MODEL|MATRIX_FILE", help=f"{MODEL_HELP}; or a matrix in 4ti2's format or CSV."),
+    str, typer.Argument(metavar="MODEL|MATRIX_FILE", help=f"{MODEL_HELP}; or a matrix in 4ti2's format or CSV.")
 ]
 Items = Annotated[int | None, typer.Argument(metavar="[N]", help="The model's number of items.")]
 Output = Annotated[
@@ -44,12 +33,9 @@ Output = Annotated[
         "basis goes to FILE.partial.",
     ),
 ]
-Start = Annotated[
-    Path | None, typer.Option("--start", metavar="FILE", help="Go on from the moves of a stopped run.")
-]
+Start = Annotated[Path | None, typer.Option("--start", metavar="FILE", help="Go on from the moves of a stopped run.")]
 MaxDegree = Annotated[
-    int | None,
-    typer.Option("--max-degree", metavar="D", help="Find only the minimal generators up to degree D."),
+    int | None, typer.Option("--max-degree", metavar="D", help="Find only the minimal generators up to degree D.")
 ]
 Classes = Annotated[
     bool, typer.Option("--classes", help="Show one move of each symmetry class, and save those, as CSV.")
@@ -63,9 +49,7 @@ def _matrix_or_model(source: str, n: int | None, poset: Path | None) -> Any:
         from toricperm.models.catalogue import standard_name
 
         if standard_name(source):
-            raise InputError(
-                f"the model {source} needs a number of items, as in `toricperm basis {source} 4`"
-            )
+            raise InputError(f"the model {source} needs a number of items, as in `toricperm basis {source} 4`")
         raise InputError(f"{source} is neither a file nor a model ({MODEL_HELP})")
     if poset is not None:
         raise InputError("--poset constrains a ranking model, not a matrix file")
@@ -105,9 +89,7 @@ def _record(basis: MarkovBasis, classes: BasisClasses | None, saved: Path | None
     return record
 
 
-def _report(
-    basis: MarkovBasis, classes: BasisClasses | None, output: Path | None, as_json: bool
-) -> Path | None:
+def _report(basis: MarkovBasis, classes: BasisClasses | None, output: Path | None, as_json: bool) -> Path | None:
     from toricperm.display import ROWS_SHOWN
     from toricperm.output_files import is_stream
 
@@ -147,17 +129,13 @@ def command(
     limits: dict[str, Any] = {"threads": threads, "memory": memory}
     with _termination_as_interrupt():
         try:
-            basis = markov_basis(
-                matrix, backend, timeout=timeout, start=start, max_degree=max_degree, **limits
-            )
+            basis = markov_basis(matrix, backend, timeout=timeout, start=start, max_degree=max_degree, **limits)
         except Stopped as stop:
             if stop.partial is None:
                 if as_json:
                     print(json.dumps({"size": 0, "degrees": {}, "backend": backend, "complete": False}))
                 raise
             saved = _report(stop.partial, None, output if len(stop.partial) else None, as_json)
-            raise Stopped(
-                f"{stop}; go on with --start {saved}" if saved and not max_degree else str(stop)
-            ) from None
+            raise Stopped(f"{stop}; go on with --start {saved}" if saved and not max_degree else str(stop)) from None
         left = time_left(timeout, started)
         _report(basis, basis.classes(timeout=left, **limits) if classes else None, output, as_json)

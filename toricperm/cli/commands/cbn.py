@@ -28,8 +28,7 @@ def command(
     error_rate: Annotated[
         float | None,
         typer.Option(
-            metavar="RATE",
-            help="The chance of misreading an event; by default estimated. 0 gives the closed-form MLE.",
+            metavar="RATE", help="The chance of misreading an event; by default estimated. 0 gives the closed-form MLE."
         ),
     ] = None,
     penalty: Annotated[
@@ -38,12 +37,8 @@ def command(
     patience: Annotated[
         int, typer.Option(metavar="K", help="End the search after K restarts in a row gain nothing.")
     ] = 30,
-    bootstrap: Annotated[
-        int, typer.Option(metavar="K", help="Give each relation's support in K resamples.")
-    ] = 0,
-    plot: Annotated[
-        Path | None, typer.Option(metavar="PICTURE", help="Draw the poset: .png, .svg or .pdf.")
-    ] = None,
+    bootstrap: Annotated[int, typer.Option(metavar="K", help="Give each relation's support in K resamples.")] = 0,
+    plot: Annotated[Path | None, typer.Option(metavar="PICTURE", help="Draw the poset: .png, .svg or .pdf.")] = None,
     seed: Annotated[int, typer.Option(metavar="S", help="The seed of the search and the bootstrap.")] = 0,
     threads: Threads = None,
     timeout: Timeout = None,

@@ -9,8 +9,7 @@ from toricperm.cli import fit_arguments as given
 from toricperm.cli.options import Timeout
 
 Method = Annotated[
-    str | None,
-    typer.Option("--method", metavar="NAME", help="newton or ips; for plackett-luce, newton, mm or em."),
+    str | None, typer.Option("--method", metavar="NAME", help="newton or ips; for plackett-luce, newton, mm or em.")
 ]
 
 

@@ -15,15 +15,11 @@ if TYPE_CHECKING:
 
 Names = Annotated[
     list[str] | None,
-    typer.Option(
-        "--statement", "-s", metavar="NAME,...", help="Such as 3.9, or thesis or slides; by default all."
-    ),
+    typer.Option("--statement", "-s", metavar="NAME,...", help="Such as 3.9, or thesis or slides; by default all."),
 ]
 Sizes = Annotated[
     list[str] | None,
-    typer.Option(
-        "--n", "-n", metavar="N,...", help="The numbers of items; by default 4, 5 and 6 for the thesis."
-    ),
+    typer.Option("--n", "-n", metavar="N,...", help="The numbers of items; by default 4, 5 and 6 for the thesis."),
 ]
 _WIDTH = 110
 

@@ -28,9 +28,7 @@ Against = Annotated[
 ]
 Samples = Annotated[
     int | None,
-    typer.Option(
-        "--samples", metavar="K", help="Tables to draw; by default enough for an error under 0.005."
-    ),
+    typer.Option("--samples", metavar="K", help="Tables to draw; by default enough for an error under 0.005."),
 ]
 Seed = Annotated[int | None, typer.Option("--seed", metavar="S", help="Repeat the test that has this seed.")]
 Method = Annotated[
@@ -41,9 +39,7 @@ Method = Annotated[
         help="enumeration, independent-draws, markov-chain, besag-clifford or parametric-bootstrap.",
     ),
 ]
-Moves = Annotated[
-    Path | None, typer.Option("--moves", metavar="MOVES_FILE", help="Run the chains on these moves.")
-]
+Moves = Annotated[Path | None, typer.Option("--moves", metavar="MOVES_FILE", help="Run the chains on these moves.")]
 
 
 def command(

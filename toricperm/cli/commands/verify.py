@@ -7,12 +7,8 @@ import typer
 from toricperm.cli.options import Backend, Json, Memory, Threads, Timeout
 from toricperm.errors import InputError
 
-MatrixFile = Annotated[
-    Path, typer.Argument(metavar="MATRIX_FILE", help="The matrix, in 4ti2's format or CSV.")
-]
-MovesFile = Annotated[
-    Path, typer.Argument(metavar="MOVES_FILE", help="The moves, one a row, in either format.")
-]
+MatrixFile = Annotated[Path, typer.Argument(metavar="MATRIX_FILE", help="The matrix, in 4ti2's format or CSV.")]
+MovesFile = Annotated[Path, typer.Argument(metavar="MOVES_FILE", help="The moves, one a row, in either format.")]
 
 
 def command(
@@ -30,9 +26,7 @@ def command(
 
     matrix, moves = read_sparse_matrix(matrix_file), read_sparse_matrix(moves_file)
     if moves.width != matrix.width:
-        raise InputError(
-            f"{matrix_file} has {matrix.width} columns, but the moves in {moves_file} have {moves.width}"
-        )
+        raise InputError(f"{matrix_file} has {matrix.width} columns, but the moves in {moves_file} have {moves.width}")
     result = verify(matrix, moves, backend, threads=threads, timeout=timeout, memory=memory)
     witness = result.witness and [vector.tolist() for vector in result.witness]
     if as_json:

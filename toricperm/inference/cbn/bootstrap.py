@@ -27,20 +27,14 @@ def bootstrap_support(
     require_memory(4000 * replicates, f"{replicates:,} bootstrap replicates")
     found: Counter[Relation] = Counter()
     with jobs_within(budget) as jobs:
-        futures = [
-            jobs.submit(_replicate, genotypes, error_rate, penalty, own) for own in seed.spawn(replicates)
-        ]
+        futures = [jobs.submit(_replicate, genotypes, error_rate, penalty, own) for own in seed.spawn(replicates)]
         for done, future in enumerate(futures):
             found.update(jobs.result(future, f"bootstrap: {done:,} of {replicates:,} replicates"))
     return {relation: times / replicates for relation, times in found.most_common()}
 
 
 def _replicate(
-    genotypes: Genotypes,
-    error_rate: float | None,
-    penalty: float,
-    seed: np.random.SeedSequence,
-    budget: Budget,
+    genotypes: Genotypes, error_rate: float | None, penalty: float, seed: np.random.SeedSequence, budget: Budget
 ) -> tuple[Relation, ...]:
     for_data, for_search = seed.spawn(2)
     sample = genotypes.resampled(np.random.default_rng(for_data))

@@ -75,15 +75,9 @@ def learn_cbn(
         else:
             order, chosen = poset.restricted(data.events), "given"
         fitted = estimate(data, order, error_rate, budget)
-        shares = (
-            bootstrap_support(data, error_rate, penalty, bootstrap, for_bootstrap, budget)
-            if bootstrap
-            else {}
-        )
+        shares = bootstrap_support(data, error_rate, penalty, bootstrap, for_bootstrap, budget) if bootstrap else {}
     parameters = kept.constant | {
-        event: float(theta)
-        for group, theta in zip(kept.groups.values(), fitted.theta, strict=True)
-        for event in group
+        event: float(theta) for group, theta in zip(kept.groups.values(), fitted.theta, strict=True) for event in group
     }
     shares = {relation: 0.0 for relation in order.relations if bootstrap} | shares
     return CbnFit(

@@ -120,9 +120,7 @@ class CbnFit(Summarised):
             ("log-likelihood", f"{self.log_likelihood:.3f}"),
         ]
         if self.penalty:
-            facts.append(
-                ("penalised", f"{self.penalised_log_likelihood:.3f} ({self.penalty:.2f} a cover relation)")
-            )
+            facts.append(("penalised", f"{self.penalised_log_likelihood:.3f} ({self.penalty:.2f} a cover relation)"))
         if self.replicates:
             facts.append(("bootstrap", f"{self.replicates:,} replicates, seed {self.seed}"))
         frequency = dict(zip(self.poset, self.genotypes.frequencies, strict=True))
@@ -143,9 +141,7 @@ class CbnFit(Summarised):
     def _after(self, event: Any) -> str:
         support = self.support
         return "; ".join(
-            f"{a} ({support[a, b]:.0%})" if self.replicates else str(a)
-            for a, b in self.relations
-            if b == event
+            f"{a} ({support[a, b]:.0%})" if self.replicates else str(a) for a, b in self.relations if b == event
         )
 
     def _notes(self) -> list[str]:

@@ -50,12 +50,7 @@ class Search:
     """One search. `error_rate` is None if it is to be estimated."""
 
     def __init__(
-        self,
-        genotypes: Genotypes,
-        error_rate: float | None,
-        penalty: float,
-        rng: np.random.Generator,
-        budget: Budget,
+        self, genotypes: Genotypes, error_rate: float | None, penalty: float, rng: np.random.Generator, budget: Budget
     ) -> None:
         self.genotypes, self.error_rate, self.penalty = genotypes, error_rate, penalty
         self.rng, self.budget = rng, budget
@@ -71,9 +66,7 @@ class Search:
             best = max(best, self._by_detour(best), key=lambda found: found.score)
         failures = 0
         while failures < patience:
-            self.status = (
-                f"searching: best score {best.score:,.1f}, unbeaten in {failures} of {patience} tries"
-            )
+            self.status = f"searching: best score {best.score:,.1f}, unbeaten in {failures} of {patience} tries"
             found = self._climb(self._jolted(best))
             failures = 0 if found.score > best.score + _IMPROVEMENT else failures + 1
             best = best if failures else found
@@ -114,9 +107,7 @@ class Search:
             around, chances = neighbours(current.below), self._chances(current)
             keys = around.view(np.dtype((np.void, 8 * self.size))).ravel().tolist()
             fresh = list({key: index for index, key in enumerate(keys) if key not in rejected}.items())
-            guesses = pairwise_scores(
-                around[[index for _, index in fresh]], self.tables, chances, self.penalty
-            )
+            guesses = pairwise_scores(around[[index for _, index in fresh]], self.tables, chances, self.penalty)
             order = np.argsort(-guesses, kind="stable")
             for first in range(0, len(fresh), _BATCH):
                 batch = dict(fresh[i] for i in order[first : first + _BATCH])

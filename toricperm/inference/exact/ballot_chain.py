@@ -40,13 +40,7 @@ _ROUNDS = {
     "L": {Round.SWAPS: 1},
     "S": {Round.SWAPS: 1, Round.ROTATIONS: 2},
     "bi-L": {Round.SWAPS: 4, Round.INVERSE_SWAPS: 4, Round.REGIONS: 1},
-    "bi-S": {
-        Round.SWAPS: 1,
-        Round.INVERSE_SWAPS: 1,
-        Round.ROTATIONS: 3,
-        Round.INVERSE_ROTATIONS: 3,
-        Round.REGIONS: 1,
-    },
+    "bi-S": {Round.SWAPS: 1, Round.INVERSE_SWAPS: 1, Round.ROTATIONS: 3, Round.INVERSE_ROTATIONS: 3, Round.REGIONS: 1},
     "birkhoff": {Round.SWAPS: 1, Round.CYCLES: 4, Round.TRIPLES: 3},
     "inversion": {Round.SWAPS: 1, Round.NEIGHBOURS: 8, Round.BLOCKS: 1},
 }
@@ -68,9 +62,7 @@ class _Work(NamedTuple):
 
 def _new_work(ballots: Array) -> _Work:
     count, n = ballots.shape
-    return _Work(
-        new_matching(count), ballots.copy(), np.zeros((7, n + 2), np.int64), np.zeros((n, n), np.int64)
-    )
+    return _Work(new_matching(count), ballots.copy(), np.zeros((7, n + 2), np.int64), np.zeros((n, n), np.int64))
 
 
 @inlined
@@ -204,9 +196,7 @@ class BallotChain:
     def of(cls, model: PathModel, total: int) -> BallotChain:
         require_memory(total * 4 * (200 + 6 * model.n), f"chains on {total:,} ballots")
         barred = {Round.INVERSE_SWAPS, Round.INVERSE_ROTATIONS} if model.constrained else set()
-        rounds = [
-            kind for kind, times in _ROUNDS[model.kind].items() if kind not in barred for _ in range(times)
-        ]
+        rounds = [kind for kind, times in _ROUNDS[model.kind].items() if kind not in barred for _ in range(times)]
         predecessors = np.array(model.predecessors or [0] * model.n, np.int64)
         return cls(model.kind, Rules(np.array(rounds, np.int64), predecessors, model.constrained), total)
 

@@ -42,11 +42,7 @@ def _replicates(
 def _default_replicates(fit: Fit, statistic: Statistic) -> int:
     fits = fit.order_search.orders_fitted / 2 + 1 if fit.order_search else 1
     simulating = 150 * fit.total * len(fit.items) * (4 if statistic.name == "kernel" else 1)
-    cost = (
-        fits * fitting_cost(fit.model, fit.data)
-        + simulating
-        + 8 * statistic.cost(fit, len(fit.cells.observed))
-    )
+    cost = fits * fitting_cost(fit.model, fit.data) + simulating + 8 * statistic.cost(fit, len(fit.cells.observed))
     if _FEWEST_REPLICATES * cost > _MOST_WORK:
         raise TooLarge(
             f"each replicate of the bootstrap would take about {cost / 1e9:,.0f} s; "
@@ -55,9 +51,7 @@ def _default_replicates(fit: Fit, statistic: Statistic) -> int:
     return affordable(_MOST_REPLICATES, cost, fewest=_FEWEST_REPLICATES)
 
 
-def by_bootstrap(
-    fit: Fit, statistic: Statistic, reason: str, samples: int | None, seed: int, jobs: Jobs
-) -> ExactTest:
+def by_bootstrap(fit: Fit, statistic: Statistic, reason: str, samples: int | None, seed: int, jobs: Jobs) -> ExactTest:
     samples = samples or _default_replicates(fit, statistic)
     own, *seeds = np.random.SeedSequence(seed).spawn(samples + 1)
     futures = [

@@ -118,9 +118,7 @@ def _given_moves(setting: Setting, given: Any) -> Chain:
 
 def _own_chain(model: PathModel, listing: Listing | None, total: int) -> Sampler:
     """A sweep of the counts takes time by the cell, and a sweep of the ballots by the ballot."""
-    most_cells = max(
-        min(total, short_moves.CELLS_FOR_CUBICS), min(total // _BALLOTS_A_CELL, _CELLS_FOR_COUNTS)
-    )
+    most_cells = max(min(total, short_moves.CELLS_FOR_CUBICS), min(total // _BALLOTS_A_CELL, _CELLS_FOR_COUNTS))
     if listing and len(listing) <= most_cells:
         candidates = short_moves.low_degree_moves(listing), short_moves.hexagons(listing)
         if chain := _on_counts(listing, total, *candidates):
@@ -155,14 +153,10 @@ def choose_chain(setting: Setting, moves: Any, connected: bool | None, budget: B
             chain = _on_counts(listing, total, basis)
             return Chain(chain, True, grounds)
     if isinstance(model, PathModel):
-        return Chain(
-            _own_chain(model, listing, total), False, f"not proved; the moves are {_OWN_MOVES[model.kind]}"
-        )
+        return Chain(_own_chain(model, listing, total), False, f"not proved; the moves are {_OWN_MOVES[model.kind]}")
     assert listing is not None
     candidates = [short_moves.low_degree_moves(listing), short_moves.lattice_moves(listing)]
     if isinstance(model, RankingModel):
         candidates.append(short_moves.hexagons(listing))
     chain = _on_counts(listing, total, *candidates)
-    return Chain(
-        chain, False, "not proved; the moves are those of low degree, and short vectors of the lattice"
-    )
+    return Chain(chain, False, "not proved; the moves are those of low degree, and short vectors of the lattice")

@@ -69,9 +69,7 @@ def _blind_steps(stream: Array, counts: Array, moves: Moves, order: Array, steps
 
 
 @inlined
-def _passes(
-    stream: Array, counts: Array, moves: Moves, chances: Array, filled: int, move: int, step: int
-) -> bool:
+def _passes(stream: Array, counts: Array, moves: Moves, chances: Array, filled: int, move: int, step: int) -> bool:
     """The step has its conditional law, so only the move's chances enter the Hastings ratio."""
     filled_after, here, there = filled, 0.0, 0.0
     for entry in range(moves.starts[move], moves.starts[move + 1]):
@@ -86,9 +84,7 @@ def _passes(
 
 
 @bare_kernel
-def _steps_at_hand(
-    stream: Array, counts: Array, moves: Moves, anchors: Anchors, index: Array, steps: int
-) -> int:
+def _steps_at_hand(stream: Array, counts: Array, moves: Moves, anchors: Anchors, index: Array, steps: int) -> int:
     """Draw a filled cell, then a move that it anchors. Any move that applies has a filled anchor."""
     cells, places, filled, accepted = index[0], index[1], 0, 0
     for cell in range(len(counts)):

@@ -55,9 +55,7 @@ def correlation_time(chains: Array) -> float | None:
         return None
     size = 1 << (2 * length - 1).bit_length()
     spectrum = np.fft.rfft(chains - chains.mean(axis=1, keepdims=True), size)
-    covariances = np.fft.irfft((spectrum.real**2 + spectrum.imag**2).mean(axis=0), size)[:length] / (
-        length - 1
-    )
+    covariances = np.fft.irfft((spectrum.real**2 + spectrum.imag**2).mean(axis=0), size)[:length] / (length - 1)
     within, whole = _variances(chains)
     correlations = 1 - (within - covariances) / whole
     pairs = correlations[: length // 2 * 2].reshape(-1, 2).sum(axis=1)
@@ -73,6 +71,4 @@ def standard_error(hits: int, tables: int, time: float = 1.0) -> float:
 def time_of_hits(hits: Array, time_of_statistic: float) -> float:
     """Return the correlation time of the hits. If hits or misses are few, trust it only upwards."""
     time = correlation_time(hits) or 1.0
-    return (
-        time if min(hits.sum(), hits.size - hits.sum()) >= _FEW_HITS * time else max(time, time_of_statistic)
-    )
+    return time if min(hits.sum(), hits.size - hits.sum()) >= _FEW_HITS * time else max(time, time_of_statistic)

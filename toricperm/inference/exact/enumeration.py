@@ -54,10 +54,7 @@ def is_alone(setting: Setting) -> bool:
     if (listing := setting.listing) is None:
         return False
     with suppress(TooLarge):
-        return (
-            fibre(listing.matrix, listing.counts_of(setting.fit.data)).points_within(1, _MANY_STEPS)
-            is not None
-        )
+        return fibre(listing.matrix, listing.counts_of(setting.fit.data)).points_within(1, _MANY_STEPS) is not None
     return False
 
 

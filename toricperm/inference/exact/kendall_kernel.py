@@ -112,9 +112,7 @@ class KendallKernel:
         return entries * (self.n**2 + min(entries / 2, self.window) * (1.5 + self.n**2 / 128))
 
     def _smoothed(self, starts: Array, weights: Array, orderings: Array, window: int) -> Array:
-        require_memory(
-            len(orderings) * self.n**2 / 8, f"the pairs of {self.n:,} items in {len(orderings):,} ballots"
-        )
+        require_memory(len(orderings) * self.n**2 / 8, f"the pairs of {self.n:,} items in {len(orderings):,} ballots")
         words = _pair_bits(orderings, self.n, self.partial)
         decay = np.exp(-self.rate / (1 + self.partial) * np.arange(self.n**2))
         return _smoothed(starts, weights, words, decay, window)

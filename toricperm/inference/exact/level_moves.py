@@ -103,9 +103,7 @@ def _another_tail(stream: Array, before: Array, cut: int, head: int, work: Match
 
 
 @bare_kernel
-def rotate_tails(
-    stream: Array, ballots: Array, before: Array, cut: int, work: Matching, slots: Array
-) -> None:
+def rotate_tails(stream: Array, ballots: Array, before: Array, cut: int, work: Matching, slots: Array) -> None:
     """Theorem 3.12: pass tails around cycles of heads of `cut` items. `before` is a copy of `ballots`.
 
     A head asks for a tail, that tail's head asks for another, and so on until the requests close a cycle. How

@@ -97,15 +97,11 @@ def list_cells(fit: Fit) -> Listing | None:
         return None
     if model.kind == "L":
         edges, shape = paths.ravel(), (graph.edges, len(paths))
-        matrix = SparseRows.from_entries(
-            edges, np.arange(len(edges)) // graph.length, np.ones_like(edges), shape
-        )
+        matrix = SparseRows.from_entries(edges, np.arange(len(edges)) // graph.length, np.ones_like(edges), shape)
     else:
         matrix = model.design_of(paths)
     orderings = graph.items[paths]
-    return Listing(
-        orderings, with_ones(matrix.take(np.flatnonzero(matrix.lengths))), expected_counts(fit, orderings)
-    )
+    return Listing(orderings, with_ones(matrix.take(np.flatnonzero(matrix.lengths))), expected_counts(fit, orderings))
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,11 +120,7 @@ class Setting:
         return Tables.single(counts[counts > 0], np.flatnonzero(counts).astype(np.int32))
 
     def outcomes(self, tables: Tables) -> Array:
-        return (
-            tables.cells
-            if tables.cells.ndim == 2 or not self.listing
-            else self.listing.outcomes[tables.cells]
-        )
+        return tables.cells if tables.cells.ndim == 2 or not self.listing else self.listing.outcomes[tables.cells]
 
     def expected(self, tables: Tables) -> Array:
         if tables.cells.ndim == 2 or not self.listing:

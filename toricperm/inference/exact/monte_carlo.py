@@ -111,9 +111,7 @@ def by_independent_draws(
     observed = statistic.of_tables(setting, setting.observed(listed=False))
     values = [observed, *(jobs.result(future, f"drawing {samples:,} tables").values for future in futures)]
     grounds = "each table is drawn afresh from the whole fibre"
-    test = ranked_test(
-        setting, statistic, float(observed[0]), [np.concatenate(values)], Method.INDEPENDENT, grounds
-    )
+    test = ranked_test(setting, statistic, float(observed[0]), [np.concatenate(values)], Method.INDEPENDENT, grounds)
     return replace(test, acceptance_rate=1.0)
 
 
@@ -138,9 +136,7 @@ def _pilot_time(walker: _Walker, length: int, seed: np.random.SeedSequence, jobs
     return 4.0 * pilot.spacing
 
 
-def _arms(
-    walker: _Walker, samples: int, seed: np.random.SeedSequence, jobs: Jobs
-) -> tuple[list[Array], list[_Walk]]:
+def _arms(walker: _Walker, samples: int, seed: np.random.SeedSequence, jobs: Jobs) -> tuple[list[Array], list[_Walk]]:
     """Return the values on each arm from the hub outwards, with NaN in the observed table's place."""
     lengths, seeds = _shares(samples + 1), seed.spawn(CHAINS + 1)
     arm, place = 0, int(np.random.default_rng(seed).integers(samples + 1))
@@ -178,9 +174,7 @@ def _chain_test(
     time_of_hits = diagnostics.time_of_hits((halves >= observed - tolerance).astype(float), time)
     test = replace(
         test,
-        standard_error=diagnostics.standard_error(
-            round(test.p_value * (samples + 1)), samples + 1, time_of_hits
-        ),
+        standard_error=diagnostics.standard_error(round(test.p_value * (samples + 1)), samples + 1, time_of_hits),
         effective_samples=samples / time,
         r_hat=ratio,
         acceptance_rate=sum(walk.accepted for walk in walks) / sum(walk.proposed for walk in walks),

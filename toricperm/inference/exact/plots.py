@@ -25,9 +25,7 @@ def _draw_null(axes: Axes, test: ExactTest) -> tuple[float, float]:
     values = test.null_distribution
     weights = np.full(len(values), 1 / len(values)) if test.weights is None else test.weights
     values, weights = values[np.isfinite(values)], weights[np.isfinite(values)]
-    low, high = (
-        np.quantile(values, [0.001, 0.998], weights=weights, method="inverted_cdf") if len(values) else (0, 0)
-    )
+    low, high = np.quantile(values, [0.001, 0.998], weights=weights, method="inverted_cdf") if len(values) else (0, 0)
     margin = 0.04 * (high - low) if high - low > 1e-6 else 0.5
     near = low - 50 * margin <= test.observed <= high + 50 * margin
     if near:

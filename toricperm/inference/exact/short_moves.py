@@ -95,10 +95,7 @@ def _shortest_sums(moves: SparseRows, room: int, rng: np.random.Generator) -> Sp
 
 def lattice_moves(listing: Listing) -> SparseRows:
     """Return a basis of the lattice, and the shortest of its sums."""
-    rng, basis = (
-        np.random.default_rng(0),
-        kernel_basis(listing.matrix, reduced=len(listing) <= _CELLS_WORTH_REDUCING),
-    )
+    rng, basis = (np.random.default_rng(0), kernel_basis(listing.matrix, reduced=len(listing) <= _CELLS_WORTH_REDUCING))
     moves = basis
     for _ in range(_ROUNDS_OF_SUMS):
         moves = SparseRows.stack([basis, _shortest_sums(moves, min(_room(listing), 40_000), rng)])

@@ -89,10 +89,7 @@ def exchange_block(stream: Array, ballots: Array, first: int, second: int, spare
         low, high = min(low, spare[0, ballots[first, place]]), max(high, spare[0, ballots[first, place]])
     if high - low < length:
         for k in range(length):
-            ballots[first, start + k], ballots[second, low + k] = (
-                ballots[second, low + k],
-                ballots[first, start + k],
-            )
+            ballots[first, start + k], ballots[second, low + k] = (ballots[second, low + k], ballots[first, start + k])
 
 
 @bare_kernel

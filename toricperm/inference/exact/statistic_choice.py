@@ -44,9 +44,7 @@ def _larger_model(fit: Fit, against: Any) -> ToricModel:
         larger = against if isinstance(against, ToricModel) else matrix_model(against)
         name = larger.name
         if isinstance(larger, RankingModel) != bool(fit.items):
-            raise InputError(
-                "a model of rankings is tested against a model of rankings, and a matrix against a matrix"
-            )
+            raise InputError("a model of rankings is tested against a model of rankings, and a matrix against a matrix")
     named = fit.model is None or isinstance(fit.model, PathModel)
     if named and isinstance(larger, PathModel | None) and (not larger or larger.predecessors == predecessors):
         nested = is_nested(fit.name, name)
@@ -62,9 +60,7 @@ def _larger_model(fit: Fit, against: Any) -> ToricModel:
 def choose_statistic(fit: Fit, statistic: Any, against: Any) -> Statistic:
     if against is not None:
         if statistic is not None:
-            raise InputError(
-                "a test against a larger model uses the likelihood ratio, so it takes no other statistic"
-            )
+            raise InputError("a test against a larger model uses the likelihood ratio, so it takes no other statistic")
         return statistics.LikelihoodRatio(_larger_model(fit, against))
     if statistic is None:
         return default_statistic(fit)

@@ -196,9 +196,7 @@ class UsersStatistic(_OfData):
     def of_data(self, data: Ballots | Array, log_likelihood: float) -> float:
         value = self.function(data)
         if not isinstance(value, Real | np.bool_) or isnan(value):
-            raise InputError(
-                f"the statistic must return one number for each table, but it returned {value!r:.60}"
-            )
+            raise InputError(f"the statistic must return one number for each table, but it returned {value!r:.60}")
         return float(value)
 
     def cost(self, fit: Fit, entries: int) -> float:

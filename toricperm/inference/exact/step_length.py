@@ -51,10 +51,7 @@ def _by_ratio_of_uniforms(stream: Array, total: int, good: int, drawn: int, tabu
         height, across = two_uniforms(stream)
         found = int(mean + 1.5 + width * ((across - 0.5) / height)) - 1
         if np.uint64(found - low) <= np.uint64(high - low):
-            level, band = (
-                peak - _two_by_two(found, good, drawn, rest, tabulated),
-                np.uint64(int(height * _BANDS)),
-            )
+            level, band = (peak - _two_by_two(found, good, drawn, rest, tabulated), np.uint64(int(height * _BANDS)))
             bound = _TWICE_LOG[band]
             if abs(level - bound) < _BAND_WIDTHS[band]:
                 bound = 2 * log(height)

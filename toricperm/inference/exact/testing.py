@@ -100,13 +100,7 @@ def _no_fibre_because(fit: Fit) -> str | None:
 
 
 def _conditional_test(
-    fit: Fit,
-    statistic: Statistic,
-    method: Method | None,
-    moves: Any,
-    samples: int | None,
-    seed: int,
-    jobs: Jobs,
+    fit: Fit, statistic: Statistic, method: Method | None, moves: Any, samples: int | None, seed: int, jobs: Jobs
 ) -> ExactTest:
     complete, budget = not fit.ballots or fit.ballots.is_complete, jobs.budget
     if method is Method.INDEPENDENT and not _is_l(fit):
@@ -143,29 +137,17 @@ def _notes(test: ExactTest, fit: Fit, statistic: Statistic, samples: int | None)
     notes, values = [], test.null_distribution
     all_differ = fit.ballots is not None and fit.ballots.counts.max() == 1
     if len(values) == 1:
-        notes.append(
-            "No other table has these sufficient statistics, so the data cannot contradict the model."
-        )
+        notes.append("No other table has these sufficient statistics, so the data cannot contradict the model.")
     elif test.p_value == 1 and test.statistic in ("deviance", "probability") and all_differ:
-        notes.append(
-            "All ballots differ, so this statistic has no power here; the kernel statistic sees close ones."
-        )
+        notes.append("All ballots differ, so this statistic has no power here; the kernel statistic sees close ones.")
     elif values.max() <= values.min() + statistic.tolerance(fit, test.observed):
         notes.append("The statistic was the same for every table, so it has no power here.")
     if test.method is Method.EXCHANGEABLE:
-        notes.append(
-            "The p-value is valid even if the moves do not connect the fibre, but the test may lose power."
-        )
+        notes.append("The p-value is valid even if the moves do not connect the fibre, but the test may lose power.")
     if test.method is not Method.ENUMERATION and round(test.p_value * len(values)) == 1:
-        notes.append(
-            "No table drawn was as extreme as the observed one; more samples could give a smaller p-value."
-        )
+        notes.append("No table drawn was as extreme as the observed one; more samples could give a smaller p-value.")
     if test.standard_error >= TARGET_ERROR and samples is None:
-        cause = (
-            "the chains mix slowly"
-            if (test.effective_samples or 0) < test.samples / 3
-            else "each table is costly"
-        )
+        cause = "the chains mix slowly" if (test.effective_samples or 0) < test.samples / 3 else "each table is costly"
         notes.append(
             f"The standard error is above {TARGET_ERROR} because {cause}, and the default run is kept short; "
             "ask for more samples to lower it."

@@ -59,9 +59,7 @@ def from_several_starts(
         except CouldNotFinish as error:
             failure = error
     if not found:
-        raise CouldNotFinish(
-            f"{failure}, from any of {starts} starts; the ballots may be too short for this model"
-        )
+        raise CouldNotFinish(f"{failure}, from any of {starts} starts; the ballots may be too short for this model")
     maxima = distinct([maximum.value for maximum in found])
     best = next(maximum for maximum in found if maximum.value > maxima[0] - 1e-5)
     while smaller := _limit(face, observed, best):

@@ -34,9 +34,7 @@ class PathDistribution(Distribution):
         pieces = pieces_of(self.graph, orderings, tied)
         logs = np.append(self.log_chances, 0.0).take(pieces.paths) @ np.ones(pieces.paths.shape[1])
         if pieces.graph is not self.graph:
-            np.add.at(
-                logs, pieces.rows, pieces.graph.backward(self.log_chances[pieces.copies])[0][pieces.origins]
-            )
+            np.add.at(logs, pieces.rows, pieces.graph.backward(self.log_chances[pieces.copies])[0][pieces.origins])
         return np.where(pieces.impossible, -np.inf, logs)
 
     def sample(self, count: int, rng: np.random.Generator) -> Array:
@@ -60,9 +58,7 @@ class PathDistribution(Distribution):
                 if self.live[edge]:
                     target = int(graph.targets[edge])
                     extra = round(1e10 * (best[node] - self.log_chances[edge] - best[target]))
-                    heapq.heappush(
-                        heap, (loss + extra, -len(prefix), (*prefix, int(graph.items[edge])), target)
-                    )
+                    heapq.heappush(heap, (loss + extra, -len(prefix), (*prefix, int(graph.items[edge])), target))
         return np.array(found, int).reshape(-1, self.n)
 
     def cells(self, groups: Sequence[int]) -> int:

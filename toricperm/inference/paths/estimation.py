@@ -23,12 +23,7 @@ _UNDETERMINED = "The ballots do not determine every parameter; what they leave o
 
 
 def estimate_paths(
-    family: Family,
-    observed: Observations,
-    longest: int,
-    names: Sequence[str],
-    method: str | None,
-    starts: int,
+    family: Family, observed: Observations, longest: int, names: Sequence[str], method: str | None, starts: int
 ) -> Estimate:
     """`longest` is the greatest length of a ballot, and `names` are the items'."""
     allowed = ["newton"] + ["ips"] * observed.complete
@@ -47,9 +42,7 @@ def estimate_paths(
         climbs = [breaker.climb(rng, float(index > 0)) for index in range(starts)]
         _, counts, iterations = max(climbs, key=lambda climb: climb[0])
         maxima = climbing.distinct([climb[0] for climb in climbs])
-        weights, free, *_ = (
-            _closed_form(graph, counts) if family.kind == "L" else transport_weights(family, counts)
-        )
+        weights, free, *_ = _closed_form(graph, counts) if family.kind == "L" else transport_weights(family, counts)
     elif method == "ips":
         face = facial.facial_face(family, observed.support())
         (weights, iterations), free = scaled_weights(face, counts, observed.total), len(face.columns)
@@ -61,11 +54,7 @@ def estimate_paths(
         else:
             face, maximum, maxima, failed = climbing.from_several_starts(family, observed, starts)
         weights, iterations = face.weights(maximum.theta), maximum.iterations
-        free = (
-            len(face.columns)
-            if observed.complete
-            else climbing.determined(face, observed, maximum.theta, longest)
-        )
+        free = len(face.columns) if observed.complete else climbing.determined(face, observed, maximum.theta, longest)
     law = PathDistribution(graph, weights)
     boundary = not law.live.all()
     notes = [f"{failed} of {starts} starts did not converge, and may have led higher."] * bool(failed)

@@ -73,12 +73,7 @@ class Family:
         if not self.indicators:
             return self._exactly_independent(live)
         model = self.model
-        if (
-            isinstance(model, PathModel)
-            and model.kind == "inversion"
-            and not model.constrained
-            and live.all()
-        ):
+        if isinstance(model, PathModel) and model.kind == "inversion" and not model.constrained and live.all():
             # "y before x" is the complement of "x before y", and there is no other relation.
             item, later = np.nonzero(~np.eye(model.n, dtype=bool))
             return np.flatnonzero(item < later)
@@ -160,11 +155,7 @@ def _family(model: ToricModel) -> Family:
         return Family(model, Graph.of_lattice(model.lattice), model.edge_statistics, kind)
     design = model.design
     cells = sparse.csr_array(design.with_values(design.values.astype(float)).to_scipy().T)
-    graph = (
-        Graph.of_prefixes(model.orderings())
-        if isinstance(model, RankingModel)
-        else Graph.of_cells(design.width)
-    )
+    graph = Graph.of_prefixes(model.orderings()) if isinstance(model, RankingModel) else Graph.of_cells(design.width)
     rows = np.pad(cells.indptr, (graph.edges - design.width, 0))
     index = np.int32 if cells.nnz < 2**31 else np.int64
     parts = cells.data, cells.indices.astype(index), rows.astype(index)

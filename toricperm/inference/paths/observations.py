@@ -62,9 +62,7 @@ def _tied_pieces(graph: Graph, orderings: Array, tied: Array) -> Pieces:
     long, short = opens & ~closes & possible, np.flatnonzero(~impossible & (nodes[:, -1] < graph.nodes - 1))
     rows = np.concatenate([np.nonzero(long)[0], short])
     first = np.concatenate([before[long], nodes[short, -1], [0]])
-    last = np.concatenate(
-        [nodes[:, 1:][closes & ~opens & possible], np.full(len(short) + 1, graph.nodes - 1)]
-    )
+    last = np.concatenate([nodes[:, 1:][closes & ~opens & possible], np.full(len(short) + 1, graph.nodes - 1)])
     stretches, copies, origins = _stretches(graph, lattice.masks, first, last)
     return Pieces(paths, impossible, rows, origins[:-1], stretches, copies, int(origins[-1]))
 
@@ -89,11 +87,7 @@ def _stretches(graph: Graph, masks: Array, first: Array, last: Array) -> tuple[G
         layers.append((level, level[source], reached, edge))
     known, sources, targets, copies = map(np.concatenate, zip(*layers, strict=True))
     sources, targets = np.searchsorted(known, sources), np.searchsorted(known, targets)
-    return (
-        Graph.of_edges(sources, targets, graph.items[copies], len(known)),
-        copies,
-        np.searchsorted(known, keys),
-    )
+    return (Graph.of_edges(sources, targets, graph.items[copies], len(known)), copies, np.searchsorted(known, keys))
 
 
 @dataclass(frozen=True)

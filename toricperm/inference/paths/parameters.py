@@ -29,9 +29,7 @@ _ITEM_NUMBERS = {
 def _labels(family: Family, columns: Array, items: Sequence[str]) -> list[str]:
     model = family.model
     statistics, wanted = model.statistics, columns.tolist()
-    labels = (
-        statistics.make(wanted) if isinstance(statistics, LazySequence) else [statistics[c] for c in wanted]
-    )
+    labels = statistics.make(wanted) if isinstance(statistics, LazySequence) else [statistics[c] for c in wanted]
     if not isinstance(model, PathModel):
         return labels
     numbers = re.compile(_ITEM_NUMBERS[model.kind])
@@ -60,6 +58,4 @@ def log_linear_parameters(
     covariance = np.linalg.inv(information[np.ix_(kept, kept)])
     if face.to_model is not None:
         theta, covariance = face.to_model @ theta, face.to_model @ covariance @ face.to_model.T
-    return Parameters(
-        _labels(face.family, face.columns[kept], items), theta[kept], np.sqrt(covariance.diagonal())
-    )
+    return Parameters(_labels(face.family, face.columns[kept], items), theta[kept], np.sqrt(covariance.diagonal()))

@@ -35,9 +35,7 @@ class TieBreaker:
         self.masses, copies = observed.masses[nodes], np.asarray(observed.copies)[inside]
         sources = family.graph.sources
         self.size = family.graph.edges
-        self.edges = np.flatnonzero(
-            np.isin(sources, np.append(sources[observed.counts > 0], sources[copies]))
-        )
+        self.edges = np.flatnonzero(np.isin(sources, np.append(sources[observed.counts > 0], sources[copies])))
         self.copies, self.certain = np.searchsorted(self.edges, copies), observed.counts[self.edges]
         self.sources = np.unique(sources[self.edges], return_inverse=True)[1]
         shared = family.graph.targets[self.edges] if family.kind == "S" else self.edges
@@ -57,11 +55,7 @@ class TieBreaker:
         counts = self.certain + np.bincount(self.copies, self.ties.flows(chances, self.masses), len(logs))
         exposure = np.bincount(self.factors, (np.bincount(self.sources, counts) / totals)[self.sources])
         new = np.log(np.bincount(self.factors, counts) + 1e-300) - np.log(exposure + 1e-300)
-        return (
-            float((self.certain * logs).sum() + (self.masses * values).sum()),
-            new.clip(_FLOOR, -_FLOOR),
-            counts,
-        )
+        return (float((self.certain * logs).sum() + (self.masses * values).sum()), new.clip(_FLOOR, -_FLOOR), counts)
 
     def _without_vanished(self, theta: Array) -> tuple[TieBreaker, Array]:
         """Most ways through a large tie soon lose all their chance. Drop them, if that halves the work."""

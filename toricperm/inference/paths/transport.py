@@ -24,12 +24,7 @@ class _Logits:
     def __init__(self, choices: sparse.csr_array, leaving: Array, arriving: Array, anchors: Array) -> None:
         self.dense = len(arriving) <= _DENSE_SETS
         self.choices = choices.toarray() if self.dense else choices
-        self.transposed, self.leaving, self.arriving, self.anchors = (
-            self.choices.T,
-            leaving,
-            arriving,
-            anchors,
-        )
+        self.transposed, self.leaving, self.arriving, self.anchors = (self.choices.T, leaving, arriving, anchors)
 
     def __call__(self, theta: Array) -> Point:
         factors = np.exp(theta)

@@ -28,9 +28,7 @@ class PlackettLuce(Distribution):
         return np.argsort(rng.standard_exponential((count, self.n)) / self.worths, axis=1)
 
     def sample_subsets(self, subsets: Array, rng: np.random.Generator) -> Array:
-        times = np.where(
-            subsets == BLANK, np.inf, rng.standard_exponential(subsets.shape) / self.worths[subsets]
-        )
+        times = np.where(subsets == BLANK, np.inf, rng.standard_exponential(subsets.shape) / self.worths[subsets])
         return np.take_along_axis(subsets, np.argsort(times, axis=1), axis=1)
 
     def most_likely(self, count: int) -> Array:

@@ -44,9 +44,7 @@ class _Anchored:
 
     def __call__(self, theta: Array) -> Point:
         point, free = self.stages(self.full(theta)), self.free
-        return Point(
-            point.value, point.gradient[free], point.scale[free], lambda: point.information()[free][:, free]
-        )
+        return Point(point.value, point.gradient[free], point.scale[free], lambda: point.information()[free][:, free])
 
 
 def _newton(stages: Stages) -> tuple[Array, int]:

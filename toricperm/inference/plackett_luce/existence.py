@@ -39,15 +39,9 @@ def require_estimate(ballots: Ballots) -> None:
         "never ranked both above and below the same items": wins & loses,
     }
     names = np.array(ballots.items, dtype=object)
-    causes = [
-        f"{kind}: {listing(names[m & outside].tolist())}" for kind, m in kinds.items() if (m & outside).any()
-    ]
-    advice = (
-        " Leave them out with --drop (in Python, ballots.without)." if ballots.n - outside.sum() > 1 else ""
-    )
-    message = (
-        f"Plackett-Luce has no maximum likelihood estimate for these ballots; {'; '.join(causes)}.{advice}"
-    )
+    causes = [f"{kind}: {listing(names[m & outside].tolist())}" for kind, m in kinds.items() if (m & outside).any()]
+    advice = " Leave them out with --drop (in Python, ballots.without)." if ballots.n - outside.sum() > 1 else ""
+    message = f"Plackett-Luce has no maximum likelihood estimate for these ballots; {'; '.join(causes)}.{advice}"
     raise NoEstimate(message, tuple(names[outside]))
 
 
@@ -79,9 +73,7 @@ def _victories(ballots: Ballots) -> tuple[Array, Array]:
         rows, columns = np.nonzero(last)
         enders = orderings[short[rows], columns].astype(int)
         require_memory(40 * n * (n + 1), f"the comparisons among {n:,} items")
-        together = np.bincount(
-            (enders[:, None] * (n + 1) + orderings[short[rows]] + 1).ravel(), None, n * (n + 1)
-        )
+        together = np.bincount((enders[:, None] * (n + 1) + orderings[short[rows]] + 1).ravel(), None, n * (n + 1))
         pairs = np.nonzero(together.reshape(n, n + 1)[:, 1:] < np.bincount(enders, None, n)[:, None])
         winners.append(pairs[0])
         losers.append(pairs[1])
