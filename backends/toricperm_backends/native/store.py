@@ -52,9 +52,9 @@ def as_rows(vectors: SparseRows) -> Rows:
     if largest_entry(vectors.values) >= LARGEST:
         raise Unsupported(TOO_LARGE)
     return Rows(
-        np.require(vectors.starts, np.int64, "CW"),
-        np.require(vectors.columns, np.int32, "CW").view(np.uint32),
-        np.require(vectors.values, np.int64, "CW"),
+        np.require(vectors.starts, np.int64, ["C", "W"]),
+        np.require(vectors.columns, np.int32, ["C", "W"]).view(np.uint32),
+        np.require(vectors.values, np.int64, ["C", "W"]),
     )
 
 
