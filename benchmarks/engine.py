@@ -48,11 +48,11 @@ def race(name, matrix):
     """Print one row, and return the ratio to the faster peer if that took between 1 and 60 seconds."""
     ours, fourti2 = solvers.native(matrix), solvers.fourti2(matrix, LONGEST)
     # Normaliz is stopped once it cannot be the faster peer.
-    peers = [fourti2, solvers.normaliz(matrix, fourti2.seconds)]
+    peers = [fourti2, solvers.normaliz(matrix, LONGEST if fourti2.failed else fourti2.seconds)]
     finished = [peer for peer in peers if peer.moves is not None]
     if not all(solvers.same_basis(matrix, ours.moves, peer.moves) for peer in finished):
         sys.exit(f"{name}: THE BASES DIFFER")
-    best = min(peer.seconds for peer in peers)
+    best = min((peer.seconds for peer in peers if not peer.failed), default=0)
     ratio, counts = best / ours.seconds, bool(finished) and best >= SHORTEST
     cells = [name, f"{ours.moves.shape[0]:,}", ours, *peers, f"{'' if finished else '>'}{ratio:.0f}x"]
     print(f"| {' | '.join(map(str, cells))}{'' if counts else ' (not counted)'} |", flush=True)
@@ -62,7 +62,7 @@ def race(name, matrix):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=2, help="draws the matrices without symmetry")
-    parser.add_argument("--only", default="", help="run the cases whose name holds this text")
+    parser.add_argument("--only", default="", help="run the cases whose group or name holds this text")
     options = parser.parse_args()
     solvers.warm_up()
     for group, cases in GROUPS.items():
@@ -70,7 +70,7 @@ def main():
         ratios = [
             race(name, make(np.random.default_rng(options.seed)))
             for name, make in cases.items()
-            if options.only in name
+            if options.only in f"{group} {name}"
         ]
         if ratios := [ratio for ratio in ratios if ratio]:
             print(f"\n{len(ratios)} cases: geometric mean {geometric_mean(ratios):.0f}x, least {min(ratios):.0f}x")

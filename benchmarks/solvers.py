@@ -28,13 +28,16 @@ PEERS = Path(os.environ.get("TORICPERM_PEERS", Path(__file__).parents[1] / ".too
 
 @dataclass
 class Run:
-    """`moves` is a scipy or numpy matrix, or None if the solver was stopped after `seconds`."""
+    """`moves` is a scipy or numpy matrix, or None if the solver failed or was stopped after `seconds`."""
 
     seconds: float
     megabytes: float
     moves: object
+    failed: bool = False
 
     def __str__(self):
+        if self.failed:
+            return "failed"
         return f"{'>' if self.moves is None else ''}{self.seconds:.3g} s, {self.megabytes:.0f} MB"
 
 
@@ -57,7 +60,7 @@ def _peak_megabytes(pid):
 
 
 def _watched(command, folder, limit):
-    """Return the seconds, the peak memory, and whether the command finished within the limit."""
+    """Return the seconds, the peak memory, and the exit status, which is -SIGKILL at the limit."""
     peaks, done = [0], Event()
 
     def watch():
@@ -81,17 +84,15 @@ def _watched(command, folder, limit):
         watcher.join()
         if process.poll() is None:
             os.killpg(process.pid, signal.SIGKILL)
-    if process.returncode not in (0, -signal.SIGKILL):
-        sys.exit(f"{command[0]} failed with status {process.returncode}")
-    return seconds, max(peaks), process.returncode == 0
+    return seconds, max(peaks), process.returncode
 
 
 def _external(command, source, text, result, limit):
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, source).write_text(text)
-        seconds, megabytes, finished = _watched(command, folder, limit)
-        if not finished:
-            return Run(seconds, megabytes, None)
+        seconds, megabytes, status = _watched(command, folder, limit)
+        if status:
+            return Run(seconds, megabytes, None, failed=status != -signal.SIGKILL)
         numbers = np.array(Path(folder, result).read_text().split(), np.int64)
     return Run(seconds, megabytes, numbers[2:].reshape(numbers[:2]))
 
@@ -113,7 +114,7 @@ def warm_up():
     """Load every kernel, on matrices that no benchmark uses."""
     tp.markov_basis([[1, 2, 3, 5, 10**6]], "native")
     tp.markov_basis([[10**6, 10**6 + 3, 10**6 + 7]], "native")
-    tp.markov_basis(matrices.log_linear((5, 6), [(0,), (1,)]), "native", max_degree=3)
+    tp.markov_basis(matrices.log_linear((9, 12), [(0,), (1,)]), "native", max_degree=3)
 
 
 def _native(matrix, options):

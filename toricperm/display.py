@@ -77,7 +77,7 @@ def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:
 
 def _html_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     def line(cells: Sequence[str], tag: str) -> str:
-        sides = ["right" if _is_number(cell) else "left" for cell in cells]
+        sides = ["right" if header and _is_number(cell) else "left" for cell in cells]
         boxes = [
             f'<{tag} style="text-align:{side}">{html_text(cell)}</{tag}>'
             for cell, side in zip(cells, sides, strict=True)
