@@ -66,12 +66,11 @@ def main():
     options = parser.parse_args()
     solvers.warm_up()
     for group, cases in GROUPS.items():
+        cases = {name: make for name, make in cases.items() if options.only in f"{group} {name}"}
+        if not cases:
+            continue
         print(f"\n| {group} | Moves | Native | 4ti2 | Normaliz | Ratio |\n|---|---|---|---|---|---|")
-        ratios = [
-            race(name, make(np.random.default_rng(options.seed)))
-            for name, make in cases.items()
-            if options.only in f"{group} {name}"
-        ]
+        ratios = [race(name, make(np.random.default_rng(options.seed))) for name, make in cases.items()]
         if ratios := [ratio for ratio in ratios if ratio]:
             print(f"\n{len(ratios)} cases: geometric mean {geometric_mean(ratios):.0f}x, least {min(ratios):.0f}x")
 

@@ -48,7 +48,8 @@ def _require_room(source: Presented, max_degree: int | None) -> None:
     """Refuse before a model's matrix is listed. Every backend holds the dense matrix or its dense kernel."""
     width = getattr(source, "outcome_count", None) or source.design.width
     if max_degree is None or width > _WIDEST_TRUNCATED:
-        require_memory(12 * width**2, f"the kernel of a matrix with {format_count(width)} columns")
+        name = f"{getattr(source, 'name', 'this matrix')} {getattr(source, 'n', '')}".strip()
+        require_memory(12 * width**2, f"the kernel of {name}, with {format_count(width)} columns,")
 
 
 def markov_basis(
