@@ -2,7 +2,7 @@
 
 ./run python -m benchmarks.large_bases [race] [threads] [degrees]
 
-All three parts take about half an hour, most of it 4ti2's, which is stopped once it has had ten times as long.
+All three parts take about 20 minutes, most of it 4ti2's, which is stopped once it has had ten times as long.
 """
 
 import sys
@@ -36,7 +36,7 @@ def threads():
 
 
 def degrees():
-    for name, n, degree in ("bi-L", 6, 3), ("inversion", 6, 3), ("birkhoff", 6, 3), ("S", 5, 6):
+    for name, n, degree in ("bi-L", 6, 3), ("inversion", 6, 3), ("birkhoff", 6, 3), ("S", 5, 5):
         ours = solvers.native(ranking(name, n), max_degree=degree)
         print(f"{name} {n} to degree {degree}: {solvers.degrees(ours.moves)}; {ours}", flush=True)
 
