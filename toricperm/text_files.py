@@ -18,6 +18,7 @@ FilePath = str | os.PathLike[str]
 EXCEL_SUFFIXES = (".xlsx", ".xlsm")
 SEPARATORS = "\t;|,"  # A tie goes to the earlier one, as names often hold a comma.
 _LINES_SAMPLED = 200
+_RULE = re.compile(r"(:?-{3,}:?)?")
 
 
 class Row(NamedTuple):
@@ -69,13 +70,13 @@ def text_rows(text: str, source: str, separators: str = SEPARATORS, *, trim: boo
     if separator == " ":
         text = text.replace("\t", " ")
     reader = csv.reader(_lines(text), delimiter=separator, skipinitialspace=True)
-    last_line = 0
+    last_line, may_have_rule = 0, "---" in text
     try:
         for raw in reader:
             if reader.line_num > last_line + 1 and any(separator in c and "\n" in c for c in raw):
                 raise InputError(f"{source}, line {last_line + 1}: a quotation mark is not closed")
             last_line = reader.line_num
-            if any(cells := list(map(str.strip, raw))):
+            if any(cells := list(map(str.strip, raw))) and not (may_have_rule and all(map(_RULE.fullmatch, cells))):
                 yield Row(last_line, _trimmed(cells) if trim and not cells[-1] else cells)
     except csv.Error as error:
         raise InputError(f"{source}, line {last_line + 1}: {error}") from None

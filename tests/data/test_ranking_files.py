@@ -282,3 +282,9 @@ def test_a_tie_among_items_that_never_stand_alone_is_not_taken_for_one_name():
 def test_a_short_first_ballot_beside_its_label_is_no_title(tmp_path):
     (tmp_path / "votes.csv").write_text(beside("uvwxyz", ["1,,", "1,2,3", "2,1,3", "3,,", "2,3,", "1,3,2"]))
     assert tp.read_rankings(tmp_path / "votes.csv", "orderings", partial="top-k").total == 6
+
+
+@pytest.mark.parametrize("rule", ["---,---,---,---", ":---,---:,:-----:,---", "------------"])
+def test_a_rule_under_the_header_is_no_ballot(tmp_path, rule):
+    (tmp_path / "votes.csv").write_text(CLEAN.replace("\n", f"\n{rule}\n", 1))
+    assert votes(tp.read_rankings(tmp_path / "votes.csv")) == VOTES
