@@ -2,6 +2,8 @@
 
 from typing import Any
 
+INTERRUPTED = "the run was interrupted"
+
 
 class ToricpermError(Exception):
     """The base of every deliberate error."""
@@ -33,4 +35,4 @@ class Stopped(CouldNotFinish):
     @classmethod
     def after(cls, cause: BaseException, partial: Any) -> "Stopped":
         """Return the stop that an earlier one, or Ctrl-C, amounts to, with a new partial result."""
-        return cls(str(cause) if isinstance(cause, Stopped) else "the run was interrupted", partial)
+        return cls(str(cause) if isinstance(cause, Stopped) else INTERRUPTED, partial)

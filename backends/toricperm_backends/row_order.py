@@ -34,7 +34,8 @@ def ranked_rows(rows: SparseRows) -> tuple[Array, Array]:
     return order[is_new], places
 
 
-def _degrees(moves: SparseRows) -> Array:
+def degrees_of(moves: SparseRows) -> Array:
+    """Return the degree of each move: that of its larger side."""
     ones = np.ones(moves.width, np.int64)
     positive = moves.with_values(np.maximum(moves.values, 0)).dot(ones)
     return np.maximum(positive, positive - moves.dot(ones))
@@ -51,9 +52,9 @@ def tidy(moves: SparseRows, check: Callable[[], None] = lambda: None) -> SparseR
     """Return the distinct non-zero moves, each with its first entry positive, in order of degree."""
     moves = moves.without_zero_rows()
     if len(moves) <= ROWS_AT_ONCE:
-        return _sorted(moves, _degrees(moves))
+        return _sorted(moves, degrees_of(moves))
     # Moves of one degree and first column stay together, so many moves can be sorted piece by piece.
-    degrees = np.concatenate([_degrees(piece) for piece in moves.pieces(check)])
+    degrees = np.concatenate([degrees_of(piece) for piece in moves.pieces(check)])
     kinds = np.searchsorted(np.unique(degrees), degrees) * moves.width + moves.columns[moves.starts[:-1]]
     check()
     order = kinds.astype(np.min_scalar_type(kinds.max())).argsort(kind="stable")

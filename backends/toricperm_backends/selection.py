@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from toricperm_backends.polynomials import Polynomial
 
 Result = TypeVar("Result")
-INTERRUPTED = str(Stopped.after(KeyboardInterrupt(), None))
 
 _HOMES = {
     "native": ("native.backend", "NativeBackend"),

@@ -12,7 +12,7 @@ from toricperm.algebra.progress import Progress, shown_progress
 from toricperm.checks import whole_number
 from toricperm.errors import InputError, Stopped
 from toricperm_backends.budget import Budget, available_cores
-from toricperm_backends.selection import INTERRUPTED
+from toricperm_backends.errors import INTERRUPTED
 
 _SMALLEST_MEMORY = 10**6
 

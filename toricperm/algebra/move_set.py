@@ -18,6 +18,7 @@ from toricperm.output_files import write_atomically
 from toricperm.text_files import file_path
 from toricperm_backends.budget import require_memory
 from toricperm_backends.matrix_text import text_chunks
+from toricperm_backends.row_order import degrees_of
 from toricperm_backends.sparse_rows import Array, SparseRows
 
 _DEGREES_SHOWN = 12
@@ -59,9 +60,7 @@ class MoveSet(Summarised, Sequence[Binomial]):
     @cached_property
     def move_degrees(self) -> Array:
         """The degree of each move: that of its larger side."""
-        ones = np.ones(self.moves.width, np.int64)
-        size, excess = self.moves.with_values(abs(self.moves.values)).dot(ones), self.moves.dot(ones)
-        return (size + abs(excess)) // 2
+        return degrees_of(self.moves)
 
     @property
     def degrees(self) -> dict[int, int]:

@@ -11,12 +11,10 @@ from toricperm.models.toric_model import ToricModel
 from toricperm_backends.sparse_rows import SparseRows
 
 
-@dataclass(frozen=True, repr=False)
-class MatrixModel(ToricModel):
-    """A model that holds its matrix and labels as given."""
+class GivenMatrix:
+    """Reads the name, statistics and design of a model from these fields, which the model declares."""
 
     rows: SparseRows
-    column_labels: Sequence[Any]
     row_labels: Sequence[str]
     title: str
 
@@ -25,16 +23,26 @@ class MatrixModel(ToricModel):
         return self.title
 
     @property
-    def outcomes(self) -> Sequence[Any]:
-        return self.column_labels
-
-    @property
     def statistics(self) -> Sequence[str]:
         return self.row_labels
 
     @property
     def design(self) -> SparseRows:
         return self.rows
+
+
+@dataclass(frozen=True, repr=False)
+class MatrixModel(GivenMatrix, ToricModel):
+    """A model that holds its matrix and labels as given."""
+
+    rows: SparseRows
+    column_labels: Sequence[Any]
+    row_labels: Sequence[str]
+    title: str
+
+    @property
+    def outcomes(self) -> Sequence[Any]:
+        return self.column_labels
 
 
 def matrix_model(

@@ -20,7 +20,7 @@ from toricperm.theorems import (
     toric_models,
 )
 from toricperm.theorems.finding import Finding, Statement
-from toricperm_backends.selection import INTERRUPTED
+from toricperm_backends.errors import INTERRUPTED
 
 MAX_N = 7
 _CHAPTERS = toric_models, mccullagh, markov_bases, estimation, bi_decomposability, characterisations

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 from toricperm_backends.budget import Budget
-from toricperm_backends.errors import Stopped
+from toricperm_backends.errors import INTERRUPTED
 
 Result = TypeVar("Result")
 
@@ -19,6 +19,6 @@ def in_parallel(job: Callable[[int, int], Result], count: int, least: int, budge
     with ThreadPoolExecutor(budget.threads) as pool:
         try:
             return list(pool.map(job, cuts, cuts[1:]))
-        except KeyboardInterrupt as interrupt:
-            budget.cancel(str(Stopped.after(interrupt, None)))
+        except KeyboardInterrupt:
+            budget.cancel(INTERRUPTED)
             raise

@@ -80,12 +80,12 @@ def _next_grading(flag: Flag, k: int, grading: Array, steps: int) -> Array:
 class Lifting:
     """Columns are the flag's positions, unsorted. `start` holds known moves, which join the last lift.
 
-    `work` adds up the sizes of the Gröbner bases so far.
+    `kernel` is a basis of the lattice, and `work` adds up the sizes of the Gröbner bases so far.
     """
 
     def __init__(self, flag: Flag, start: SparseRows, budget: Budget) -> None:
         self._flag, self._start, self._budget = flag, start, budget
-        self._kernel = echelon_kernel(flag.rows, flag.basis)
+        self.kernel = echelon_kernel(flag.rows, flag.basis)
         self._moves, self._grading = SparseRows.empty(start.width), np.zeros(0)
         self._running: Completion | None = None
         self._lifted = self.work = 0
@@ -103,7 +103,7 @@ class Lifting:
             return True
         # Each earlier layer has one basic position, and one kernel vector for each of its others.
         if end - first > 1:
-            moves = _layer_moves(self._kernel[first - k : end - k - 1], np.arange(first, end - 1), self._budget)
+            moves = _layer_moves(self.kernel[first - k : end - k - 1], np.arange(first, end - 1), self._budget)
             self._moves = SparseRows.stack([self._moves, moves])
         if self.remaining == 1 and len(self._start):
             self._moves = SparseRows.stack([self._moves, self._start])
@@ -129,4 +129,4 @@ class Lifting:
         """Return generators of the toric ideal, once no lift remains."""
         if self._flag.bounded == self._moves.width:
             return self._moves
-        return SparseRows.stack([self._moves, unit_moves(self._flag, self._kernel)])
+        return SparseRows.stack([self._moves, unit_moves(self._flag, self.kernel)])

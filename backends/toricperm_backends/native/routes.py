@@ -9,7 +9,7 @@ from toricperm_backends.budget import Budget
 from toricperm_backends.errors import InputError, Stopped, Unsupported
 from toricperm_backends.flag import Flag, find_flag
 from toricperm_backends.interface import Generators
-from toricperm_backends.lattice import echelon_kernel, positive_grading
+from toricperm_backends.lattice import positive_grading
 from toricperm_backends.native.hashing import row_space_hash
 from toricperm_backends.native.low_degree import low_degree_generators
 from toricperm_backends.native.project_and_lift import Lifting
@@ -37,7 +37,7 @@ def _has_many_quadrics(matrix: SparseRows) -> bool:
     return (sums[1:] == sums[:-1]).sum() > 2 * len(words)
 
 
-def _symmetric_claim(matrix: SparseRows, flag: Flag, start: SparseRows, budget: Budget) -> Claim | None:
+def _symmetric_claim(matrix: SparseRows, flag: Flag, kernel: Array, start: SparseRows, budget: Budget) -> Claim | None:
     """Return the low-degree moves, by position, if the matrix has symmetries and its moves are homogeneous.
 
     Without an executor, return them only where certificates beat lifts: with few orbits and many quadrics.
@@ -60,7 +60,7 @@ def _symmetric_claim(matrix: SparseRows, flag: Flag, start: SparseRows, budget: 
         seeds = low_degree_generators(SparseRows.from_dense(flag.rows), grading, degree, symmetries.generators, budget)
     except Unsupported:
         return None
-    return Claim(seeds, degree, start, SparseRows.from_dense(echelon_kernel(flag.rows, flag.basis)), symmetries)
+    return Claim(seeds, degree, start, SparseRows.from_dense(kernel), symmetries)
 
 
 def _certificates_affordable(lifting: Lifting, budget: Budget) -> float:
@@ -78,7 +78,7 @@ def _generators(
     try:
         while lifting.remaining:
             if may_switch and (affordable := _certificates_affordable(lifting, budget)):
-                may_switch, claim = False, _symmetric_claim(matrix, flag, start, budget)
+                may_switch, claim = False, _symmetric_claim(matrix, flag, lifting.kernel, start, budget)
                 if claim and len(variables_to_certify(claim, [])) <= affordable:
                     moves, orbits = saturate(claim, budget)
                     group = f"{claim.symmetries.order:,} symmetries"
