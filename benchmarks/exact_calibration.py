@@ -10,9 +10,9 @@ import numpy as np
 from scipy.stats import binom
 
 import toricperm as tp
+from toricperm.estimation.plackett_luce.existence import NoEstimate
 from toricperm.inference.exact.result import FailedTest
-from toricperm.inference.plackett_luce.existence import NoEstimate
-from toricperm.models.catalogue import MODEL_NAMES
+from toricperm.models.rankings.registry import MODEL_NAMES
 
 LEVEL = 0.05
 # The model, the items, the ballots, the method, and the tables drawn.

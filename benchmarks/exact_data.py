@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 import toricperm as tp
-from toricperm.models.catalogue import MODEL_NAMES
+from toricperm.models.rankings.registry import MODEL_NAMES
 
 
 def main():

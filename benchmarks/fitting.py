@@ -17,10 +17,10 @@ from pathlib import Path
 import numpy as np
 
 import toricperm as tp
+from toricperm.estimation.plackett_luce.distribution import PlackettLuce
+from toricperm.estimation.toric import family
 from toricperm.inference import fitting
-from toricperm.inference.paths import family
-from toricperm.inference.plackett_luce.distribution import PlackettLuce
-from toricperm.models.catalogue import MODEL_NAMES
+from toricperm.models.rankings.registry import MODEL_NAMES
 
 
 def best_time(function, seconds=1.0):
@@ -75,7 +75,7 @@ def against_glm():
     """statsmodels is handed counts and a matrix of full rank. toricperm's first fit builds the model too."""
     import statsmodels.api as sm
 
-    from toricperm_backends.lattice import independent_rows
+    from toricperm_backends.linalg.lattice import independent_rows
 
     ballots = tp.Ballots.tally("ABCDEFG", two_camps(7, 100_000, 2))
     totals = np.zeros(3)

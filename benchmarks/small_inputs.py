@@ -13,7 +13,7 @@ from statistics import median
 
 import toricperm as tp
 from benchmarks import matrices, solvers
-from toricperm.models.catalogue import MODEL_NAMES
+from toricperm.models.rankings.registry import MODEL_NAMES
 
 COMMAND = [Path(sys.executable).with_name("toricperm"), "basis", "bi-L", "4"]
 BASELINE = [sys.executable, "-c", "import numba, numpy, scipy.sparse"]

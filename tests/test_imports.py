@@ -3,11 +3,13 @@
 import ast
 from pathlib import Path
 
+import networkx
 import pytest
 
 ROOT = Path(__file__).parents[1]
 FOLDERS = {"toricperm": ROOT / "toricperm", "toricperm_backends": ROOT / "backends" / "toricperm_backends"}
-LAYERS = ["cli", "theorems", "inference", "data", "models", "algebra", "combinatorics", "base", "backends"]
+LAYERS = ["cli", "theorems", "inference", "models", "estimation", "algebra", "data", "combinatorics", "_io", "_core"]
+LAYERS += ["base", "backends"]
 PROGRAM_MODULES = {"subprocess", "multiprocessing", "pty", "webbrowser"}
 PROGRAM_CALLS = ("system", "popen", "exec", "spawn", "posix_spawn", "fork", "startfile")
 
@@ -45,6 +47,18 @@ def upward_imports(module, tree):
     return [name for name in imported(tree) if depth(name) is not None and depth(name) < depth(module)]
 
 
+def circles(trees):
+    """Return the groups of modules that import each other, counting imports in functions and for annotations."""
+    graph = networkx.DiGraph(
+        (module, target)
+        for module, tree in trees.items()
+        for name in imported(tree)
+        for target in (name, name.rpartition(".")[0])
+        if target in trees
+    )
+    return sorted(sorted(group) for group in networkx.strongly_connected_components(graph) if len(group) > 1)
+
+
 def starts_programs(tree):
     names = [*imported(tree)]
     names += [ast.unparse(node) for node in ast.walk(tree) if isinstance(node, ast.Attribute)]
@@ -64,6 +78,20 @@ def test_imports_point_down_the_layers():
     assert {module: up for module, tree in TREES.items() if (up := upward_imports(module, tree))} == {}
 
 
+def test_no_modules_import_each_other():
+    assert circles(TREES) == []
+
+
+def test_a_circle_is_noticed_even_through_a_function():
+    sources = {
+        "p.a": "from p.b import f",
+        "p.b": "from p import c",
+        "p.c": "def g():\n    import p.a",
+        "p.d": "import p.a",
+    }
+    assert circles({name: ast.parse(source) for name, source in sources.items()}) == [["p.a", "p.b", "p.c"]]
+
+
 def test_the_backends_name_no_module_of_toricperm_even_in_text():
     texts = [
         (module, node.value)
@@ -75,7 +103,9 @@ def test_the_backends_name_no_module_of_toricperm_even_in_text():
 
 
 def test_only_one_module_starts_programs():
-    assert [module for module, tree in TREES.items() if starts_programs(tree)] == ["toricperm_backends.process"]
+    assert [module for module, tree in TREES.items() if starts_programs(tree)] == [
+        "toricperm_backends.external.process"
+    ]
 
 
 def test_only_one_module_makes_kernels():
@@ -92,10 +122,10 @@ def test_a_sub_package_holds_only_its_docstring():
 @pytest.mark.parametrize(
     ("module", "source"),
     [
-        ("toricperm.algebra.fibres", "def f():\n    from toricperm.models.catalogue import model"),
+        ("toricperm.algebra.fibres.fibre", "def f():\n    from toricperm.models.rankings.registry import model"),
         ("toricperm.data.ballots", "from toricperm import inference"),
-        ("toricperm.models.catalogue", "from toricperm import fit"),
-        ("toricperm.display", "import toricperm.combinatorics.poset"),
+        ("toricperm.models.rankings.registry", "from toricperm import fit"),
+        ("toricperm._core.display", "import toricperm.combinatorics.posets.poset"),
         ("toricperm_backends.budget", "from toricperm.errors import InputError"),
         ("toricperm_backends.budget", "import toricperm"),
     ],

@@ -8,10 +8,11 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import toricperm as tp
-from toricperm.algebra import hilbert_series
-from toricperm.inference import comparison, newton
-from toricperm.inference.paths import tie_breaking
-from toricperm.inference.watch import watched
+from toricperm.algebra.ideals import hilbert_series
+from toricperm.estimation import newton
+from toricperm.estimation.toric import tie_breaking
+from toricperm.estimation.watch import watched
+from toricperm.inference import comparison
 from toricperm_backends.budget import Budget
 
 

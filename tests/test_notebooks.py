@@ -86,7 +86,7 @@ def test_a_notebook_is_saved_small_with_clean_outputs(path):
 def test_a_long_run_shows_its_progress_in_one_line_and_then_clears_it(folder):
     source = """
 import toricperm as tp
-from toricperm.algebra import progress
+from toricperm._core import progress
 
 tp.model("bi-L", 4).markov_basis()
 progress.QUIET_SECONDS = 0

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import toricperm as tp
-from toricperm.algebra.matrix_files import read_counts
+from toricperm.data.readers.matrices import read_counts
 
 READERS = {
     "matrix": lambda path: tp.read_matrix(path).tolist(),

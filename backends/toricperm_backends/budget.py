@@ -112,3 +112,15 @@ class Budget:
     def _check_memory(self, used: int) -> None:
         if used > self.memory_limit:
             self.cancel(f"the memory limit of {format_bytes(self.memory_limit)} was reached")
+
+
+class _Unlimited(Budget):
+    def check(self, status: str | None = None, *, used: int | None = None) -> None:
+        pass
+
+    def reserve(self, size: int) -> None:
+        pass
+
+
+UNLIMITED: Budget = _Unlimited(threads=1)
+"""The default of steps that are also called outside any computation with limits."""

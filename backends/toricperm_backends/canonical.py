@@ -6,17 +6,17 @@ import numpy as np
 
 from toricperm_backends.budget import Budget
 from toricperm_backends.errors import Unsupported
-from toricperm_backends.flag import find_flag
 from toricperm_backends.interface import Generators
-from toricperm_backends.lattice import echelon_kernel, in_kernel, positive_grading
-from toricperm_backends.row_order import tidy
+from toricperm_backends.linalg.flag import find_flag
+from toricperm_backends.linalg.lattice import echelon_kernel, in_kernel, positive_grading
+from toricperm_backends.linalg.row_order import tidy
+from toricperm_backends.linalg.unbounded import lifts, unit_moves
 from toricperm_backends.sparse_rows import SparseRows, exact_array
-from toricperm_backends.unbounded import lifts, unit_moves
 
 
 def _minimal(matrix: SparseRows, moves: SparseRows, budget: Budget) -> SparseRows:
+    from toricperm_backends.native.fibres.minimal import minimal_generators
     from toricperm_backends.native.hashing import row_space_hash
-    from toricperm_backends.native.minimal import minimal_generators
 
     if (grading := positive_grading(matrix)) is not None:
         return minimal_generators(moves.without_zero_rows(), grading, row_space_hash(matrix), budget)

@@ -1,5 +1,6 @@
 """The one way in which a function becomes a kernel."""
 
+import re
 import sys
 import zlib
 from collections.abc import Callable
@@ -11,6 +12,9 @@ import numba
 from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+_IMPORT = re.compile(rb"^from (toricperm[\w.]*) import", re.MULTILINE)
+_USES_NUMBA = re.compile(rb"^from (numba|toricperm_backends\.jit)\b", re.MULTILINE)
 
 
 class _CompileNotice(event.Listener):
@@ -32,8 +36,15 @@ event.register("numba:compile", _CompileNotice())
 
 
 @cache
-def _fingerprint(folder: Path) -> int:
-    return zlib.crc32(b"".join(path.read_bytes() for path in sorted(folder.glob("*.py"))))
+def _fingerprint(module: str) -> int:
+    """Return a checksum of all that a module's kernels can be compiled from.
+
+    That is its own source, that of the modules from which it imports names, and so on through those that use numba.
+    """
+    source = Path(sys.modules[module].__file__ or "").read_bytes()
+    imported = _IMPORT.findall(source) if _USES_NUMBA.search(source) else []
+    parts = [_fingerprint(name.decode()) for name in imported if name.decode() in sys.modules]
+    return zlib.crc32(repr(parts).encode() + source)
 
 
 def _compiled(function: Function, **options: bool) -> Any:
@@ -47,12 +58,12 @@ def _cached(dispatcher: Any) -> Any:
         _CompileNotice.outlook = "to keep them, set NUMBA_CACHE_DIR to a writable folder"
     else:
         # numba would watch only the kernel's own file, and run stale code after a change to a step in another.
-        dispatcher._cache._cache_file._source_stamp = _fingerprint(Path(dispatcher.py_func.__code__.co_filename).parent)
+        dispatcher._cache._cache_file._source_stamp = _fingerprint(dispatcher.py_func.__module__)
     return dispatcher
 
 
 def kernel(function: Function) -> Function:
-    """Compile on first use and release the GIL. The cache on disk lasts until a source in the same folder changes."""
+    """Compile on first use and release the GIL. The cache on disk lasts until a source that it draws on changes."""
     return _cached(_compiled(function, nogil=True))
 
 

@@ -18,9 +18,9 @@ Result = TypeVar("Result")
 
 _HOMES = {
     "native": ("native.backend", "NativeBackend"),
-    "4ti2": ("fourti2", "FourTi2Backend"),
-    "macaulay2": ("macaulay2", "Macaulay2Backend"),
-    "sympy": ("sympy_groebner", "SympyBackend"),
+    "4ti2": ("external.fourti2", "FourTi2Backend"),
+    "macaulay2": ("external.macaulay2", "Macaulay2Backend"),
+    "sympy": ("external.sympy_groebner", "SympyBackend"),
 }
 BACKEND_NAMES = tuple(_HOMES)
 
@@ -61,7 +61,7 @@ def first_able(
 
 
 def _handed_over(matrix: SparseRows, found: Generators, reason: str) -> Generators:
-    from toricperm_backends.lattice import in_kernel
+    from toricperm_backends.linalg.lattice import in_kernel
 
     moves = found.moves.take(in_kernel(matrix, found.moves).nonzero()[0])
     return Generators(moves, complete=False, minimal=False, grounds=reason)
@@ -104,9 +104,9 @@ def groebner(
     matrix: SparseRows, generators: SparseRows, order: SparseRows, budget: Budget, backend: str = "auto"
 ) -> tuple[SparseRows, Backend]:
     """Return the reduced Gröbner basis that `Backend.groebner` defines, checked and in a fixed order."""
-    from toricperm_backends.lattice import in_kernel
-    from toricperm_backends.row_order import tidy
-    from toricperm_backends.term_orders import leading_first
+    from toricperm_backends.linalg.lattice import in_kernel
+    from toricperm_backends.linalg.row_order import tidy
+    from toricperm_backends.linalg.term_orders import leading_first
 
     def job(engine: Backend) -> SparseRows:
         moves = engine.groebner(matrix, generators, order, budget)

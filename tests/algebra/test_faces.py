@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from tests import ballot_oracle as brute
-from toricperm.algebra.faces import exposing_functional
+from toricperm.algebra.polyhedra.faces import exposing_functional
 
 
 def test_the_functional_exposes_the_cells_that_some_table_of_the_fibre_fills():

@@ -7,8 +7,8 @@ import pytest
 
 from tests import oracle
 from toricperm import InputError, TooLarge, model
-from toricperm.algebra.fibre_size import log10_gaussian_size
-from toricperm.algebra.fibres import fibre
+from toricperm.algebra.fibres.fibre import fibre
+from toricperm.algebra.fibres.size import log10_gaussian_size
 from toricperm_backends.sparse_rows import SparseRows
 
 

@@ -7,8 +7,8 @@ import pytest
 import sympy
 
 import toricperm as tp
-from toricperm.algebra import move_set
-from toricperm.algebra.limits import memory_bytes
+from toricperm._core.limits import memory_bytes
+from toricperm.algebra.bases import move_set
 
 CUBIC = [[1, 1, 1, 1], [0, 1, 2, 3]]
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import toricperm as tp
-from toricperm.algebra.matrix_files import read_counts, read_matrix_and_counts
+from toricperm.data.readers.matrices import read_counts, read_matrix_and_counts
 from toricperm_backends import matrix_text
 from toricperm_backends.sparse_rows import SparseRows
 

@@ -7,11 +7,11 @@ import pytest
 import sympy
 
 from toricperm import InputError, model
-from toricperm.algebra import cones
 from toricperm.algebra.closedness import closedness, facet_matrix, maximal_representation
 from toricperm.algebra.membership import is_feasible, locate
+from toricperm.algebra.polyhedra import cones
 from toricperm.algebra.probabilities import product_is_one
-from toricperm.algebra.row_space import RowSpace
+from toricperm_backends.linalg.row_space import RowSpace
 
 INDEPENDENCE = [[1, 1, 0, 0], [0, 0, 1, 1], [1, 0, 1, 0], [0, 1, 0, 1]]
 # The same positive distributions, but no parameter can empty the first row or column.

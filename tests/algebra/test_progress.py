@@ -3,7 +3,7 @@ import sys
 import nbformat
 from nbclient import NotebookClient
 
-from toricperm.algebra import progress
+from toricperm._core import progress
 
 
 def report_once(asked):
@@ -33,7 +33,7 @@ def test_a_log_file_gets_progress_only_on_request(monkeypatch, capsys):
 
 def test_a_notebook_gets_a_display_that_is_updated():
     cells = [
-        "from toricperm.algebra import progress; progress.QUIET_SECONDS = 0",
+        "from toricperm._core import progress; progress.QUIET_SECONDS = 0",
         "shown = progress.shown_progress(None); shown.__enter__()('degree 3')",
     ]
     notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, cells)))

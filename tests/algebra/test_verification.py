@@ -7,8 +7,8 @@ import sympy
 
 from tests import oracle
 from toricperm import InputError, markov_basis, model, verify
-from toricperm.algebra.congruence import first_unjoined
-from toricperm.algebra.minimal_bases import minimal_bases
+from toricperm.algebra.bases.congruence import first_unjoined
+from toricperm.algebra.bases.minimal_bases import minimal_bases
 from toricperm_backends.budget import Budget
 from toricperm_backends.sparse_rows import SparseRows
 

@@ -3,7 +3,7 @@ import subprocess
 import sys
 
 KERNEL = """
-from step import step
+from toricperm_step import step
 from toricperm_backends.jit import bare_kernel
 
 @bare_kernel
@@ -20,7 +20,7 @@ def test_a_cached_kernel_notices_a_change_to_a_step_in_another_file(tmp_path):
 
     def run(value):
         step = f"from toricperm_backends.jit import inlined\n\n@inlined\ndef step():\n    return {value}\n"
-        (tmp_path / "step.py").write_text(step)
+        (tmp_path / "toricperm_step.py").write_text(step)
         command = [sys.executable, "whole.py"]
         printed = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True).stdout
         return "data loaded" in printed, printed.split()[-1]

@@ -3,8 +3,8 @@ import subprocess
 import pytest
 
 import toricperm as tp
-from toricperm_backends import macaulay2
 from toricperm_backends.budget import Budget
+from toricperm_backends.external import macaulay2
 
 pytestmark = pytest.mark.macaulay2
 CUBIC = [[1, 1, 1, 1], [0, 1, 2, 3]]

@@ -12,8 +12,8 @@ import pytest
 
 import toricperm as tp
 from tests.backend_marks import EXTERNAL
-from toricperm_backends import process
 from toricperm_backends.budget import Budget
+from toricperm_backends.external import process
 
 SLOW_SOLVER = "sleep 600 & echo working; wait"
 

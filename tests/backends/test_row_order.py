@@ -1,6 +1,6 @@
 import numpy as np
 
-from toricperm_backends.row_order import ranked_rows, tidy
+from toricperm_backends.linalg.row_order import ranked_rows, tidy
 from toricperm_backends.sparse_rows import ROWS_AT_ONCE, SparseRows
 
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 import toricperm as tp
 from tests import oracle
 from tests.poset_oracle import generating_relations
-from toricperm.combinatorics.ideal_lattice import IdealLattice, count_ideals
+from toricperm.combinatorics.posets.ideal_lattice import IdealLattice, count_ideals
 
 
 @st.composite

@@ -8,8 +8,8 @@ from matplotlib.figure import Figure
 from tests import poset_oracle as brute
 from tests.oracle import orderings
 from toricperm import InputError, Poset, TooLarge
-from toricperm.combinatorics.distributivity import join_irreducibles, meet_irreducibles
-from toricperm.combinatorics.poset_catalogue import all_posets
+from toricperm.combinatorics.posets.catalogue import all_posets
+from toricperm.combinatorics.posets.distributivity import join_irreducibles, meet_irreducibles
 
 
 @given(brute.generating_relations())

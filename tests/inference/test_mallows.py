@@ -4,7 +4,7 @@ from scipy.optimize import minimize_scalar
 
 import toricperm as tp
 from tests import ballot_oracle as brute
-from toricperm.inference import kemeny
+from toricperm.estimation import kemeny
 
 LISTED = brute.all_orderings(4)
 

@@ -3,9 +3,9 @@ import pytest
 
 import toricperm as tp
 from tests import ballot_oracle as brute
-from toricperm.inference.plackett_luce import estimation, likelihood
-from toricperm.inference.plackett_luce.distribution import PlackettLuce
-from toricperm.inference.plackett_luce.existence import NoEstimate
+from toricperm.estimation.plackett_luce import estimation, likelihood
+from toricperm.estimation.plackett_luce.distribution import PlackettLuce
+from toricperm.estimation.plackett_luce.existence import NoEstimate
 
 LISTED = brute.all_orderings(5)
 

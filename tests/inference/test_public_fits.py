@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import toricperm as tp
-from toricperm.inference.plackett_luce.existence import NoEstimate
+from toricperm.estimation.plackett_luce.existence import NoEstimate
 
 APA, IDEA = "apa1980/complete_orderings.csv", "classic/word_association_idea.csv"
 

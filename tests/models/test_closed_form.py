@@ -7,7 +7,7 @@ import pytest
 
 from tests import oracle
 from toricperm import InputError, TooLarge, markov_basis, model, verify
-from toricperm.combinatorics.ideal_walks import IdealWalks
+from toricperm.combinatorics.posets.ideal_walks import IdealWalks
 from toricperm.models.theorem_moves import random_move, theorem_moves
 
 

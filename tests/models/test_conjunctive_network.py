@@ -8,7 +8,7 @@ from scipy.stats import chisquare
 
 from tests import poset_oracle as brute
 from toricperm import ConjunctiveNetwork, InputError, Poset, TooLarge, implicitize
-from toricperm.combinatorics.poset_catalogue import all_posets
+from toricperm.combinatorics.posets.catalogue import all_posets
 
 NETWORK = ConjunctiveNetwork(Poset(brute.SLIDES, [1, 2, 3, 4]))
 

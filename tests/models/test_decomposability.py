@@ -8,8 +8,8 @@ import pytest
 from tests import oracle
 from toricperm import InputError, Ranking
 from toricperm.models import decomposability as properties
-from toricperm.models.bi_l_gaps import decomposable_outside_closure, limit_outside_model
 from toricperm.models.distribution import Distribution
+from toricperm.theorems.bi_l_gaps import decomposable_outside_closure, limit_outside_model
 
 TESTS = {
     "L": properties.l_decomposition,

@@ -1,15 +1,14 @@
 """A model or a matrix, and a basis or a list of moves, in whichever form the caller has them."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
 
 import numpy as np
 
-from toricperm.algebra.binomial import Binomial
-from toricperm.algebra.integer_matrices import as_rows
+from toricperm.algebra.bases.binomial import Binomial
+from toricperm.data.matrices import as_rows
 from toricperm.errors import InputError
-from toricperm.wording import listing
 from toricperm_backends.sparse_rows import Array, SparseRows, exact_array
 
 
@@ -21,24 +20,6 @@ def design_of(source: Any) -> SparseRows:
 def labels_of(source: Any, width: int) -> Sequence[Any]:
     """Return the names of the columns: a model's outcomes, or else the numbers from 1."""
     return getattr(source, "outcomes", None) or getattr(source, "labels", None) or range(1, width + 1)
-
-
-def in_outcome_order(counts: Any, outcomes: Sequence[Any]) -> Any:
-    """List counts that a dict or a pandas series names by outcome; one left out is 0. Pass others on."""
-    series = hasattr(counts, "iloc") and counts.ndim == 1
-    if not (series or isinstance(counts, Mapping)):
-        return counts
-    column = {str(outcome): position for position, outcome in enumerate(outcomes)}
-    names = [str(name) for name, _ in counts.items()]
-    numbered = names == list(map(str, range(len(names)))) and set(names) != column.keys()
-    if series and (numbered or column.keys().isdisjoint(names)):
-        return counts
-    ordered = [0] * len(column)
-    for name, (_, count) in zip(names, counts.items(), strict=True):
-        if name not in column:
-            raise InputError(f'"{name}" has a count, but is not one of the outcomes {listing(column)}')
-        ordered[column[name]] += count
-    return ordered
 
 
 def move_rows(moves: Any, width: int) -> SparseRows:

@@ -10,17 +10,17 @@ from typing import Any
 
 import numpy as np
 
+from toricperm._core.display import Summarised, Summary
+from toricperm._core.limits import limited
 from toricperm.algebra.arguments import design_of, with_ones
-from toricperm.algebra.cones import extreme_rays
-from toricperm.algebra.faces import facial_set
-from toricperm.algebra.hilbert_basis import hilbert_basis
-from toricperm.algebra.limits import limited
 from toricperm.algebra.membership import Membership, exponent_matrix, feasible_hull, locate
-from toricperm.algebra.row_numbering import positions_in
-from toricperm.algebra.row_space import RowSpace
-from toricperm.display import Summarised, Summary
+from toricperm.algebra.polyhedra.cones import extreme_rays
+from toricperm.algebra.polyhedra.faces import facial_set
+from toricperm.algebra.polyhedra.hilbert_basis import hilbert_basis
 from toricperm_backends.budget import Budget
-from toricperm_backends.lattice import kernel_basis
+from toricperm_backends.linalg.lattice import kernel_basis
+from toricperm_backends.linalg.row_order import positions_in
+from toricperm_backends.linalg.row_space import RowSpace
 from toricperm_backends.sparse_rows import Array, SparseRows
 
 _CHAINS_OF_FACES = 4

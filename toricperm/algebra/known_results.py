@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from toricperm.algebra.integer_matrices import as_rows
+from toricperm.data.matrices import as_rows
 from toricperm_backends.budget import Budget
 from toricperm_backends.interface import Generators
 from toricperm_backends.sparse_rows import SparseRows

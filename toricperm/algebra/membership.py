@@ -15,14 +15,14 @@ from typing import Any, Literal
 
 import numpy as np
 
+from toricperm._core.checks import as_list
+from toricperm._core.display import Summarised, Summary
 from toricperm.algebra.arguments import columns_at, design_of, labels_of, with_ones
-from toricperm.algebra.binomial import Binomial
-from toricperm.algebra.cones import face_certificate
+from toricperm.algebra.bases.binomial import Binomial
+from toricperm.algebra.polyhedra.cones import face_certificate
 from toricperm.algebra.probabilities import TOLERANCE, Probability, is_exact, normalised, power_product, product_is_one
-from toricperm.algebra.row_space import RowSpace, primitive, rational_solution
-from toricperm.checks import as_list
-from toricperm.display import Summarised, Summary
 from toricperm.errors import InputError
+from toricperm_backends.linalg.row_space import RowSpace, primitive, rational_solution
 from toricperm_backends.sparse_rows import Array, SparseRows
 
 _WORDS = {

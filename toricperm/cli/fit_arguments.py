@@ -12,7 +12,7 @@ from toricperm.cli.options import MODEL_HELP, Json
 from toricperm.errors import InputError
 
 if TYPE_CHECKING:
-    from toricperm.combinatorics.poset import Poset
+    from toricperm.combinatorics.posets.poset import Poset
     from toricperm.data.ballots import Ballots
     from toricperm.inference.fit_result import Fit
 
@@ -64,8 +64,8 @@ def names_in(text: str | None) -> list[str] | None:
 
 
 def check_output(output: Path | None, *inputs: Path | None) -> None:
-    from toricperm.output_files import require_writable
-    from toricperm.spreadsheets import require_spreadsheet
+    from toricperm._io.output import require_writable
+    from toricperm._io.spreadsheets import require_spreadsheet
 
     if output is not None:
         require_spreadsheet(output.suffix)
@@ -75,7 +75,7 @@ def check_output(output: Path | None, *inputs: Path | None) -> None:
 def ballots_from_arguments(
     file: Path, read_as: str | None, partial: str | None, items: str | None, drop: str | None, complete_only: bool
 ) -> Ballots:
-    from toricperm.data.ranking_files import read_rankings
+    from toricperm.data.readers.rankings import read_rankings
 
     return read_rankings(
         file,
@@ -90,7 +90,7 @@ def ballots_from_arguments(
 def poset_from_arguments(poset: Path | None, ballots: Ballots) -> Poset | None:
     if poset is None:
         return None
-    from toricperm.data.poset_files import read_poset
+    from toricperm.data.readers.posets import read_poset
 
     return read_poset(poset, ballots.items)
 
@@ -116,7 +116,7 @@ def fit_from_arguments(
             raise InputError("--matrix and --counts take the place of FILE, --model and the options for rankings")
         if not (matrix and counts):
             raise InputError("--matrix and --counts go together")
-        from toricperm.algebra.matrix_files import read_matrix_and_counts
+        from toricperm.data.readers.matrices import read_matrix_and_counts
         from toricperm.inference.fitting import fit
 
         return fit(*read_matrix_and_counts(matrix, counts), method=method, timeout=timeout)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
-    from toricperm.models.path_model import PathModel
+    from toricperm.models.rankings.path_model import PathModel
 
 MODEL_HELP = "L, S, bi-L, bi-S, birkhoff or inversion"
 
@@ -33,11 +33,11 @@ def time_left(timeout: float | None, started: float) -> float | None:
 
 
 def named_model(name: str, n: int, poset: Path | None) -> PathModel:
-    from toricperm.models.catalogue import model
+    from toricperm.models.rankings.registry import model
 
     free = model(name, n)
     if poset is None:
         return free
-    from toricperm.data.poset_files import read_poset
+    from toricperm.data.readers.posets import read_poset
 
     return model(name, n, poset=read_poset(poset))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from toricperm.combinatorics.ideal_walks import Cycle, IdealWalks, Path, added_item
+from toricperm.combinatorics.posets.ideal_walks import Cycle, IdealWalks, Path, added_item
 
 _SHORT_SPAN = 6
 

@@ -7,7 +7,7 @@ from itertools import combinations, permutations
 from math import factorial
 from typing import TYPE_CHECKING, Any
 
-from toricperm.checks import whole_number
+from toricperm._core.checks import whole_number
 from toricperm.combinatorics.permutations import Ordering
 from toricperm.combinatorics.products import as_ordering
 from toricperm_backends.budget import require_memory

@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from toricperm.combinatorics.distinct_rows import distinct_rows
+from toricperm._io.archive import storable
 from toricperm.combinatorics.permutations import Ordering
 from toricperm.errors import InputError
+from toricperm_backends.linalg.row_order import distinct_rows
 from toricperm_backends.sparse_rows import Array
 
 
@@ -25,6 +26,7 @@ def numbers_in(text: str) -> list[int]:
     return list(map(int, words))
 
 
+@storable("partition")
 @dataclass(frozen=True, init=False)
 class Partition:
     """Blocks that hold each of 1..n once: `Partition([[1, 2], [3]])` or `Partition("12|3")`."""
@@ -95,6 +97,7 @@ def all_partitions(n: int) -> Iterator[Partition]:
             yield Partition([(*joined, n), *(block for block in smaller.blocks if block != joined)])
 
 
+@storable("product partition")
 @dataclass(frozen=True, init=False)
 class ProductPartition:
     """A partition of the places, times a partition of the items."""

@@ -13,7 +13,8 @@ from typing import Any
 
 import numpy as np
 
-from toricperm.checks import as_list
+from toricperm._core.checks import as_list
+from toricperm._io.archive import storable
 from toricperm.errors import InputError
 from toricperm_backends.budget import require_memory
 from toricperm_backends.sparse_rows import Array
@@ -31,6 +32,7 @@ def _spelled(values: Sequence[Any]) -> str:
     return ("" if all(len(word) == 1 for word in words) else ",").join(words)
 
 
+@storable("ordering")
 @dataclass(frozen=True, init=False)
 class Ordering:
     """Items from first to last: `Ordering([2, 3, 1])` puts item 2 first. Items may be names."""
@@ -67,6 +69,7 @@ class Ordering:
         return f"Ordering({list(self.items)})"
 
 
+@storable("ranking")
 @dataclass(frozen=True, init=False)
 class Ranking:
     """The place of each item: `Ranking([2, 3, 1])` puts item 1 second and item 3 first."""

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from toricperm.checks import as_list
-from toricperm.combinatorics.distinct_rows import distinct_rows
-from toricperm.display import ROWS_SHOWN, Summarised, Summary
+from toricperm._core.checks import as_list
+from toricperm._core.display import ROWS_SHOWN, Summarised, Summary
+from toricperm._core.wording import counted, listing, shortened
+from toricperm._io.archive import storable
+from toricperm.data.provenance import Provenance
 from toricperm.errors import InputError
-from toricperm.wording import counted, listing, shortened
+from toricperm_backends.linalg.row_order import distinct_rows
 from toricperm_backends.sparse_rows import Array
 
 if TYPE_CHECKING:
@@ -23,6 +25,7 @@ Partial = Literal["top-k", "subset"]
 BLANK = -1
 
 
+@storable("ballots")
 @dataclass(frozen=True, eq=False, repr=False)
 class Ballots(Summarised):
     """Distinct ballots with positive counts. Make them with `read_rankings` or `Ballots.tally`.
@@ -37,6 +40,7 @@ class Ballots(Summarised):
     counts: Array
     tied: Array
     partial: Partial = "top-k"
+    provenance: Provenance = field(default_factory=Provenance)
 
     @classmethod
     def tally(
@@ -135,7 +139,9 @@ class Ballots(Summarised):
         dropped = set(self.positions([items] if isinstance(items, str) else items))
         if self.n - len(dropped) < 2:
             raise InputError("fewer than two items would be left")
-        return self._keeping([position for position in range(self.n) if position not in dropped])
+        rest = self._keeping([position for position in range(self.n) if position not in dropped])
+        names = (*self.provenance.dropped, *(self.items[position] for position in sorted(dropped)))
+        return replace(rest, provenance=replace(rest.provenance, dropped=names))
 
     def where(self, keep: Array) -> Ballots:
         """Return the distinct ballots that the mask `keep` marks, such as `~ballots.tied.any(axis=1)`."""
@@ -151,7 +157,8 @@ class Ballots(Summarised):
         renamed = new_position[self.orderings]
         orderings, tied = closed_up(renamed, np.cumsum(~self.tied, axis=1))
         items = [self.items[position] for position in kept]
-        return self.tally(items, orderings, self.counts, tied=tied, partial=self.partial)
+        kept_ballots = self.tally(items, orderings, self.counts, tied=tied, partial=self.partial)
+        return replace(kept_ballots, provenance=self.provenance)
 
     def describe(self, row: int) -> str:
         """Return one distinct ballot as text, such as `A > B = C`."""

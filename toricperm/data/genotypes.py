@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from toricperm.cell_values import MAX_COUNT
-from toricperm.combinatorics.distinct_rows import distinct_rows
-from toricperm.display import ROWS_SHOWN, Summarised, Summary
+from toricperm._core.display import ROWS_SHOWN, Summarised, Summary
+from toricperm._io.archive import storable
+from toricperm._io.cells import MAX_COUNT
 from toricperm.errors import InputError
+from toricperm_backends.linalg.row_order import distinct_rows
 from toricperm_backends.sparse_rows import Array
 
 if TYPE_CHECKING:
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 UNOBSERVED = -1
 
 
+@storable("genotypes")
 @dataclass(frozen=True, repr=False, eq=False)
 class Genotypes(Summarised):
     """Distinct rows of 1 (present), 0 (absent) and `UNOBSERVED`, with how often each was seen.

@@ -9,11 +9,17 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from toricperm.algebra.limits import limited
-from toricperm.algebra.progress import Progress
-from toricperm.data.ranking_files import read_rankings
-from toricperm.display import Summarised, Summary
+from toricperm._core.display import Summarised, Summary
+from toricperm._core.limits import limited
+from toricperm._core.progress import Progress
+from toricperm._core.types import FilePath
+from toricperm._core.wording import format_count, listing
+from toricperm._io.output import write_atomically
+from toricperm._io.spreadsheets import Table, spreadsheet_bytes
+from toricperm.data.readers.rankings import read_rankings
 from toricperm.errors import CouldNotFinish, InputError, Stopped, TooLarge
+from toricperm.estimation.plackett_luce.existence import NoEstimate
+from toricperm.estimation.watch import watched
 from toricperm.inference import fit_report
 from toricperm.inference.fit_cost import nominal_seconds, require_fit_memory
 from toricperm.inference.fit_report import figure, p_text
@@ -21,18 +27,12 @@ from toricperm.inference.fit_result import Fit
 from toricperm.inference.fitting import FITTED_MODELS, fit, fitted_name, named_model
 from toricperm.inference.goodness import chi_squared_tail
 from toricperm.inference.order_search import ORDERED_MODELS
-from toricperm.inference.plackett_luce.existence import NoEstimate
-from toricperm.inference.watch import watched
-from toricperm.models.catalogue import MODEL_NAMES
-from toricperm.output_files import write_atomically
-from toricperm.spreadsheets import Table, spreadsheet_bytes
-from toricperm.text_files import FilePath
-from toricperm.wording import format_count, listing
+from toricperm.models.rankings.registry import MODEL_NAMES
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-    from toricperm.combinatorics.poset import Poset
+    from toricperm.combinatorics.posets.poset import Poset
     from toricperm.data.ballots import Ballots
 
 SEARCHED_ITEMS = 10

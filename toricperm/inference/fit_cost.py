@@ -1,9 +1,9 @@
 """What a fit of one of the six models will cost, from sizes alone and before anything is built."""
 
-from toricperm.combinatorics.ideal_lattice import MAX_ITEMS, count_ideals
+from toricperm.combinatorics.posets.ideal_lattice import MAX_ITEMS, count_ideals
 from toricperm.data.ballots import Ballots
-from toricperm.models.path_model import PathModel
-from toricperm.models.path_statistics import DEFINITIONS
+from toricperm.models.rankings.path_model import PathModel
+from toricperm.models.rankings.path_statistics import DEFINITIONS
 from toricperm_backends.budget import require_memory
 
 _BYTES_AN_EDGE = 160

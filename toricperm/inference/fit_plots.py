@@ -10,14 +10,14 @@ import numpy as np
 from matplotlib import pyplot
 from matplotlib.figure import Figure
 
-from toricperm.combinatorics.ideal_lattice import members
+from toricperm._core.display import plain_text
+from toricperm._core.figures import titled_figure
+from toricperm._core.wording import shortened
+from toricperm.combinatorics.posets.ideal_lattice import members
 from toricperm.data.ballots import BLANK, Ballots
-from toricperm.display import plain_text
 from toricperm.errors import InputError
-from toricperm.inference.figures import titled_figure
+from toricperm.estimation.toric.distribution import PathDistribution
 from toricperm.inference.fit_report import residual_counts
-from toricperm.inference.paths.distribution import PathDistribution
-from toricperm.wording import shortened
 from toricperm_backends.sparse_rows import Array
 
 if TYPE_CHECKING:

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from toricperm._core.display import ROWS_SHOWN, Summary
+from toricperm._core.wording import format_count, listing
+from toricperm._io.spreadsheets import Table
 from toricperm.combinatorics.permutations import all_orderings, lexicographic_index
 from toricperm.data.ballots import Ballots, spelled
-from toricperm.display import ROWS_SHOWN, Summary
 from toricperm.inference.order_search import ORDERED_MODELS
 from toricperm.models.ranking_model import RankingModel
-from toricperm.spreadsheets import Table
-from toricperm.wording import format_count, listing
 from toricperm_backends.sparse_rows import Array
 
 if TYPE_CHECKING:

@@ -11,20 +11,20 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from toricperm.checks import whole_number
+from toricperm._core.checks import whole_number
+from toricperm._core.display import Summarised, Summary
+from toricperm._core.types import FilePath
+from toricperm._io.output import write_atomically
+from toricperm._io.spreadsheets import spreadsheet_bytes
 from toricperm.combinatorics.permutations import Ordering, Ranking, all_orderings
 from toricperm.data.ballots import BLANK, Ballots
-from toricperm.display import Summarised, Summary
 from toricperm.errors import InputError
+from toricperm.estimation.estimate import Distribution, Estimate, Parameters
+from toricperm.estimation.watch import one_blas_thread
 from toricperm.inference import fit_report
-from toricperm.inference.estimate import Distribution, Estimate, Parameters
 from toricperm.inference.goodness import Cells, chi_squared_tail
-from toricperm.inference.watch import one_blas_thread
+from toricperm.models.base import ToricModel
 from toricperm.models.ranking_model import RankingModel
-from toricperm.models.toric_model import ToricModel
-from toricperm.output_files import write_atomically
-from toricperm.spreadsheets import spreadsheet_bytes
-from toricperm.text_files import FilePath
 from toricperm_backends.budget import require_memory
 from toricperm_backends.sparse_rows import Array
 

@@ -11,33 +11,33 @@ from typing import Any
 
 import numpy as np
 
-from toricperm.algebra.arguments import in_outcome_order
-from toricperm.algebra.integer_matrices import integer_array
-from toricperm.algebra.limits import limited
-from toricperm.algebra.progress import Progress
-from toricperm.cell_values import MAX_COUNT
-from toricperm.checks import whole_number
-from toricperm.combinatorics.ideal_lattice import members
-from toricperm.combinatorics.poset import Poset
+from toricperm._core.checks import whole_number
+from toricperm._core.limits import limited
+from toricperm._core.progress import Progress
+from toricperm._core.wording import format_count, shortened
+from toricperm._io.cells import MAX_COUNT
+from toricperm.combinatorics.posets.ideal_lattice import members
+from toricperm.combinatorics.posets.poset import Poset
 from toricperm.data.ballots import Ballots
-from toricperm.data.ranking_files import read_rankings
+from toricperm.data.labels import in_outcome_order
+from toricperm.data.matrices import integer_array
+from toricperm.data.readers.rankings import read_rankings
 from toricperm.errors import InputError
+from toricperm.estimation.mallows import estimate_mallows, item_levels
+from toricperm.estimation.plackett_luce.estimation import estimate_plackett_luce
+from toricperm.estimation.toric.estimation import STARTS, estimate_paths
+from toricperm.estimation.toric.family import family_of
+from toricperm.estimation.toric.observations import Observations
+from toricperm.estimation.watch import one_blas_thread, watched
 from toricperm.inference import order_search
 from toricperm.inference.fit_cost import require_fit_memory
 from toricperm.inference.fit_result import Fit
-from toricperm.inference.mallows import estimate_mallows, item_levels
-from toricperm.inference.paths.estimation import STARTS, estimate_paths
-from toricperm.inference.paths.family import family_of
-from toricperm.inference.paths.observations import Observations
-from toricperm.inference.plackett_luce.estimation import estimate_plackett_luce
-from toricperm.inference.watch import one_blas_thread, watched
-from toricperm.models.catalogue import MODEL_NAMES, standard_name
+from toricperm.models.base import ToricModel
 from toricperm.models.matrix_model import matrix_model
-from toricperm.models.path_model import PathModel
 from toricperm.models.ranking_model import RankingModel
-from toricperm.models.table_model import TableModel
-from toricperm.models.toric_model import ToricModel
-from toricperm.wording import format_count, shortened
+from toricperm.models.rankings.path_model import PathModel
+from toricperm.models.rankings.registry import MODEL_NAMES, standard_name
+from toricperm.models.tables import TableModel
 from toricperm_backends.sparse_rows import Array
 
 _OTHER_MODELS = {"plackett-luce": estimate_plackett_luce, "mallows": estimate_mallows}

@@ -8,9 +8,9 @@ from functools import cached_property
 
 import numpy as np
 
-from toricperm.combinatorics.distinct_rows import distinct_rows
 from toricperm.data.ballots import Ballots
-from toricperm.inference.estimate import Distribution
+from toricperm.estimation.estimate import Distribution
+from toricperm_backends.linalg.row_order import distinct_rows
 from toricperm_backends.sparse_rows import Array
 
 

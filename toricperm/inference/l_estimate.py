@@ -11,17 +11,17 @@ from itertools import combinations_with_replacement, product
 from math import comb, factorial, prod
 from typing import Any
 
-from toricperm.algebra.integer_matrices import integer_array
-from toricperm.algebra.limits import limited
+from toricperm._core.checks import whole_number
+from toricperm._core.display import Summarised, Summary
+from toricperm._core.limits import limited
+from toricperm._core.wording import format_count
 from toricperm.algebra.probabilities import Probability
-from toricperm.checks import whole_number
 from toricperm.combinatorics.permutations import Ordering
 from toricperm.combinatorics.products import as_ordering
-from toricperm.display import Summarised, Summary
+from toricperm.data.matrices import integer_array
 from toricperm.errors import InputError
 from toricperm.models.decomposability import Edge, edge_totals, l_decomposition, set_totals
 from toricperm.models.distribution import Distribution
-from toricperm.wording import format_count
 from toricperm_backends.budget import require_memory
 
 Flow = frozenset[tuple[Edge, int]]

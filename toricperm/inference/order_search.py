@@ -8,15 +8,15 @@ import numpy as np
 
 from toricperm.combinatorics.permutations import all_orderings
 from toricperm.data.ballots import Ballots
-from toricperm.inference.mallows import item_levels
-from toricperm.inference.newton import maximise
-from toricperm.inference.paths.facial import without_unseen_statistics
-from toricperm.inference.paths.family import family_of
-from toricperm.inference.paths.graph import Graph
-from toricperm.inference.paths.likelihood import Likelihood
-from toricperm.inference.paths.observations import Observations
-from toricperm.inference.watch import check_limits, one_blas_thread, watched
-from toricperm.models.path_model import PathModel
+from toricperm.estimation.mallows import item_levels
+from toricperm.estimation.newton import maximise
+from toricperm.estimation.toric.facial import without_unseen_statistics
+from toricperm.estimation.toric.family import family_of
+from toricperm.estimation.toric.graph import Graph
+from toricperm.estimation.toric.likelihood import Likelihood
+from toricperm.estimation.toric.observations import Observations
+from toricperm.estimation.watch import check_limits, one_blas_thread, watched
+from toricperm.models.rankings.path_model import PathModel
 from toricperm_backends.budget import Budget, available_cores
 from toricperm_backends.jobs import jobs_within
 

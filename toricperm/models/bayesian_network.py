@@ -8,16 +8,16 @@ from itertools import product
 from math import prod
 from typing import TYPE_CHECKING, Any
 
-from toricperm.checks import as_list
-from toricperm.combinatorics.poset import Poset, Relation
-from toricperm.display import ROWS_SHOWN, Summarised, Summary
+from toricperm._core.checks import as_list
+from toricperm._core.display import ROWS_SHOWN, Summarised, Summary
+from toricperm.combinatorics.posets.poset import Poset, Relation
 from toricperm.errors import InputError
 from toricperm_backends.budget import require_memory
 
 if TYPE_CHECKING:
     import networkx as nx
 
-    from toricperm.algebra.polynomial_ideal import PolynomialIdeal
+    from toricperm.algebra.ideals.polynomial_ideal import PolynomialIdeal
 
 
 @dataclass(frozen=True, repr=False)
@@ -62,7 +62,7 @@ class BayesianNetwork(Summarised):
 
     def ideal(self, backend: str = "auto", **options: Any) -> PolynomialIdeal:
         """Return all polynomials that vanish on the model. The options are those of `implicitize`."""
-        from toricperm.algebra.implicitization import implicitize
+        from toricperm.algebra.ideals.implicitization import implicitize
 
         return implicitize(self.parametrisation(), backend, **options)
 

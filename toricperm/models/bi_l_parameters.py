@@ -12,15 +12,15 @@ from typing import Any
 
 import numpy as np
 
+from toricperm._core.display import ROWS_SHOWN, Summarised, Summary
+from toricperm._core.wording import format_count
 from toricperm.algebra.arguments import with_ones
 from toricperm.algebra.membership import locate
 from toricperm.algebra.probabilities import logarithm
 from toricperm.combinatorics.permutations import inverses
-from toricperm.display import ROWS_SHOWN, Summarised, Summary
 from toricperm.errors import InputError
 from toricperm.models.listed_model import ListedModel
-from toricperm.models.path_model import PathModel
-from toricperm.wording import format_count
+from toricperm.models.rankings.path_model import PathModel
 from toricperm_backends.budget import require_memory
 from toricperm_backends.sparse_rows import Array, SparseRows
 

@@ -11,19 +11,19 @@ from typing import Any
 
 import numpy as np
 
+from toricperm._core.display import Summarised, Summary
+from toricperm._core.limits import limited
 from toricperm.algebra.arguments import with_ones
-from toricperm.algebra.limits import limited
-from toricperm.algebra.row_space import RowSpace, primitive
 from toricperm.combinatorics.partitions import Partition, ProductPartition, all_partitions
 from toricperm.combinatorics.permutations import all_orderings
-from toricperm.display import Summarised, Summary
 from toricperm.errors import InputError
+from toricperm.models.base import ToricModel
 from toricperm.models.hierarchical import HierarchicalModel, known_generators, maximal
 from toricperm.models.listed_model import ListedModel
 from toricperm.models.matrix_model import matrix_model
 from toricperm.models.ranking_model import RankingModel
-from toricperm.models.toric_model import ToricModel
 from toricperm_backends.budget import Budget
+from toricperm_backends.linalg.row_space import RowSpace, primitive
 from toricperm_backends.sparse_rows import Array, SparseRows
 
 

@@ -14,15 +14,15 @@ from typing import Any
 
 import numpy as np
 
-from toricperm.algebra.binomial import Binomial
+from toricperm._core.display import Summarised, Summary
+from toricperm.algebra.bases.binomial import Binomial
 from toricperm.algebra.membership import evidence, locate
 from toricperm.algebra.probabilities import TOLERANCE, Probability, product_is_one
-from toricperm.combinatorics.ideal_lattice import members
 from toricperm.combinatorics.permutations import Ordering, inverses, lexicographic_index, orderings_at
-from toricperm.display import Summarised, Summary
+from toricperm.combinatorics.posets.ideal_lattice import members
 from toricperm.errors import InputError
 from toricperm.models.distribution import Distribution
-from toricperm.models.path_model import PathModel
+from toricperm.models.rankings.path_model import PathModel
 
 Items = tuple[int, ...]
 Edge = tuple[frozenset[int], int]

@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
+from toricperm._core.display import ROWS_SHOWN, Summarised, Summary
 from toricperm.algebra.probabilities import Probability, is_exact, normalised
 from toricperm.combinatorics.permutations import Ordering, inverses, lexicographic_index, orderings_at
 from toricperm.combinatorics.products import as_ordering, multiplied
-from toricperm.display import ROWS_SHOWN, Summarised, Summary
 from toricperm.errors import InputError
 from toricperm_backends.budget import require_memory
 from toricperm_backends.sparse_rows import Array

@@ -10,20 +10,20 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from toricperm.checks import as_list
-from toricperm.combinatorics.lazy_sequence import LazySequence
+from toricperm._core.checks import as_list
+from toricperm._core.display import ROWS_SHOWN, Summary
+from toricperm._core.lazy_sequence import LazySequence
+from toricperm._core.wording import format_count
 from toricperm.combinatorics.partitions import Partition, ProductPartition
-from toricperm.display import ROWS_SHOWN, Summary
 from toricperm.errors import InputError
-from toricperm.models.path_model import PathModel
+from toricperm.models.base import ToricModel
 from toricperm.models.ranking_model import RankingModel, predecessors_under
-from toricperm.models.toric_model import ToricModel
-from toricperm.wording import format_count
+from toricperm.models.rankings.path_model import PathModel
 from toricperm_backends.budget import require_memory
 from toricperm_backends.sparse_rows import SparseRows, offsets
 
 if TYPE_CHECKING:
-    from toricperm.combinatorics.poset import Poset
+    from toricperm.combinatorics.posets.poset import Poset
 
 
 @dataclass(frozen=True, repr=False)

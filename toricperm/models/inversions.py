@@ -9,20 +9,20 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from toricperm.algebra.row_space import RowSpace
-from toricperm.checks import as_list, whole_number
+from toricperm._core.checks import as_list, whole_number
+from toricperm._core.display import Summarised, Summary
+from toricperm._core.wording import format_count
 from toricperm.combinatorics.inversions import inversion_count, inversions_up_to, is_inversion
 from toricperm.combinatorics.partitions import numbers_in
 from toricperm.combinatorics.permutations import Ordering, inverses
-from toricperm.display import Summarised, Summary
 from toricperm.errors import InputError
 from toricperm.models.ranking_model import RankingModel, predecessors_under
-from toricperm.wording import format_count
 from toricperm_backends.budget import require_memory
+from toricperm_backends.linalg.row_space import RowSpace
 from toricperm_backends.sparse_rows import SparseRows, offsets
 
 if TYPE_CHECKING:
-    from toricperm.combinatorics.poset import Poset
+    from toricperm.combinatorics.posets.poset import Poset
 
 
 @dataclass(frozen=True, repr=False)

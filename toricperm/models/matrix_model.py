@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from toricperm.algebra.integer_matrices import as_rows
-from toricperm.checks import as_list
+from toricperm._core.checks import as_list
+from toricperm.data.matrices import as_rows
 from toricperm.errors import InputError
-from toricperm.models.toric_model import ToricModel
+from toricperm.models.base import ToricModel
 from toricperm_backends.sparse_rows import SparseRows
 
 

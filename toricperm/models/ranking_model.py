@@ -10,15 +10,15 @@ from typing import Any
 
 import numpy as np
 
-from toricperm.checks import whole_number
-from toricperm.combinatorics.ideal_lattice import IdealLattice, closed_predecessors
-from toricperm.combinatorics.lazy_sequence import LazySequence
+from toricperm._core.checks import whole_number
+from toricperm._core.display import Summary
+from toricperm._core.lazy_sequence import LazySequence
+from toricperm._core.wording import format_count
 from toricperm.combinatorics.permutations import Ordering, all_orderings, lexicographic_index, orderings_at
-from toricperm.combinatorics.poset import Poset
-from toricperm.display import Summary
+from toricperm.combinatorics.posets.ideal_lattice import IdealLattice, closed_predecessors
+from toricperm.combinatorics.posets.poset import Poset
 from toricperm.errors import InputError, TooLarge
-from toricperm.models.toric_model import ToricModel
-from toricperm.wording import format_count
+from toricperm.models.base import ToricModel
 from toricperm_backends.sparse_rows import Array
 
 MAX_ITEMS = 1000

@@ -7,17 +7,17 @@ from typing import Any, Literal
 
 import numpy as np
 
-from toricperm.algebra.limits import limited
-from toricperm.algebra.row_space import RowSpace, exact_product, wrapped
+from toricperm._core.display import Summarised, Summary
+from toricperm._core.limits import limited
 from toricperm.combinatorics.partitions import Partition, ProductPartition
 from toricperm.combinatorics.permutations import Ordering, all_orderings, inverses, lexicographic_index
 from toricperm.combinatorics.products import as_ordering, generated_group, multiplied
-from toricperm.display import Summarised, Summary
 from toricperm.errors import InputError
 from toricperm.models.containment import log_space
 from toricperm.models.hierarchical import HierarchicalModel, known_generators
 from toricperm.models.listed_model import ListedModel
 from toricperm.models.ranking_model import RankingModel
+from toricperm_backends.linalg.row_space import RowSpace, exact_product, wrapped
 from toricperm_backends.sparse_rows import Array
 
 Side = Literal["left", "right"]

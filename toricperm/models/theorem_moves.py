@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from toricperm.algebra.binomial import Binomial
+from toricperm.algebra.bases.binomial import Binomial
 from toricperm.combinatorics.exchanges import Exchange, random_rotation, random_swap, rotations, swaps
-from toricperm.combinatorics.ideal_walks import IdealWalks
+from toricperm.combinatorics.posets.ideal_walks import IdealWalks
 from toricperm.errors import InputError
-from toricperm.models.closed_form import THEOREMS
-from toricperm.models.path_model import PathModel
+from toricperm.models.closed_forms.basis import THEOREMS
+from toricperm.models.rankings.path_model import PathModel
 
 _ITEMS_A_BATCH = 2000
 _TRIES = 2000

@@ -3,18 +3,18 @@
 import numpy as np
 
 from toricperm.algebra.membership import locate
-from toricperm.algebra.row_space import RowSpace, exact_product
 from toricperm.combinatorics.partitions import Partition
-from toricperm.models.bi_l_gaps import decomposable_outside_closure, limit_outside_model
 from toricperm.models.bi_l_parameters import orthogonal_parametrisation, zero_one_parametrisation
-from toricperm.models.catalogue import model
 from toricperm.models.containment import crossed_generators, log_space
 from toricperm.models.decomposability import bi_l_decomposition
 from toricperm.models.distribution import Distribution
 from toricperm.models.hierarchical import hierarchical_model
 from toricperm.models.ranking_model import RankingModel
+from toricperm.models.rankings.registry import model
 from toricperm.models.relabelling import inverse
+from toricperm.theorems.bi_l_gaps import decomposable_outside_closure, limit_outside_model
 from toricperm.theorems.finding import THESIS_SIZES, Finding, Statement
+from toricperm_backends.linalg.row_space import RowSpace, exact_product
 
 _RANDOM_PAIRS = 8
 

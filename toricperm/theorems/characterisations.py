@@ -7,10 +7,10 @@ import numpy as np
 
 from toricperm.combinatorics.permutations import Ordering, all_orderings
 from toricperm.combinatorics.products import generated_group
-from toricperm.models.catalogue import model
 from toricperm.models.containment import log_space
 from toricperm.models.decomposability import choice_weights, l_decomposition, s_decomposition
 from toricperm.models.distribution import Distribution
+from toricperm.models.rankings.registry import model
 from toricperm.models.relabelling import invariance_group, invariant_space
 from toricperm.theorems.finding import THESIS_SIZES, Finding, Statement
 from toricperm.theorems.instances import LIMITS, nudged, random_member

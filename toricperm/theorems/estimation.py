@@ -7,9 +7,9 @@ import numpy as np
 
 from toricperm.combinatorics.permutations import Ordering
 from toricperm.inference.l_estimate import estimate_l, hyper_markov_violation, sampling_law, sampling_probabilities
-from toricperm.models.catalogue import model
 from toricperm.models.decomposability import edge_totals, l_decomposition
 from toricperm.models.distribution import Distribution
+from toricperm.models.rankings.registry import model
 from toricperm.theorems.finding import THESIS_SIZES, Finding, Statement
 
 _SAMPLE_SIZE = 3

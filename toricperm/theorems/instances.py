@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from toricperm.algebra.computation import markov_basis
-from toricperm.algebra.markov_basis import MarkovBasis
+from toricperm.algebra.bases.computation import markov_basis
+from toricperm.algebra.bases.markov_basis import MarkovBasis
 from toricperm.algebra.probabilities import normalised
-from toricperm.models.catalogue import model
+from toricperm.models.rankings.registry import model
 from toricperm_backends.sparse_rows import SparseRows
 
 SECONDS_A_STEP = 200

@@ -3,20 +3,19 @@
 import numpy as np
 
 from toricperm.algebra.arguments import move_rows
+from toricperm.algebra.bases.minimal_bases import minimal_bases
+from toricperm.algebra.bases.verification import verify_against
 from toricperm.algebra.closedness import closedness
 from toricperm.algebra.membership import locate
-from toricperm.algebra.minimal_bases import minimal_bases
-from toricperm.algebra.row_numbering import positions_in
-from toricperm.algebra.verification import verify_against
 from toricperm.combinatorics.permutations import inverses, lexicographic_index
 from toricperm.errors import TooLarge
-from toricperm.models.catalogue import model
 from toricperm.models.decomposability import l_decomposition
+from toricperm.models.rankings.registry import model
 from toricperm.models.theorem_moves import theorem_moves
 from toricperm.theorems.finding import THESIS_SIZES, Finding, Statement
 from toricperm.theorems.instances import LIMITS, by_degree, engine_basis, nudged, random_member
-from toricperm_backends.lattice import in_kernel
-from toricperm_backends.row_order import tidy
+from toricperm_backends.linalg.lattice import in_kernel
+from toricperm_backends.linalg.row_order import positions_in, tidy
 from toricperm_backends.sparse_rows import SparseRows
 
 # The degree to which the engine is run on S; None is the whole basis.

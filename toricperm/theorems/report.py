@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
 
-from toricperm.display import Summarised, Summary
+from toricperm._core.display import Summarised, Summary
 from toricperm.errors import CouldNotFinish, InputError, TooLarge
 from toricperm.theorems import (
     bi_decomposability,

@@ -6,14 +6,14 @@ from typing import Any
 
 import sympy
 
-from toricperm.algebra.binomial import Binomial
-from toricperm.algebra.implicitization import implicitize
-from toricperm.algebra.polynomial_ideal import PolynomialIdeal
-from toricperm.combinatorics.distributivity import meet_irreducibles
-from toricperm.combinatorics.poset import Poset
-from toricperm.combinatorics.poset_catalogue import all_posets
+from toricperm.algebra.bases.binomial import Binomial
+from toricperm.algebra.ideals.implicitization import implicitize
+from toricperm.algebra.ideals.polynomial_ideal import PolynomialIdeal
+from toricperm.combinatorics.posets.catalogue import all_posets
+from toricperm.combinatorics.posets.distributivity import meet_irreducibles
+from toricperm.combinatorics.posets.poset import Poset
 from toricperm.models.bayesian_network import bayesian_network
-from toricperm.models.conjunctive_network import ConjunctiveNetwork
+from toricperm.models.conjunctive.network import ConjunctiveNetwork
 from toricperm.theorems.finding import Finding, Statement
 
 

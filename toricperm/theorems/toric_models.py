@@ -6,19 +6,19 @@ import networkx
 import numpy as np
 
 from toricperm.algebra.arguments import with_ones
+from toricperm.algebra.bases.congruence import first_unjoined
+from toricperm.algebra.bases.markov_basis import MarkovBasis
 from toricperm.algebra.closedness import closedness, maximal_representation
-from toricperm.algebra.congruence import first_unjoined
-from toricperm.algebra.fibres import Fibre, fibre
-from toricperm.algebra.markov_basis import MarkovBasis
+from toricperm.algebra.fibres.fibre import Fibre, fibre
 from toricperm.algebra.membership import Membership, is_feasible, locate
-from toricperm.algebra.row_space import RowSpace
-from toricperm.models.catalogue import MODEL_NAMES, model
+from toricperm.models.base import ToricModel
 from toricperm.models.containment import log_space
 from toricperm.models.inversions import inversion_model
-from toricperm.models.toric_model import ToricModel
+from toricperm.models.rankings.registry import MODEL_NAMES, model
 from toricperm.theorems.finding import THESIS_SIZES, Finding, Statement
 from toricperm.theorems.instances import LIMITS, SECONDS_A_STEP, engine_basis, monomials, nudged, random_member
 from toricperm_backends.budget import Budget
+from toricperm_backends.linalg.row_space import RowSpace
 from toricperm_backends.sparse_rows import Array, SparseRows
 
 

@@ -18,12 +18,12 @@ class NativeBackend(Backend):
         return self.resume(matrix, SparseRows.empty(matrix.width), budget)
 
     def resume(self, matrix: SparseRows, start: SparseRows, budget: Budget) -> Generators:
-        from toricperm_backends.native.routes import markov
+        from toricperm_backends.native.routes.choice import markov
 
         return markov(matrix, start, budget)
 
     def markov_up_to(self, matrix: SparseRows, max_degree: int, budget: Budget) -> Generators:
-        from toricperm_backends.native.routes import markov_up_to
+        from toricperm_backends.native.routes.choice import markov_up_to
 
         return markov_up_to(matrix, max_degree, budget)
 

@@ -3,9 +3,9 @@
 import numpy as np
 
 from toricperm_backends.budget import Budget
-from toricperm_backends.lattice import column_sums, positive_grading
-from toricperm_backends.native.completion import Completion
-from toricperm_backends.native.reduction import normal_forms
+from toricperm_backends.linalg.lattice import column_sums, positive_grading
+from toricperm_backends.native.buchberger.completion import Completion
+from toricperm_backends.native.buchberger.reduction import normal_forms
 from toricperm_backends.sparse_rows import SparseRows, exact_array
 
 

@@ -4,8 +4,8 @@ import sympy
 from scipy.optimize import linprog
 from sympy.matrices.normalforms import invariant_factors
 
-from toricperm_backends.flag import find_flag
-from toricperm_backends.lattice import in_kernel, kernel_basis, positive_grading, rank
+from toricperm_backends.linalg.flag import find_flag
+from toricperm_backends.linalg.lattice import in_kernel, kernel_basis, positive_grading, rank
 from toricperm_backends.sparse_rows import SparseRows
 
 

@@ -7,8 +7,8 @@ import pytest
 import toricperm as tp
 from tests import oracle
 from toricperm_backends.budget import Budget
-from toricperm_backends.native.classes import move_classes
-from toricperm_backends.native.symmetry import column_symmetries
+from toricperm_backends.native.symmetry.classes import move_classes
+from toricperm_backends.native.symmetry.search import column_symmetries
 from toricperm_backends.sparse_rows import SparseRows
 
 

@@ -9,13 +9,13 @@ from scipy.special import gammaln
 import toricperm as tp
 from tests import oracle
 from tests.inference.exact.brute_force import agreement, counts_of, null_law, ranking_case
-from toricperm.inference.exact import short_moves
-from toricperm.inference.exact.ballot_chain import BallotChain, Round
-from toricperm.inference.exact.count_chain import CountChain
-from toricperm.inference.exact.independent import IndependentDraws
 from toricperm.inference.exact.listing import Listing, Setting, list_cells
-from toricperm.inference.exact.stirred_chain import StirredChain
-from toricperm_backends.row_order import tidy
+from toricperm.inference.exact.samplers import short_moves
+from toricperm.inference.exact.samplers.ballot_chain import BallotChain, Round
+from toricperm.inference.exact.samplers.count_chain import CountChain
+from toricperm.inference.exact.samplers.independent import IndependentDraws
+from toricperm.inference.exact.samplers.mixture_chain import StirredChain
+from toricperm_backends.linalg.row_order import tidy
 from toricperm_backends.sparse_rows import SparseRows
 
 UNLIKELY = 1e-4

@@ -4,8 +4,8 @@ import pytest
 import toricperm as tp
 from tests import ballot_oracle as brute
 from tests import oracle
-from toricperm.inference import newton
-from toricperm.inference.paths import facial, likelihood, scaling, transport
+from toricperm.estimation import newton
+from toricperm.estimation.toric import facial, likelihood, scaling, transport
 
 RELATIONS = [(1, 3), (2, 3), (2, 5)]
 
@@ -63,7 +63,7 @@ def test_proportional_scaling_reaches_the_same_estimate(name, total):
 
 
 def test_the_partitions_of_scaling_are_those_of_the_model():
-    from toricperm.inference.paths.family import family_of
+    from toricperm.estimation.toric.family import family_of
 
     sizes = {name: len(scaling.partitions(family_of(tp.model(name, 4)))) for name in oracle.MODELS}
     assert (sizes["L"], sizes["S"], sizes["birkhoff"], sizes["bi-L"], sizes["bi-S"]) == (4, 3, 4, 16, 16)

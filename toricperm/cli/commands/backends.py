@@ -5,7 +5,7 @@ from toricperm.cli.options import Json
 
 def command(as_json: Json = False) -> None:
     """List the backends that are found, with their versions, and how to install the rest."""
-    from toricperm.display import Summary
+    from toricperm._core.display import Summary
     from toricperm_backends.selection import BACKEND_NAMES, backend_named
 
     found = [(backend, backend.version()) for backend in map(backend_named, BACKEND_NAMES)]

@@ -16,8 +16,8 @@ from toricperm.cli.options import MODEL_HELP, Backend, Json, Memory, PosetFile, 
 from toricperm.errors import InputError, Stopped
 
 if TYPE_CHECKING:
-    from toricperm.algebra.basis_classes import BasisClasses
-    from toricperm.algebra.markov_basis import MarkovBasis
+    from toricperm.algebra.bases.classes import BasisClasses
+    from toricperm.algebra.bases.markov_basis import MarkovBasis
 
 Source = Annotated[
     str, typer.Argument(metavar="MODEL|MATRIX_FILE", help=f"{MODEL_HELP}; or a matrix in 4ti2's format or CSV.")
@@ -46,14 +46,14 @@ def _matrix_or_model(source: str, n: int | None, poset: Path | None) -> Any:
     if n is not None:
         return named_model(source, n, poset)
     if not Path(source).exists():
-        from toricperm.models.catalogue import standard_name
+        from toricperm.models.rankings.registry import standard_name
 
         if standard_name(source):
             raise InputError(f"the model {source} needs a number of items, as in `toricperm basis {source} 4`")
         raise InputError(f"{source} is neither a file nor a model ({MODEL_HELP})")
     if poset is not None:
         raise InputError("--poset constrains a ranking model, not a matrix file")
-    from toricperm.algebra.matrix_files import read_sparse_matrix
+    from toricperm.data.readers.matrices import read_sparse_matrix
 
     return read_sparse_matrix(source)
 
@@ -90,8 +90,8 @@ def _record(basis: MarkovBasis, classes: BasisClasses | None, saved: Path | None
 
 
 def _report(basis: MarkovBasis, classes: BasisClasses | None, output: Path | None, as_json: bool) -> Path | None:
-    from toricperm.display import ROWS_SHOWN
-    from toricperm.output_files import is_stream
+    from toricperm._core.display import ROWS_SHOWN
+    from toricperm._io.output import is_stream
 
     result = basis if classes is None else classes
     saved = None if output is None else result.save(output)
@@ -119,8 +119,8 @@ def command(
     as_json: Json = False,
 ) -> None:
     """Compute a minimal Markov basis of a ranking model, or of the matrix in a file."""
-    from toricperm.algebra.computation import markov_basis
-    from toricperm.output_files import require_writable
+    from toricperm._io.output import require_writable
+    from toricperm.algebra.bases.computation import markov_basis
 
     started = time.monotonic()
     matrix = _matrix_or_model(source, n, poset)

@@ -45,10 +45,10 @@ def command(
     as_json: Json = False,
 ) -> None:
     """Learn the order of events, such as mutations, from genotypes."""
-    from toricperm.data.genotype_files import read_genotypes
-    from toricperm.data.poset_files import read_poset
+    from toricperm._io.output import require_writable
+    from toricperm.data.readers.genotypes import read_genotypes
+    from toricperm.data.readers.posets import read_poset
     from toricperm.inference.cbn.learning import learn_cbn
-    from toricperm.output_files import require_writable
 
     if plot is not None:
         if plot.suffix.lower() not in _PICTURES:
@@ -76,7 +76,7 @@ def command(
 def _save_picture(fit: CbnFit, path: Path) -> None:
     import matplotlib.pyplot as plt
 
-    from toricperm.output_files import write_atomically
+    from toricperm._io.output import write_atomically
 
     plt.switch_backend("agg")
     picture = io.BytesIO()

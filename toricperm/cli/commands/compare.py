@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from toricperm._core.display import plain_text
 from toricperm.cli import fit_arguments as given
 from toricperm.cli.options import Timeout
-from toricperm.display import plain_text
 from toricperm.errors import CouldNotFinish, Stopped
 
 if TYPE_CHECKING:

@@ -41,7 +41,7 @@ def _show(row: Row, *, with_claim: bool) -> None:
 
 def command(statement: Names = None, n: Sizes = None, as_json: Json = False) -> None:
     """Check the statements of Csiszár's thesis and Eriksson's slides by computation."""
-    from toricperm.algebra.progress import shown_progress
+    from toricperm._core.progress import shown_progress
     from toricperm.theorems.report import Report, cases, checked
 
     if (sizes := _split(n)) and not all(size.isdecimal() for size in sizes):

@@ -65,7 +65,7 @@ def command(
     as_json: given.Json = False,
 ) -> None:
     """Test the fit of a model exactly, at any sample size."""
-    from toricperm.algebra.matrix_files import read_sparse_matrix
+    from toricperm.data.readers.matrices import read_sparse_matrix
 
     started = time.monotonic()
     fitted = given.fit_from_arguments(

@@ -21,8 +21,8 @@ def command(
     as_json: Json = False,
 ) -> None:
     """Decide whether moves are a Markov basis; if not, show two vectors that they fail to connect."""
-    from toricperm.algebra.matrix_files import read_sparse_matrix
-    from toricperm.algebra.verification import verify
+    from toricperm.algebra.bases.verification import verify
+    from toricperm.data.readers.matrices import read_sparse_matrix
 
     matrix, moves = read_sparse_matrix(matrix_file), read_sparse_matrix(moves_file)
     if moves.width != matrix.width:

@@ -4,7 +4,7 @@ from collections import Counter
 
 import numpy as np
 
-from toricperm.combinatorics.poset import Relation
+from toricperm.combinatorics.posets.poset import Relation
 from toricperm.data.genotypes import Genotypes
 from toricperm.inference.cbn.estimation import best_poset
 from toricperm_backends.budget import Budget, require_memory

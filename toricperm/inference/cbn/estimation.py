@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from toricperm.combinatorics.ideal_lattice import MAX_IDEALS, MAX_ITEMS
-from toricperm.combinatorics.poset import Poset
+from toricperm.combinatorics.posets.ideal_lattice import MAX_IDEALS, MAX_ITEMS
+from toricperm.combinatorics.posets.poset import Poset
 from toricperm.data.genotypes import Genotypes
 from toricperm.errors import CouldNotFinish, TooLarge
 from toricperm.inference.cbn.noise_free import closed_form, largest_compatible_poset, require_compatible

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from toricperm.combinatorics.poset import Poset, Relation
+from toricperm.combinatorics.posets.poset import Poset, Relation
 from toricperm.data.genotypes import Genotypes
 from toricperm.errors import InputError
 

@@ -7,17 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from toricperm.algebra.limits import limited
-from toricperm.checks import seed_from, whole_number
-from toricperm.combinatorics.poset import Poset
-from toricperm.data.genotype_files import read_genotypes
+from toricperm._core.checks import seed_from, whole_number
+from toricperm._core.limits import limited
+from toricperm.combinatorics.posets.poset import Poset
 from toricperm.data.genotypes import Genotypes
+from toricperm.data.readers.genotypes import read_genotypes
 from toricperm.errors import InputError
 from toricperm.inference.cbn.bootstrap import bootstrap_support
 from toricperm.inference.cbn.estimation import best_poset, estimate, has_closed_form
 from toricperm.inference.cbn.informative import informative
 from toricperm.inference.cbn.result import CbnFit
-from toricperm.models.conjunctive_network import ConjunctiveNetwork, checked_error_rate
+from toricperm.models.conjunctive.network import ConjunctiveNetwork, checked_error_rate
 
 
 def default_penalty(samples: int, events: int) -> float:

@@ -5,8 +5,8 @@ N. Beerenwinkel, N. Eriksson and B. Sturmfels, Conjunctive Bayesian networks, Be
 
 import numpy as np
 
-from toricperm.combinatorics.ideal_lattice import members
-from toricperm.combinatorics.poset import Poset
+from toricperm.combinatorics.posets.ideal_lattice import members
+from toricperm.combinatorics.posets.poset import Poset
 from toricperm.data.genotypes import Genotypes
 from toricperm.errors import InputError
 from toricperm_backends.sparse_rows import Array

@@ -5,11 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from toricperm.combinatorics.poset import Poset, Relation
+from toricperm._core.display import Summarised, Summary
+from toricperm._core.wording import counted, listing
+from toricperm.combinatorics.posets.poset import Poset, Relation
 from toricperm.data.genotypes import Genotypes
-from toricperm.display import Summarised, Summary
-from toricperm.models.conjunctive_network import ConjunctiveNetwork
-from toricperm.wording import counted, listing
+from toricperm.models.conjunctive.network import ConjunctiveNetwork
 
 if TYPE_CHECKING:
     import pandas as pd

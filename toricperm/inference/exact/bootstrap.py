@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from toricperm.errors import TooLarge
+from toricperm.estimation.plackett_luce.existence import NoEstimate
 from toricperm.inference.exact.listing import Setting
 from toricperm.inference.exact.monte_carlo import WORK, affordable, ranked_test
 from toricperm.inference.exact.result import ExactTest, FailedTest, Method
 from toricperm.inference.exact.statistics import Statistic, fitting_cost
 from toricperm.inference.fit_result import Fit
-from toricperm.inference.plackett_luce.existence import NoEstimate
 from toricperm_backends.budget import Budget
 from toricperm_backends.jobs import Jobs
 

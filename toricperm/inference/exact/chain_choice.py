@@ -8,18 +8,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from toricperm.algebra.basis_files import moves_from
-from toricperm.algebra.markov_basis import MarkovBasis
+from toricperm._core.wording import counted
+from toricperm.algebra.bases.files import moves_from
+from toricperm.algebra.bases.markov_basis import MarkovBasis
 from toricperm.errors import CouldNotFinish, TooLarge, Unsupported
-from toricperm.inference.exact import short_moves
-from toricperm.inference.exact.ballot_chain import BallotChain
-from toricperm.inference.exact.count_chain import CountChain
 from toricperm.inference.exact.listing import Listing, Setting
-from toricperm.inference.exact.sampler import Sampler
-from toricperm.inference.exact.stirred_chain import StirredChain
-from toricperm.models.path_model import PathModel
+from toricperm.inference.exact.samplers import short_moves
+from toricperm.inference.exact.samplers.ballot_chain import BallotChain
+from toricperm.inference.exact.samplers.count_chain import CountChain
+from toricperm.inference.exact.samplers.mixture_chain import StirredChain
+from toricperm.inference.exact.samplers.sampler import Sampler
 from toricperm.models.ranking_model import RankingModel
-from toricperm.wording import counted
+from toricperm.models.rankings.path_model import PathModel
 from toricperm_backends import selection
 from toricperm_backends.budget import Budget
 from toricperm_backends.sparse_rows import SparseRows

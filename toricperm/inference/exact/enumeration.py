@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from toricperm.algebra.fibres import fibre
+from toricperm.algebra.fibres.fibre import fibre
 from toricperm.errors import TooLarge
 from toricperm.inference.exact.listing import Setting
 from toricperm.inference.exact.result import ExactTest, Method

@@ -9,13 +9,13 @@ import numpy as np
 
 from toricperm.algebra.arguments import columns_at, with_ones
 from toricperm.data.ballots import BLANK, Ballots
-from toricperm.inference.exact.independent import flow_of
+from toricperm.estimation.toric.distribution import PathDistribution
+from toricperm.estimation.toric.graph import Graph
+from toricperm.inference.exact.samplers.independent import flow_of
 from toricperm.inference.exact.tables import Tables
 from toricperm.inference.fit_result import Fit
-from toricperm.inference.paths.distribution import PathDistribution
-from toricperm.inference.paths.graph import Graph
-from toricperm.models.path_model import PathModel
 from toricperm.models.ranking_model import RankingModel
+from toricperm.models.rankings.path_model import PathModel
 from toricperm_backends.sparse_rows import Array, SparseRows, offsets
 
 _MOST_PATHS = 45_000

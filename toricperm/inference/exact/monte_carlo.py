@@ -17,9 +17,9 @@ import numpy as np
 from toricperm.inference.exact import diagnostics
 from toricperm.inference.exact.chain_choice import Chain
 from toricperm.inference.exact.listing import Setting
-from toricperm.inference.exact.random_bits import new_stream
 from toricperm.inference.exact.result import TARGET_ERROR, ExactTest, FailedTest, Method
-from toricperm.inference.exact.sampler import Sampler
+from toricperm.inference.exact.samplers.random_bits import new_stream
+from toricperm.inference.exact.samplers.sampler import Sampler
 from toricperm.inference.exact.statistic_choice import default_statistic
 from toricperm.inference.exact.statistics import Statistic
 from toricperm_backends.budget import Budget

@@ -9,8 +9,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from toricperm.display import plain_text
-from toricperm.inference.figures import titled_figure
+from toricperm._core.display import plain_text
+from toricperm._core.figures import titled_figure
 
 if TYPE_CHECKING:
     from toricperm.inference.exact.result import ExactTest

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from toricperm.display import Summarised, Summary
+from toricperm._core.display import Summarised, Summary
 from toricperm.errors import CouldNotFinish
 from toricperm.inference.fit_report import finite
 from toricperm_backends.sparse_rows import Array

@@ -12,12 +12,12 @@ from toricperm.inference.exact.kendall_kernel import KendallKernel
 from toricperm.inference.exact.statistics import Statistic
 from toricperm.inference.fit_result import Fit
 from toricperm.inference.fitting import fitted_name
-from toricperm.models.catalogue import MODEL_NAMES
+from toricperm.models.base import ToricModel
 from toricperm.models.containment import contains
 from toricperm.models.matrix_model import matrix_model
-from toricperm.models.path_model import PathModel
 from toricperm.models.ranking_model import RankingModel
-from toricperm.models.toric_model import ToricModel
+from toricperm.models.rankings.path_model import PathModel
+from toricperm.models.rankings.registry import MODEL_NAMES
 
 _PLAIN = {each.name: each() for each in (statistics.Deviance, statistics.Pearson, statistics.Probability)}
 _BALLOTS_A_CELL = 5

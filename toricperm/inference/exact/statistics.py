@@ -15,12 +15,12 @@ from toricperm.data.ballots import Ballots
 from toricperm.errors import InputError
 from toricperm.inference.exact.kendall_kernel import KendallKernel
 from toricperm.inference.exact.listing import Setting
-from toricperm.inference.exact.step_length import log_factorial
+from toricperm.inference.exact.samplers.step_length import log_factorial
 from toricperm.inference.exact.tables import Tables
 from toricperm.inference.fit_result import Fit
 from toricperm.inference.fitting import fit as fit_model
-from toricperm.models.path_model import PathModel
-from toricperm.models.toric_model import ToricModel
+from toricperm.models.base import ToricModel
+from toricperm.models.rankings.path_model import PathModel
 from toricperm_backends.jit import kernel
 from toricperm_backends.sparse_rows import Array
 

@@ -7,21 +7,21 @@ from concurrent.futures import Executor
 from dataclasses import replace
 from typing import Any
 
-from toricperm.algebra.limits import limited
-from toricperm.algebra.progress import Progress
-from toricperm.checks import seed_from, whole_number
+from toricperm._core.checks import seed_from, whole_number
+from toricperm._core.limits import limited
+from toricperm._core.progress import Progress
 from toricperm.errors import InputError, TooLarge
 from toricperm.inference.exact.bootstrap import by_bootstrap
 from toricperm.inference.exact.chain_choice import choose_chain
 from toricperm.inference.exact.enumeration import by_enumeration, is_alone, small_fibre, whole_fibre
-from toricperm.inference.exact.independent import IndependentDraws
 from toricperm.inference.exact.listing import Setting, list_cells
 from toricperm.inference.exact.monte_carlo import by_chains, by_independent_draws
 from toricperm.inference.exact.result import TARGET_ERROR, ExactTest, FailedTest, Method
+from toricperm.inference.exact.samplers.independent import IndependentDraws
 from toricperm.inference.exact.statistic_choice import choose_statistic
 from toricperm.inference.exact.statistics import Statistic
 from toricperm.inference.fit_result import Fit, Seed
-from toricperm.models.path_model import PathModel
+from toricperm.models.rankings.path_model import PathModel
 from toricperm_backends.budget import require_memory
 from toricperm_backends.jobs import Jobs, jobs_within
 

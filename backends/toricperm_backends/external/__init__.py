@@ -1,0 +1,1 @@
+"""4ti2, Macaulay2 and sympy, each run as a process of its own."""

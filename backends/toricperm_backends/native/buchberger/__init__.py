@@ -1,0 +1,1 @@
+"""Buchberger's algorithm on lattice vectors."""

@@ -1,0 +1,205 @@
+"""Binomials as sparse vectors, with a bit-sliced index of their leading monomials.
+
+A slice holds one bit for each binomial. There is a slice for "the lead's exponent of variable v reaches rung r",
+so one vector instruction asks a question of hundreds of binomials. Exponents up to 32 have a rung each; larger
+ones share rungs, and the slices are then a filter before an exact test.
+
+The store only grows, so threads read it while one of them, holding the lock, appends.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from toricperm_backends.budget import Budget
+from toricperm_backends.errors import Unsupported
+from toricperm_backends.jit import inlined
+from toricperm_backends.native.buchberger.intrinsics import BLOCK, BLOCK_WORDS, as_int, highest_bit, publish
+from toricperm_backends.sparse_rows import Array, SparseRows, largest_entry, offsets
+
+# Places in `Store.tally`. COUNT is read all the time, so it has a cache line to itself.
+COUNT, ENTRIES, SLICES, SLICES_WANTED, ACTIVE, TRUSTED = 0, 8, 9, 10, 24, 25
+# Columns of `Store.bounds`: a binomial's entries are its lead, then its tail, then its inactive variables.
+START, LEAD_END, TAIL_END, END = range(4)
+# Slice 0 is empty, the next four spell the lead's number of variables modulo 16, and one for each variable
+# marks the tails that hold it. Slices for rungs follow as they are needed.
+SIZE_SLICES, TAIL_SLICES = 1, 5
+RUNGS = 256
+LARGEST = 2**60
+TOO_LARGE = "the native engine works with integers below 2^60, and this matrix needs larger ones"
+
+
+class Store(NamedTuple):
+    """Variables from `tally[ACTIVE]` on are carried along, but belong to neither monomial."""
+
+    tally: Array
+    bounds: Array
+    variables: Array
+    exponents: Array
+    slices: Array
+    slice_of: Array
+
+
+class Rows(NamedTuple):
+    """Sparse vectors as the kernels read and write them. Their variables need not be sorted."""
+
+    starts: Array
+    variables: Array
+    values: Array
+
+
+def as_rows(vectors: SparseRows) -> Rows:
+    if largest_entry(vectors.values) >= LARGEST:
+        raise Unsupported(TOO_LARGE)
+    return Rows(
+        np.require(vectors.starts, np.int64, ["C", "W"]),
+        np.require(vectors.columns, np.int32, ["C", "W"]).view(np.uint32),
+        np.require(vectors.values, np.int64, ["C", "W"]),
+    )
+
+
+def blank_rows(count: int, entries: int) -> Rows:
+    return Rows(np.zeros(count + 1, np.int64), np.empty(entries, np.uint32), np.empty(entries, np.int64))
+
+
+def written_rows(rows: Rows, count: int, width: int) -> SparseRows:
+    end = rows.starts[count]
+    return SparseRows(
+        rows.starts[: count + 1].copy(), rows.variables[:end].astype(np.int32), rows.values[:end].copy(), width
+    )
+
+
+def bit_table(rows: int, capacity: int) -> Array:
+    """Return zeroed rows of at least `capacity` bits, each starting a cache line."""
+    # An odd number of blocks keeps the rows from competing for one set of the cache.
+    words = (capacity // BLOCK + 1 | 1) * BLOCK_WORDS
+    memory = np.zeros(rows * words + BLOCK_WORDS, np.int64)
+    skip = -memory.__array_interface__["data"][0] // 8 % BLOCK_WORDS
+    return memory[skip : skip + rows * words].reshape(rows, words)
+
+
+def copied_into(larger: Array, array: Array) -> Array:
+    larger[tuple(map(slice, array.shape))] = array
+    return larger
+
+
+def lengthened(array: Array, length: int) -> Array:
+    return array if length <= len(array) else copied_into(np.zeros((length, *array.shape[1:]), array.dtype), array)
+
+
+def new_store(width: int, active: int, capacity: int, entries: int, budget: Budget) -> Store:
+    rung_slices = active * (2 + 600 // (8 + active))
+    budget.reserve(capacity * (16 + (active + rung_slices) // 8) + 12 * entries)
+    tally = np.zeros(32, np.int64)
+    tally[SLICES], tally[ACTIVE] = TAIL_SLICES + active, active
+    return Store(
+        tally,
+        np.empty((capacity, 4), np.uint32),
+        np.empty(entries + width, np.uint32),
+        np.empty(entries + width, np.int64),
+        bit_table(TAIL_SLICES + active + rung_slices, capacity),
+        np.zeros((RUNGS + 1, active), np.uint32),
+    )
+
+
+def enlarged(store: Store, width: int, budget: Budget) -> Store:
+    """Return the store with twice the room in whatever is more than two thirds full."""
+
+    def room(used: int, size: int) -> int:
+        return 2 * max(size, used) if 3 * used > 2 * size else size
+
+    capacity = room(store.tally[COUNT], len(store.bounds))
+    entries = room(store.tally[ENTRIES] + width, len(store.variables))
+    rows = max(len(store.slices), int(store.tally[SLICES_WANTED]) * 3 // 2)
+    budget.reserve(capacity * (16 + rows // 8) + 12 * entries)
+    if entries >= 2**32:
+        budget.cancel("the basis outgrew the engine's 2^32 entries")
+        budget.check()
+    slices = store.slices
+    if (rows, capacity) != (len(slices), len(store.bounds)):
+        slices = copied_into(bit_table(rows, capacity), slices)
+    return store._replace(
+        bounds=lengthened(store.bounds, capacity),
+        variables=lengthened(store.variables, entries),
+        exponents=lengthened(store.exponents, entries),
+        slices=slices,
+    )
+
+
+def stored_rows(store: Store, chosen: Array, width: int) -> SparseRows:
+    """Return some of the binomials. Their columns are in the store's order, and not sorted."""
+    first, lengths = store.bounds[chosen, START], store.bounds[chosen, END] - store.bounds[chosen, START]
+    starts = offsets(lengths)
+    entries = np.repeat(first - starts[:-1], lengths) + np.arange(starts[-1])
+    return SparseRows(starts, store.variables[entries].view(np.int32), store.exponents[entries], width)
+
+
+@inlined
+def rungs_reached(exponent: int) -> int:
+    """Return how many rungs an exponent reaches. Above 32 there are 16 to an octave."""
+    if exponent <= 32:
+        return exponent
+    shift = highest_bit(exponent) - 4
+    return min(16 * shift + (exponent >> shift), RUNGS)
+
+
+@inlined
+def slice_above(store: Store, variable: int, exponent: int) -> int:
+    """Return a slice of leads whose exponent is larger than this one; all of them, if it is below 32."""
+    return as_int(store.slice_of[rungs_reached(exponent), variable])
+
+
+@inlined
+def lead_entries(store: Store, element: int) -> range:
+    return range(as_int(store.bounds[element, START]), as_int(store.bounds[element, LEAD_END]))
+
+
+@inlined
+def exceeds_both(store: Store, element: int, first: int, second: int) -> bool:
+    """Return whether a lead has more of some variable than either of two others."""
+    for entry in lead_entries(store, element):
+        exceeds = True
+        for rival in first, second:
+            for theirs in lead_entries(store, rival):
+                exceeds &= (store.variables[theirs] != store.variables[entry]) | (
+                    store.exponents[theirs] < store.exponents[entry]
+                )
+        if exceeds:
+            return True
+    return False
+
+
+@inlined
+def mark(slices: Array, row: int, element: int) -> None:
+    slices[row, element >> 6] |= 1 << (element & 63)
+
+
+@inlined
+def index_last(store: Store) -> bool:
+    """Index and publish the binomial whose entries and bounds were just written, unless slices run out."""
+    tally, element = store.tally, store.tally[COUNT]
+    start, lead_end = as_int(store.bounds[element, START]), as_int(store.bounds[element, LEAD_END])
+    wanted = tally[SLICES]
+    for entry in range(start, lead_end):
+        rung = rungs_reached(store.exponents[entry]) - 1
+        while rung >= 0 and store.slice_of[rung, store.variables[entry]] == 0:
+            wanted += 1
+            rung -= 1
+    if wanted > len(store.slices):
+        tally[SLICES_WANTED] = wanted
+        return False
+    for entry in range(start, lead_end):
+        variable = store.variables[entry]
+        for rung in range(rungs_reached(store.exponents[entry])):
+            if store.slice_of[rung, variable] == 0:
+                store.slice_of[rung, variable] = tally[SLICES]
+                tally[SLICES] += 1
+            mark(store.slices, as_int(store.slice_of[rung, variable]), element)
+    for digit in range(4):
+        if lead_end - start >> digit & 1:
+            mark(store.slices, SIZE_SLICES + digit, element)
+    for entry in range(lead_end, as_int(store.bounds[element, TAIL_END])):
+        mark(store.slices, TAIL_SLICES + as_int(store.variables[entry]), element)
+    tally[ENTRIES] = store.bounds[element, END]
+    publish(tally, COUNT, element + 1)
+    return True

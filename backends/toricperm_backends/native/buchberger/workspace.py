@@ -1,0 +1,263 @@
+"""One thread's working vector, and the search for leads that divide one of its sides."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from toricperm_backends.jit import inlined
+from toricperm_backends.native.buchberger.intrinsics import (
+    BLOCK,
+    BLOCK_WORDS,
+    as_int,
+    filled_words,
+    highest_bit,
+    load,
+    lowest_bit,
+    observe,
+    repeated,
+    save,
+)
+from toricperm_backends.native.buchberger.store import (
+    ACTIVE,
+    COUNT,
+    END,
+    ENTRIES,
+    LARGEST,
+    LEAD_END,
+    SIZE_SLICES,
+    START,
+    Rows,
+    Store,
+    bit_table,
+    copied_into,
+    index_last,
+    lead_entries,
+    mark,
+    slice_above,
+)
+from toricperm_backends.sparse_rows import Array
+
+# Places in `Workspace.tally`.
+SEEN, QUERY_SIZE, MAGNITUDE, EFFORT = range(4)
+# Rows of `Workspace.bits`.
+LIVE, FOUND = range(2)
+# Rows of `Workspace.signs`.
+POSITIVE, NEGATIVE, IS_ACTIVE, IS_ORDERED = range(4)
+NOTHING = 2**62
+
+
+class Workspace(NamedTuple):
+    """`signs` holds the vector's two supports as bits, and `query` the slices that one side asks about.
+
+    `bits[LIVE]` marks the binomials in use among the `tally[SEEN]` that this thread knows of.
+    """
+
+    tally: Array
+    vector: Array
+    signs: Array
+    query: Array
+    bits: Array
+
+
+def new_workspace(store: Store, width: int, ordered: int = 0) -> Workspace:
+    """Return a workspace in which the first `ordered` variables decide which side of a vector leads."""
+    # The padding keeps two threads' arrays off one cache line.
+    words = width // 64 + 1
+    memory = np.zeros(32 + 3 * width + 4 * words, np.int64)
+    signs = memory[16 : 16 + 4 * words].reshape(4, words)
+    for row, count in (IS_ACTIVE, int(store.tally[ACTIVE])), (IS_ORDERED, ordered):
+        signs[row, : count // 64] = -1
+        signs[row, count // 64] = (1 << count % 64) - 1
+    rest = memory[16 + 4 * words : -16]
+    return Workspace(memory[8:16], rest[:width], signs, rest[width:].reshape(width, 2), bit_table(2, len(store.bounds)))
+
+
+def refitted(work: Workspace, store: Store) -> Workspace:
+    if work.bits.shape[1] == store.slices.shape[1]:
+        return work
+    return work._replace(bits=copied_into(bit_table(2, len(store.bounds)), work.bits))
+
+
+@inlined
+def catch_up(store: Store, work: Workspace) -> None:
+    count = observe(store.tally, COUNT)
+    for element in range(work.tally[SEEN], count):
+        mark(work.bits, LIVE, element)
+    work.tally[SEEN] = count
+
+
+@inlined
+def clear(work: Workspace) -> None:
+    for word in range(work.signs.shape[1]):
+        bits = work.signs[POSITIVE, word] | work.signs[NEGATIVE, word]
+        work.signs[POSITIVE, word] = work.signs[NEGATIVE, word] = 0
+        while bits:
+            work.vector[64 * word + lowest_bit(bits)] = 0
+            bits &= bits - 1
+
+
+@inlined
+def add_entries(work: Workspace, variables: Array, values: Array, start: int, end: int, times: int) -> int:
+    """Add a multiple of a sparse vector. Return the first variable in which a negative entry cancelled.
+
+    When the sparse vector rewrites a side of ours, that is a variable which both sides have come to share.
+    """
+    shared, magnitude = NOTHING, 0
+    for entry in range(start, end):
+        variable = as_int(variables[entry]) & 0xFFFFFFFF
+        old, change = work.vector[variable], times * values[entry]
+        new = old + change
+        work.vector[variable] = new
+        word, place = variable >> 6, variable & 63
+        work.signs[POSITIVE, word] ^= as_int((old > 0) ^ (new > 0)) << place
+        work.signs[NEGATIVE, word] ^= as_int((old < 0) ^ (new < 0)) << place
+        shared = min(shared, variable if (values[entry] < 0) & (old != 0) & (old ^ change < 0) else NOTHING)
+        magnitude |= abs(new)
+    work.tally[MAGNITUDE] |= magnitude
+    return shared
+
+
+@inlined
+def add_row(work: Workspace, rows: Rows, row: int, times: int) -> None:
+    add_entries(work, rows.variables, rows.values, rows.starts[row], rows.starts[row + 1], times)
+
+
+@inlined
+def add_binomial(store: Store, work: Workspace, element: int, times: int) -> int:
+    start, end = as_int(store.bounds[element, START]), as_int(store.bounds[element, END])
+    return add_entries(work, store.variables, store.exponents, start, end, times)
+
+
+@inlined
+def rewrite(store: Store, work: Workspace, element: int, sign: int) -> int:
+    """Replace a lead by its tail in one side, as often as it divides. Return as `add_entries` does."""
+    start, lead_end = as_int(store.bounds[element, START]), as_int(store.bounds[element, LEAD_END])
+    twice = True
+    for entry in range(start, lead_end):
+        twice &= sign * work.vector[store.variables[entry]] >= 2 * store.exponents[entry]
+    times = 1
+    if twice:
+        times = LARGEST
+        for entry in range(start, lead_end):
+            times = min(times, sign * work.vector[store.variables[entry]] // store.exponents[entry])
+        for entry in range(lead_end, as_int(store.bounds[element, END])):
+            if times * float(abs(store.exponents[entry])) > LARGEST:
+                work.tally[MAGNITUDE] |= LARGEST
+    return add_binomial(store, work, element, -sign * times)
+
+
+def has_overflowed(work: Workspace) -> bool:
+    return not 0 <= work.tally[MAGNITUDE] < LARGEST
+
+
+overflowed = inlined(has_overflowed)
+
+
+@inlined
+def leading_sign(work: Workspace) -> int:
+    """Return the sign of the side without the last ordered variable, which leads; or 0 if there is none."""
+    for word in range(work.signs.shape[1] - 1, -1, -1):
+        bits = (work.signs[POSITIVE, word] | work.signs[NEGATIVE, word]) & work.signs[IS_ORDERED, word]
+        if bits:
+            return 1 if work.signs[NEGATIVE, word] >> highest_bit(bits) & 1 else -1
+    return 0
+
+
+@inlined
+def ask(store: Store, work: Workspace, sign: int) -> int:
+    """Make one side the query, and return its total degree, or else a number of at least 2^32."""
+    size = degree = 0
+    for word in range(work.signs.shape[1]):
+        bits = work.signs[POSITIVE if sign > 0 else NEGATIVE, word] & work.signs[IS_ACTIVE, word]
+        while bits:
+            variable = 64 * word + lowest_bit(bits)
+            bits &= bits - 1
+            work.query[size, 0] = store.slice_of[0, variable]
+            work.query[size, 1] = slice_above(store, variable, sign * work.vector[variable])
+            size += store.slice_of[0, variable] != 0
+            degree += min(sign * work.vector[variable], 2**32)
+    work.tally[QUERY_SIZE] = size
+    return degree
+
+
+@inlined
+def count_excess(store: Store, work: Workspace, block: int) -> Any:
+    """For a block of leads, count the variables in which each exceeds the query.
+
+    Return the four binary digits of the counts, and the leads that share a variable with the query.
+    """
+    slices = store.slices
+    ones, twos = load(slices, SIZE_SLICES, block), load(slices, SIZE_SLICES + 1, block)
+    fours, eights = load(slices, SIZE_SLICES + 2, block), load(slices, SIZE_SLICES + 3, block)
+    meeting = repeated(0)
+    for k in range(work.tally[QUERY_SIZE]):
+        present = load(slices, work.query[k, 0], block)
+        meeting |= present
+        borrow = present & ~load(slices, work.query[k, 1], block)
+        ones ^= borrow
+        borrow &= ones
+        twos ^= borrow
+        borrow &= twos
+        fours ^= borrow
+        eights ^= borrow & fours
+    return ones, twos, fours, eights, meeting
+
+
+@inlined
+def divides(store: Store, work: Workspace, element: int, sign: int) -> bool:
+    fits = True
+    for entry in lead_entries(store, element):
+        fits &= store.exponents[entry] <= sign * work.vector[store.variables[entry]]
+    return fits
+
+
+@inlined
+def next_divisor(store: Store, work: Workspace, sign: int, first: int, end: int) -> int:
+    """Return the first live binomial in this range whose lead divides the query, or -1."""
+    for block in range(first // BLOCK, (end + BLOCK - 1) // BLOCK):
+        work.tally[EFFORT] += 1
+        ones, twos, fours, eights, _ = count_excess(store, work, block)
+        found = load(work.bits, LIVE, block) & ~(ones | twos | fours | eights)
+        words = filled_words(found)
+        if words:
+            save(work.bits, FOUND, 0, found)
+        while words:
+            word = lowest_bit(words)
+            words &= words - 1
+            bits = work.bits[FOUND, word]
+            while bits:
+                element = 64 * (BLOCK_WORDS * block + word) + lowest_bit(bits)
+                bits &= bits - 1
+                if first <= element < end and divides(store, work, element, sign):
+                    return element
+    return -1
+
+
+@inlined
+def write_side(work: Workspace, sign: int, variables: Array, exponents: Array, entry: int, part: int) -> int:
+    """Write the entries of `sign` times the vector: the lead (part 0), the tail (1) or the inactive ones (2)."""
+    for word in range(work.signs.shape[1]):
+        positive, negative = work.signs[POSITIVE, word], work.signs[NEGATIVE, word]
+        if part == 2:
+            bits = (positive | negative) & ~work.signs[IS_ACTIVE, word]
+        else:
+            bits = (positive if (sign > 0) == (part == 0) else negative) & work.signs[IS_ACTIVE, word]
+        while bits:
+            variables[entry] = 64 * word + lowest_bit(bits)
+            exponents[entry] = sign * work.vector[variables[entry]]
+            bits &= bits - 1
+            entry += 1
+    return entry
+
+
+@inlined
+def append(store: Store, work: Workspace, sign: int) -> bool:
+    """Store the vector with the side `sign` as its lead, unless there is no room."""
+    element, entry = store.tally[COUNT], store.tally[ENTRIES]
+    if element == len(store.bounds) or entry + len(work.vector) > len(store.variables):
+        return False
+    store.bounds[element, START] = entry
+    for part in range(3):
+        entry = write_side(work, sign, store.variables, store.exponents, entry, part)
+        store.bounds[element, LEAD_END + part] = entry
+    return index_last(store)

@@ -1,0 +1,1 @@
+"""The components of fibres, which decide the minimal generators."""

@@ -1,0 +1,1 @@
+"""The ways from a matrix to generators of its toric ideal."""

@@ -1,0 +1,1 @@
+"""The permutations of the columns that keep the kernel, and their orbits."""

@@ -1,0 +1,1 @@
+"""What every layer shares: checks of arguments, limits, progress and display."""

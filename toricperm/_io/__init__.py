@@ -1,0 +1,1 @@
+"""Cells and tables that are read, and files that are written."""

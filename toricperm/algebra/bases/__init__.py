@@ -1,0 +1,1 @@
+"""Binomials and Markov bases: computed, classified, verified and saved."""

@@ -1,0 +1,1 @@
+"""The tables that share their sufficient statistics: listed, counted and sized."""

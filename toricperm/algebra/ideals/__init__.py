@@ -1,0 +1,1 @@
+"""Toric and polynomial ideals, with their Gröbner bases and invariants."""

@@ -1,0 +1,1 @@
+"""Faces, rays and Hilbert bases of cones."""

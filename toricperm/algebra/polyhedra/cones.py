@@ -1,0 +1,110 @@
+"""The non-negative vectors of a subspace, exactly."""
+
+import numpy as np
+
+from toricperm_backends.budget import Budget
+from toricperm_backends.linalg.row_space import RowSpace, exact_product, primitive
+from toricperm_backends.linalg.tableau import scaled_rows
+from toricperm_backends.sparse_rows import SAFE_INTEGER, Array, largest_entry
+
+_CELLS_A_BLOCK = 2**22
+
+
+def extreme_rays(space: RowSpace, budget: Budget) -> Array:
+    """Return the primitive extreme rays of the cone of non-negative vectors in `space`, one a row.
+
+    This is the double description method. The echelon basis spans the cone that is non-negative on the
+    pivots; each other coordinate cuts it, and a new ray arises between each two adjacent rays on opposite
+    sides.
+    """
+    rays = primitive(space.basis)
+    imposed = np.isin(np.arange(space.width), space.pivots)
+    for column in np.flatnonzero(~imposed):
+        side = rays[:, column]
+        if (side < 0).any():
+            status = f"coordinate {imposed.sum():,} of {space.width:,}, {len(rays):,} rays"
+            above, below = _adjacent_pairs(rays[:, imposed] == 0, side, space.dimension, budget, status)
+            budget.reserve(40 * (len(rays) + len(above)) * space.width)
+            if 2 * largest_entry(rays) ** 2 >= SAFE_INTEGER:
+                rays = rays.astype(object)
+            between = rays[below] * rays[above, column, None] - rays[above] * rays[below, column, None]
+            rays = np.vstack([rays[side >= 0], primitive(between)])
+        imposed[column] = True
+    return primitive(rays)
+
+
+def _adjacent_pairs(tight: Array, side: Array, dimension: int, budget: Budget, status: str) -> Array:
+    """Two rays are adjacent if no third is zero wherever both are. Floats hold such counts exactly."""
+    zeros = tight.astype(np.float32)
+    above, below = np.flatnonzero(side > 0), np.flatnonzero(side < 0)
+    pairs, step = [np.zeros((2, 0), np.int64)], max(1, _CELLS_A_BLOCK // max(zeros.shape))
+    for start in range(0, len(below), step):
+        budget.check(status)
+        first, second = np.nonzero(zeros[above] @ zeros[below[start : start + step]].T >= dimension - 2)
+        candidates = np.stack([above[first], below[start + second]])
+        for block in np.split(candidates, range(step, len(first), step), axis=1):
+            budget.check(status)
+            shared = zeros[block[0]] * zeros[block[1]]
+            holders = (shared @ zeros.T == shared.sum(axis=1, keepdims=True)).sum(axis=1)
+            pairs.append(block[:, holders == 2])
+    return np.hstack(pairs)
+
+
+def exposing_vector(space: RowSpace, support: Array) -> Array | None:
+    """Look, in floats, for a vector of `space` that is 0 on the marked columns and positive elsewhere."""
+    from toricperm.algebra.polyhedra.faces import exposing_functional
+
+    basis = scaled_rows(space.basis)
+    face, weights = exposing_functional(basis, support)
+    if (face != support).any():
+        return None
+    vanishing = space.vanishing_on(np.flatnonzero(support))
+    for precision in (1, 2**10, 2**30):
+        rounded = [round(value * precision) for value in (weights @ basis)[vanishing.pivots].tolist()]
+        vector = exact_product(np.array([rounded], object), vanishing.basis)[0]
+        if (vector[~support] > 0).all():
+            return primitive(vector)
+    return None
+
+
+def escaping_move(space: RowSpace, support: Array) -> Array | None:
+    """Look, in floats, for a short move that off the marked columns takes nothing and adds something."""
+    from scipy.optimize import linprog
+
+    basis = scaled_rows(space.basis)
+    equations = np.vstack([basis, ~support])
+    equations = np.hstack([equations, -equations[:, support]])
+    solution = linprog(np.ones(equations.shape[1]), A_eq=equations, b_eq=np.eye(len(equations))[-1])
+    if not solution.success:
+        return None
+    columns = np.unique(np.append(np.arange(space.width), np.flatnonzero(support))[solution.x > 0])
+    for circuit in RowSpace.of(space.basis[:, columns]).kernel().to_dense():
+        move = np.zeros(space.width, circuit.dtype)
+        move[columns] = circuit
+        for signed in (move, -move):
+            if (signed[~support] >= 0).all() and signed[~support].any():
+                return signed
+    return None
+
+
+def face_certificate(space: RowSpace, support: Array) -> tuple[bool, Array]:
+    """Say whether the marked columns are a face, with an exposing vector if so and an escaping move if not.
+
+    Exactly one of the two exists (Stiemke's lemma). Linear programmes propose them and integers confirm them;
+    where rounding defeats both, the rays of the cone decide.
+    """
+    if (move := escaping_move(space, support)) is not None:
+        return False, move
+    if (vector := exposing_vector(space, support)) is not None:
+        return True, vector
+    vanishing = space.vanishing_on(np.flatnonzero(support))
+    vector = extreme_rays(vanishing, Budget()).astype(object).sum(axis=0)
+    if (vector[~support] > 0).all():
+        return True, primitive(vector)
+    normals = RowSpace.of(RowSpace.of(vanishing.basis[:, ~support]).kernel())
+    added = extreme_rays(normals, Budget())[0]
+    image = exact_product(space.basis[:, ~support], added[:, None])
+    circuit = RowSpace.of(np.hstack([space.basis[:, support], image])).kernel().to_dense()[-1].astype(object)
+    move = np.zeros(space.width, object)
+    move[support], move[~support] = circuit[:-1], circuit[-1] * added.astype(object)
+    return False, primitive(move)

@@ -1,0 +1,1 @@
+"""Posets, their lattices of order ideals, and their diagrams."""

@@ -1,0 +1,1 @@
+"""Ballots, genotypes, posets and matrices from files and data frames."""

@@ -1,0 +1,194 @@
+"""Newton's method for log-likelihoods, damped where they are flat or not concave."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from scipy.linalg import lapack
+
+from toricperm.errors import CouldNotFinish
+from toricperm.estimation.watch import check_limits
+from toricperm_backends.sparse_rows import Array
+
+TOLERANCE = 1e-7
+MAX_STEPS = 1000
+_LEAST_DAMPING = 1e-14
+_LONGEST_STEP = 10.0
+_RIDGE = 1e-3
+_PACE_STEPS = 4
+_PLATEAU_STEPS = 50
+_PLATEAU_RISE = 1e-3
+
+
+class Point(NamedTuple):
+    """A log-likelihood at one point. `scale` is about the diagonal of the matrix that `information` gives.
+
+    Where that may be indefinite, `metric` gives the information of complete data, with which to damp it.
+    """
+
+    value: float
+    gradient: Array
+    scale: Array
+    information: Callable[[], Array]
+    metric: Callable[[], Array] | None = None
+
+
+class Objective(Protocol):
+    @property
+    def concave(self) -> bool: ...
+
+    @property
+    def dense(self) -> bool:
+        """Is the information matrix small enough to form? If not, steps come from conjugate gradients."""
+
+    def __call__(self, theta: Array) -> Point: ...
+
+
+@dataclass(frozen=True)
+class Maximum:
+    """Where the search ended. `step` is its last step, and `sharp` says that rounding did not shape it."""
+
+    theta: Array
+    value: float
+    step: Array
+    sharp: bool
+    iterations: int
+
+
+def maximise(objective: Objective, start: Array, tolerance: float = TOLERANCE, rival: float = -np.inf) -> Maximum:
+    """Climb until a step would gain less than `tolerance`, or until beating `rival` looks hopeless."""
+    theta, point = start, objective(start)
+    if not len(theta):
+        return Maximum(theta, point.value, theta, True, 0)
+    damping, values = _LEAST_DAMPING, [-np.inf] * _PLATEAU_STEPS
+    tolerance = max(tolerance, 1e-17 * abs(point.value))
+    for iteration in range(1, MAX_STEPS + 1):
+        check_limits(f"step {iteration}")
+        solve = _cholesky_solver(point) if objective.dense else _gradient_solver(objective, theta, point)
+        while True:
+            step, least_pivot = solve(damping)
+            if step is not None:
+                gain = float(point.gradient @ step)
+                if damping < 1e-6 and point.value + 2 * gain + 1 < rival:
+                    return Maximum(theta, point.value, step, False, iteration)
+                if found := _line_search(objective, theta, point, step, gain):
+                    break
+            damping = max(10 * damping, 1e-11 if step is None else 1e-5)
+            if damping > 1e12:
+                raise CouldNotFinish("the fit did not converge: no step raises the likelihood")
+        size, point = found
+        theta = theta + size * step
+        values.append(point.value)
+        settled = gain < tolerance and damping <= (1e-9 if objective.concave else 1e-7)
+        # On a curved ridge that rises ever more slowly, the steps stay damped and never become small.
+        if settled or (values[-1] - values[-_PLATEAU_STEPS] < _PLATEAU_RISE and _stationary(point)):
+            return Maximum(theta, point.value, step, damping < 1e-12 and least_pivot > 1e-9, iteration)
+        # Damped steps say little of what is left to gain, so judge by the recent pace.
+        if not objective.concave and point.value + 2 * (point.value - values[-_PACE_STEPS]) + 1 < rival:
+            return Maximum(theta, point.value, step, False, iteration)
+        if size >= 1:
+            damping = max(damping / (1000 if objective.concave else 10), _LEAST_DAMPING)
+    raise CouldNotFinish(f"the fit did not converge in {MAX_STEPS} steps of Newton's method")
+
+
+def _stationary(point: Point) -> bool:
+    return bool((point.gradient**2 / _positive(point.scale)).sum() < _PLATEAU_RISE)
+
+
+def _line_search(
+    objective: Objective, theta: Array, point: Point, step: Array, gain: float
+) -> tuple[float, Point] | None:
+    longest = float(np.abs(step).max())
+    if not longest < 100 * _LONGEST_STEP:
+        return None
+    size = _LONGEST_STEP / max(longest, _LONGEST_STEP)
+    rounding = 1e-13 * (abs(point.value) + float(np.abs(theta) @ point.scale))
+    for _ in range(3):
+        trial = objective(theta + size * step)
+        if trial.value >= point.value + 0.1 * size * gain - rounding:
+            # A quadratic rises by half the gain. More means an exponential tail, where longer steps pay.
+            if size == 1 and trial.value - point.value > 0.6 * gain > 1e3 * rounding:
+                while 2 * size * longest <= _LONGEST_STEP and size < 4:
+                    further = objective(theta + 2 * size * step)
+                    if not further.value > trial.value:
+                        break
+                    size, trial = 2 * size, further
+            return size, trial
+        size /= 2
+    return None
+
+
+Solver = Callable[[float], tuple[Array | None, float]]
+
+
+def _positive(scale: Array) -> Array:
+    return scale + (1e-15 * scale.max() + 1e-300)
+
+
+def _cholesky_solver(point: Point) -> Solver:
+    information, scale = point.information(), _positive(point.scale)
+    metric = cache(point.metric) if point.metric else None
+
+    def solve(damping: float) -> tuple[Array | None, float]:
+        damped, ridge = information.copy(), damping
+        if metric and damping > _LEAST_DAMPING:
+            damped += damping * metric()
+            ridge = max(damping * _RIDGE, _LEAST_DAMPING)
+        damped.flat[:: len(scale) + 1] += ridge * scale
+        factor, step, failed = lapack.dposv(damped.T, point.gradient, lower=True, overwrite_a=True)
+        return (None, 0.0) if failed else (step, float((factor.diagonal() ** 2 / scale).min()))
+
+    return solve
+
+
+def _gradient_solver(objective: Objective, theta: Array, point: Point) -> Solver:
+    """Conjugate gradients, in which a difference of gradients stands for a product with the matrix."""
+    scale = _positive(point.scale)
+
+    def solve(damping: float) -> tuple[Array | None, float]:
+        step, residual = np.zeros(len(theta)), point.gradient.copy()
+        direction = residual / scale
+        norm = first = float(residual @ direction)
+        for index in range(2000):
+            if norm <= max(1e-3 * first * min(first, 1) ** 0.5, 1e-6 * first, 1e-20):
+                break
+            check_limits()
+            length = 1e-6 / np.abs(direction).max()
+            product = (point.gradient - objective(theta + length * direction).gradient) / length
+            product += damping * scale * direction
+            curvature = float(direction @ product)
+            if curvature <= 0 or np.abs(step).max() > _LONGEST_STEP:
+                return (step if index else None), 0.0
+            step += norm / curvature * direction
+            residual -= norm / curvature * product
+            previous, norm = norm, float(residual @ (residual / scale))
+            direction = residual / scale + norm / previous * direction
+        return step, 0.0
+
+    return solve
+
+
+def independent_part(matrix: Array, scale: Array, tolerance: float = 1e-10) -> Array:
+    """Return a basis among the columns of a positive semidefinite matrix with a diagonal up to `scale`."""
+    if not len(scale):
+        return np.zeros(0, int)
+    # Among equally good columns, the earlier one is taken.
+    unit = np.linspace(1, 1 - 1e-6, len(scale)) / np.sqrt(np.where(scale > 0, scale, np.inf))
+    scaled = matrix * unit
+    scaled *= unit[:, None]
+    if scaled.diagonal().max() <= tolerance:
+        return np.zeros(0, int)
+    _, pivots, rank, _ = lapack.dpstrf(scaled.T, tol=tolerance, overwrite_a=True)
+    return np.sort(pivots[:rank] - 1)
+
+
+def null_space(matrix: Array, scale: Array) -> Array:
+    """Return columns that span the kernel of a positive semidefinite matrix."""
+    kept = independent_part(matrix, scale)
+    rest = np.setdiff1d(np.arange(len(scale)), kept)
+    basis = np.zeros((len(scale), len(rest)))
+    basis[rest] = np.eye(len(rest))
+    basis[kept] = -np.linalg.solve(matrix[np.ix_(kept, kept)], matrix[np.ix_(kept, rest)])
+    return basis

@@ -1,0 +1,88 @@
+"""A law on the paths of a graph, given by the chance of each edge."""
+
+import heapq
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from toricperm.estimation.estimate import Distribution
+from toricperm.estimation.toric.graph import Graph
+from toricperm.estimation.toric.observations import pieces_of
+from toricperm_backends.sparse_rows import Array
+
+
+class PathDistribution(Distribution):
+    """A path's probability is in proportion to exp of the sum of its `weights`. `live` edges can be taken."""
+
+    def __init__(self, graph: Graph, weights: Array) -> None:
+        self.graph, self.n, self.live = graph, graph.length, weights > -np.inf
+        if not self.live.all():
+            self.live = graph.on_paths(self.live)
+        values, self.chances = graph.backward(np.where(self.live, weights, -np.inf))
+        edges = np.flatnonzero(self.live)
+        self.log_chances = np.full(graph.edges, -np.inf)
+        self.log_chances[edges] = weights[edges] + values[graph.targets[edges]] - values[graph.sources[edges]]
+
+    @cached_property
+    def flows(self) -> Array:
+        """The probability that a path takes each edge."""
+        return self.graph.flows(self.chances)
+
+    def log_probabilities(self, orderings: Array, tied: Array) -> Array:
+        pieces = pieces_of(self.graph, orderings, tied)
+        logs = np.append(self.log_chances, 0.0).take(pieces.paths) @ np.ones(pieces.paths.shape[1])
+        if pieces.graph is not self.graph:
+            np.add.at(logs, pieces.rows, pieces.graph.backward(self.log_chances[pieces.copies])[0][pieces.origins])
+        return np.where(pieces.impossible, -np.inf, logs)
+
+    def sample(self, count: int, rng: np.random.Generator) -> Array:
+        return self.graph.items[self.graph.walk(self.chances, count, rng)]
+
+    def place_marginals(self) -> Array:
+        cells = self.graph.items.astype(int) * self.n + self.graph.places
+        return np.bincount(cells, self.flows, self.n**2).reshape(self.n, self.n)
+
+    def most_likely(self, count: int) -> Array:
+        """Extend prefixes in order of their best completion, the longest first among equals."""
+        graph = self.graph
+        best = graph.longest(self.log_chances)
+        heap: list[tuple[int, int, tuple[int, ...], int]] = [(0, 0, (), 0)]
+        found: list[tuple[int, ...]] = []
+        while heap and len(found) < count:
+            loss, _, prefix, node = heapq.heappop(heap)
+            if len(prefix) == self.n:
+                found.append(prefix)
+            for edge in range(graph.starts[node], graph.starts[node + 1]):
+                if self.live[edge]:
+                    target = int(graph.targets[edge])
+                    extra = round(1e10 * (best[node] - self.log_chances[edge] - best[target]))
+                    heapq.heappush(heap, (loss + extra, -len(prefix), (*prefix, int(graph.items[edge])), target))
+        return np.array(found, int).reshape(-1, self.n)
+
+    def cells(self, groups: Sequence[int]) -> int:
+        graph = self.graph
+        if graph.edges == self.n * 2 ** (self.n - 1) and graph.lattice is not None and self.live.all():
+            return super().cells(groups)
+        ways, level = np.ones(1, np.int64 if self.n <= 20 else object), 0
+        for size in groups[:-1]:
+            sources, targets = self._joined(level, level + size)
+            level += size
+            reached = np.zeros(graph.levels[level + 1] - graph.levels[level], ways.dtype)
+            np.add.at(reached, targets, ways[sources])
+            ways = reached
+        return int(ways.sum())
+
+    def _joined(self, low: int, high: int) -> tuple[Array, Array]:
+        """List the pairs of nodes, numbered within their levels, that live paths join."""
+        graph, bounds = self.graph, self.graph.levels
+        if high > low + 1:
+            reach = sparse.eye_array(bounds[low + 1] - bounds[low], dtype=bool, format="csr")
+            for level in range(low, high):
+                pairs, shape = self._joined(level, level + 1), np.diff(bounds[level : level + 3])
+                reach = reach @ sparse.csr_array((np.ones(len(pairs[0]), bool), pairs), shape=tuple(shape))
+            return reach.nonzero()
+        edges = slice(graph.starts[bounds[low]], graph.starts[bounds[high]])
+        live = self.live[edges]
+        return graph.sources[edges][live] - bounds[low], graph.targets[edges][live] - bounds[high]

@@ -1,0 +1,144 @@
+"""Ballots as parts of paths: edges that they certainly take, and stretches that they leave open."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from toricperm.data.ballots import BLANK, Ballots
+from toricperm.errors import InputError
+from toricperm.estimation.toric import kernels
+from toricperm.estimation.toric.graph import Graph
+from toricperm_backends.budget import require_memory
+from toricperm_backends.sparse_rows import Array, offsets
+
+
+@dataclass(frozen=True)
+class Pieces:
+    """Ballot r takes the edges `paths[r]` (-1 where open), unless it is `impossible`.
+
+    Ballot `rows[s]` also takes some path from node `origins[s]` of `graph` to an end. Edge e of that graph
+    is a copy of the model's edge `copies[e]`; without ties, it is the model's own graph.
+    """
+
+    paths: Array
+    impossible: Array
+    rows: Array
+    origins: Array
+    graph: Graph
+    copies: Array | slice
+    root: int = 0
+
+
+def pieces_of(graph: Graph, orderings: Array, tied: Array) -> Pieces:
+    if tied.any():
+        return _tied_pieces(graph, orderings, tied)
+    paths = graph.follow(orderings)
+    if orderings.shape[1] == graph.length and (paths[:, -1] >= 0).all():
+        none = np.zeros(0, int)
+        return Pieces(paths, np.zeros(len(paths), bool), none, none, graph, slice(None))
+    lengths = (paths >= 0).sum(axis=1)
+    impossible = lengths < (orderings != BLANK).sum(axis=1)
+    rows = np.flatnonzero((lengths < graph.length) & ~impossible)
+    origins = np.where(lengths[rows] > 0, graph.targets[paths[rows, lengths[rows] - 1]], 0)
+    return Pieces(paths, impossible, rows, origins, graph, slice(None))
+
+
+def _tied_pieces(graph: Graph, orderings: Array, tied: Array) -> Pieces:
+    lattice = graph.lattice
+    if lattice is None:
+        raise InputError("ties are summed over only by the six lattice models, Mallows and Plackett-Luce")
+    listed = orderings != BLANK
+    bits = np.where(listed, 1 << np.maximum(orderings, 0).astype(np.int64), 0)
+    nodes = lattice.index_of(np.pad(np.cumsum(bits, axis=1), ((0, 0), (1, 0))))
+    opens, closes = listed & ~tied, listed & ~np.pad(tied[:, 1:], ((0, 0), (0, 1)))
+    impossible = (closes & (nodes[:, 1:] < 0)).any(axis=1)
+    possible = ~impossible[:, None]
+    before = nodes[:, :-1]
+    edges = lattice.starts[before] + np.bitwise_count(lattice.available[before] & (bits - 1))
+    paths = np.where(opens & closes & possible, edges, -1).astype(np.int32)
+    long, short = opens & ~closes & possible, np.flatnonzero(~impossible & (nodes[:, -1] < graph.nodes - 1))
+    rows = np.concatenate([np.nonzero(long)[0], short])
+    first = np.concatenate([before[long], nodes[short, -1], [0]])
+    last = np.concatenate([nodes[:, 1:][closes & ~opens & possible], np.full(len(short) + 1, graph.nodes - 1)])
+    stretches, copies, origins = _stretches(graph, lattice.masks, first, last)
+    return Pieces(paths, impossible, rows, origins[:-1], stretches, copies, int(origins[-1]))
+
+
+def _stretches(graph: Graph, masks: Array, first: Array, last: Array) -> tuple[Graph, Array, Array]:
+    """Copy the lattice between each `first` and `last`. A new node is a pair (node, the end it heads for)."""
+    keys = first.astype(np.int64) * graph.nodes + last
+    reached = np.zeros(0, np.int64)
+    layers = []
+    size = 0
+    for low, high in zip(graph.levels[:-1], graph.levels[1:], strict=True):
+        level = np.union1d(reached, keys[(first >= low) & (first < high)])
+        node, end = np.divmod(level, graph.nodes)
+        degrees = graph.starts[node + 1] - graph.starts[node]
+        size += int(degrees.sum())
+        require_memory(100 * size, f"the sums over ties, with over {size:,} edges,")
+        source = np.repeat(np.arange(len(level)), degrees)
+        edge = (graph.starts[node] - offsets(degrees)[:-1])[source] + np.arange(len(source))
+        inside = masks[end[source]] >> graph.items[edge] & 1 == 1
+        source, edge = source[inside], edge[inside]
+        reached = graph.targets[edge].astype(np.int64) * graph.nodes + end[source]
+        layers.append((level, level[source], reached, edge))
+    known, sources, targets, copies = map(np.concatenate, zip(*layers, strict=True))
+    sources, targets = np.searchsorted(known, sources), np.searchsorted(known, targets)
+    return (Graph.of_edges(sources, targets, graph.items[copies], len(known)), copies, np.searchsorted(known, keys))
+
+
+@dataclass(frozen=True)
+class Observations:
+    """How often each edge is certainly taken, and the `masses` that set out on open stretches of `graph`.
+
+    `graph`, `copies` and `root` are as in `Pieces`.
+    """
+
+    counts: Array
+    total: float
+    masses: Array
+    graph: Graph
+    copies: Array | slice
+    root: int = 0
+
+    @classmethod
+    def of_counts(cls, graph: Graph, counts: Array) -> Observations:
+        total = float(counts[: graph.starts[1]].sum())
+        return cls(counts.astype(float), total, np.zeros(graph.nodes), graph, slice(None))
+
+    @classmethod
+    def of_ballots(cls, graph: Graph, ballots: Ballots) -> Observations:
+        if not ballots.lengths.all():
+            ballots = ballots.where(ballots.lengths > 0)
+        pieces = pieces_of(graph, ballots.orderings, ballots.tied)
+        weights = ballots.counts.astype(float)
+        counts = kernels.tally(pieces.paths, weights, graph.edges)
+        masses = np.bincount(pieces.origins, weights[pieces.rows], pieces.graph.nodes).astype(float)
+        return cls(counts, float(ballots.total), masses, pieces.graph, pieces.copies, pieces.root)
+
+    @cached_property
+    def complete(self) -> bool:
+        return not self.masses.any()
+
+    @property
+    def has_ties(self) -> bool:
+        return not isinstance(self.copies, slice)
+
+    @cached_property
+    def normaliser(self) -> Array:
+        """The mass that the whole sample puts at the root."""
+        return np.where(np.arange(self.graph.nodes) == self.root, self.total, 0.0)
+
+    def folded(self, flows: Array) -> Array:
+        """Add up the flows along the copies of each of the model's edges."""
+        return flows if isinstance(self.copies, slice) else np.bincount(self.copies, flows, len(self.counts))
+
+    def support(self, usable: Array | None = None) -> Array:
+        """Mark the edges that a ballot may have taken, if it keeps to the `usable` edges of `graph`."""
+        if self.complete:
+            return self.counts > 0
+        usable = np.ones(self.graph.edges, bool) if usable is None else usable
+        return self.counts + self.folded(self.graph.on_paths(usable, self.masses)) > 0

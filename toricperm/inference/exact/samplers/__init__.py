@@ -1,0 +1,1 @@
+"""Ways to draw tables from a fibre."""

@@ -1,0 +1,1 @@
+"""The Markov bases of L and S, written down instead of computed."""

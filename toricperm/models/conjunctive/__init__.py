@@ -1,0 +1,1 @@
+"""Conjunctive Bayesian networks and their ideals."""

@@ -1,0 +1,1 @@
+"""The named models of rankings, one in each file."""
