@@ -12,7 +12,7 @@ from scipy.stats import binom
 import toricperm as tp
 from toricperm.estimation.plackett_luce.existence import NoEstimate
 from toricperm.inference.exact.result import FailedTest
-from toricperm.models.rankings.registry import MODEL_NAMES
+from toricperm.models.rankings.registry import toric_names
 
 LEVEL = 0.05
 # The model, the items, the ballots, the method, and the tables drawn.
@@ -77,7 +77,7 @@ def bootstrap(runs):
         law, rejected = true_law(name, n), []
         for run in range(runs):
             rng = np.random.default_rng([case, run, 1])
-            orderings = law.distribution.sample(total, rng)
+            orderings = law.estimate.law.sample(total, rng)
             lengths = rng.choice([2, 3, n], total) if top_k else np.full(total, n)
             ballots = tally(np.where(np.arange(n) < lengths[:, None], orderings, -1))
             with suppress(NoEstimate):
@@ -89,13 +89,13 @@ def bootstrap(runs):
 
 def power(runs):
     """150 ballots from five blocs, each around a random order: none of the six models holds."""
-    print(f"| Items | Statistic | {' | '.join(MODEL_NAMES)} |")
+    print(f"| Items | Statistic | {' | '.join(toric_names())} |")
     for n, spread in ((5, 1.2), (10, 2.2)):
-        rejected = {None: np.zeros(len(MODEL_NAMES), int), "deviance": np.zeros(len(MODEL_NAMES), int)}
+        rejected = {None: np.zeros(len(toric_names()), int), "deviance": np.zeros(len(toric_names()), int)}
         for run in range(runs):
             rng = np.random.default_rng([n, run, 2])
             ballots = noisy(np.array([rng.permutation(n) for _ in range(5)]).repeat(30, axis=0), spread, rng)
-            for column, name in enumerate(MODEL_NAMES):
+            for column, name in enumerate(toric_names()):
                 fit = tp.fit(name, ballots)
                 for statistic, counts in rejected.items():
                     with suppress(FailedTest):

@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 import toricperm as tp
-from toricperm.models.rankings.registry import MODEL_NAMES
+from toricperm.models.rankings.registry import toric_names
 
 
 def main():
@@ -22,7 +22,7 @@ def main():
     print("| Data | Model | Method | Statistic | p | Error | Effective samples | Seconds | CPU seconds |")
     for file in (file for file in files if arguments.only in file.name):
         ballots = tp.read_rankings(file)
-        for name in MODEL_NAMES:
+        for name in toric_names():
             started, spent = time.perf_counter(), time.process_time()
             test = tp.fit(name, ballots).exact_test(rng=0)
             cells = [file.stem, name, test.method, test.statistic, f"{test.p_value:.3g}", f"{test.standard_error:.4f}"]

@@ -56,7 +56,7 @@ def metropolis(rng, counts, starts, cells, values, log_factorial, count_times_lo
 def baseline(fit, moves, seconds):
     """Return effective samples a second, and nanoseconds a step."""
     counts = np.zeros(fit.model.outcome_count, np.int64)
-    counts[fit.model.columns_of(fit.ballots.orderings)] = fit.ballots.counts
+    counts[fit.model._columns_of(fit.ballots.orderings)] = fit.ballots.counts
     table = np.arange(fit.total + 1) * np.log(np.arange(fit.total + 1).clip(1))
     log_factorial = np.log(np.arange(fit.total + 10).clip(1)).cumsum()
     rng = np.random.default_rng(0)

@@ -17,10 +17,10 @@ from pathlib import Path
 import numpy as np
 
 import toricperm as tp
-from toricperm.estimation.plackett_luce.distribution import PlackettLuce
+from toricperm.estimation.plackett_luce.law import PlackettLuceLaw
 from toricperm.estimation.toric import family
-from toricperm.inference import fitting
-from toricperm.models.rankings.registry import MODEL_NAMES
+from toricperm.inference import fit as fitting
+from toricperm.models.rankings.registry import toric_names
 
 
 def best_time(function, seconds=1.0):
@@ -37,7 +37,7 @@ def two_camps(n, size, seed):
     """Orderings from a mixture of two Plackett-Luce laws, which lies in none of the models."""
     rng = np.random.default_rng(seed)
     common = rng.normal(0, 0.5, n)
-    return np.vstack([PlackettLuce(common + rng.normal(0, 0.5, n)).sample(size // 2, rng) for _ in range(2)])
+    return np.vstack([PlackettLuceLaw(common + rng.normal(0, 0.5, n)).sample(size // 2, rng) for _ in range(2)])
 
 
 def nascar_ballots(path):
@@ -65,7 +65,7 @@ def against_choix(nascar):
         methods = [choix.ilsr_rankings, choix.mm_rankings] + [choix.opt_rankings] * (len(rows) < 1000)
         for method in methods:
             theirs, theta = best_time(lambda method=method, n=n, lists=lists: method(n, lists, alpha=0.0))
-            logs = PlackettLuce(theta).log_subset_probabilities(fitted.data.orderings, fitted.data.tied)
+            logs = PlackettLuceLaw(theta).log_subset_probabilities(fitted.data.orderings, fitted.data.tied)
             gap = maximum - fitted.data.counts @ logs
             ratio = theirs / seconds
             print(f"  {method.__name__:14}{theirs * 1000:10,.0f} ms {ratio:6.0f}x  short by {gap:.0e}")
@@ -80,10 +80,10 @@ def against_glm():
     ballots = tp.Ballots.tally("ABCDEFG", two_camps(7, 100_000, 2))
     totals = np.zeros(3)
     print("n = 7, 100,000 ballots: model, GLM ms, toricperm ms (first fit, later fits), ratios")
-    for name in MODEL_NAMES:
+    for name in toric_names():
         model = tp.model(name, 7)
         matrix = model.matrix[independent_rows(model.design)].toarray().T.astype(float)
-        counts = np.bincount(model.columns_of(ballots.orderings), ballots.counts, len(matrix))
+        counts = np.bincount(model._columns_of(ballots.orderings), ballots.counts, len(matrix))
 
         def glm(counts=counts, matrix=matrix):
             result = sm.GLM(counts, matrix, family=sm.families.Poisson()).fit()
@@ -142,7 +142,7 @@ def size():
         for count in (100_000, 1_000_000):
             command("fit", saved(10, count), "--model", "bi-L")
         path = saved(16, 10_000)
-        for name in MODEL_NAMES:
+        for name in toric_names():
             command("fit", path, "--model", name)
 
 

@@ -13,7 +13,7 @@ from statistics import median
 
 import toricperm as tp
 from benchmarks import matrices, solvers
-from toricperm.models.rankings.registry import MODEL_NAMES
+from toricperm.models.rankings.registry import toric_names
 
 COMMAND = [Path(sys.executable).with_name("toricperm"), "basis", "bi-L", "4"]
 BASELINE = [sys.executable, "-c", "import numba, numpy, scipy.sparse"]
@@ -37,7 +37,7 @@ def start_up():
 
 
 def main():
-    cases = {f"{name} {n}": matrices.ranking(name, n) for n in (3, 4) for name in MODEL_NAMES}
+    cases = {f"{name} {n}": matrices.ranking(name, n) for n in (3, 4) for name in toric_names()}
     for folder in sys.argv[1:]:
         cases |= {path.stem: tp.read_matrix(path) for path in sorted(Path(folder).glob("*.mat"))}
     solvers.warm_up()

@@ -42,7 +42,7 @@ def complete_ballots() -> None:
     for items, count in ((4, 8), (4, 500), (6, 60)):
         for fit in tp.compare(random_ballots(items, count), search_order=items == 4).fits:
             (fit.parameters(), fit.residuals(), fit.most_likely(2), fit.place_marginals(), fit.simulate(5, rng=0))
-            if fit.model and not fit.order_search:
+            if isinstance(fit.model, tp.ToricModel) and not fit.order_search:
                 run_tests(fit)
     ballots = random_ballots(4, 100)
     run_tests(tp.fit("S", ballots, method="ips"), {"against": "L"}, {"statistic": "probability"})

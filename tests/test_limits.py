@@ -11,8 +11,8 @@ import toricperm as tp
 from toricperm.algebra.ideals import hilbert_series
 from toricperm.estimation import newton
 from toricperm.estimation.toric import tie_breaking
-from toricperm.estimation.watch import watched
 from toricperm.inference import comparison
+from toricperm.inference.fit import model_for
 from toricperm_backends.budget import Budget
 
 
@@ -39,18 +39,18 @@ def test_every_method_obeys_a_timeout(model, length, options):
 def test_a_refit_obeys_the_budget_of_the_job_that_runs_it():
     fitted, budget = tp.fit("birkhoff", ballots(5, 50, 2)), Budget()
     budget.cancel("enough")
-    with watched(budget), pytest.raises(tp.Stopped, match="enough"):
-        fitted.refit(fitted.data)
+    with pytest.raises(tp.Stopped, match="enough"):
+        fitted._refitted(fitted.data, budget)
     assert fitted.refit(fitted.data).log_likelihood == fitted.log_likelihood
 
 
 def test_an_interrupted_comparison_prints_the_fits_that_finished(cli, monkeypatch, tmp_path):
-    def interrupted_at_bi_s(name, *arguments, **options):
+    def interrupted_at_bi_s(name, *arguments):
         if name == "bi-S":
             raise KeyboardInterrupt
-        return tp.fit(name, *arguments, **options)
+        return model_for(name, *arguments)
 
-    monkeypatch.setattr(comparison, "fit", interrupted_at_bi_s)
+    monkeypatch.setattr(comparison, "model_for", interrupted_at_bi_s)
     (votes := tmp_path / "votes.csv").write_text("".join(",".join(o) + "\n" for o in permutations("ABCD")))
     (earlier := tmp_path / "out.csv").write_text("earlier")
     run = cli("compare", votes, "--no-search-order", "--json", "--output", earlier)

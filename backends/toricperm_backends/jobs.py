@@ -38,9 +38,9 @@ class Jobs:
 
 
 @contextmanager
-def jobs_within(budget: Budget) -> Iterator[Jobs]:
+def jobs_within(budget: Budget, threads: int | None = None) -> Iterator[Jobs]:
     with ExitStack() as stack:
-        executor = budget.executor or stack.enter_context(ThreadPoolExecutor(budget.threads))
+        executor = budget.executor or stack.enter_context(ThreadPoolExecutor(threads or budget.threads))
         jobs = Jobs(executor, budget, Budget(budget.seconds_left, budget.memory, threads=1))
         stack.callback(jobs.stop)
         yield jobs

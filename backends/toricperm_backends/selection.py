@@ -126,3 +126,19 @@ def eliminate(
         lambda engine: engine.eliminate(polynomials, variables, eliminated, budget),
         able=("macaulay2", "sympy"),
     )
+
+
+def markov_within(matrix: SparseRows, work: int, budget: Budget) -> SparseRows | None:
+    class Rationed(Budget):
+        left = work
+
+        def check(self, status: str | None = None, *, used: int | None = None) -> None:
+            budget.check(status, used=used)
+            self.left -= 1
+            if self.left < 0:
+                raise Unsupported("too much work")
+
+    try:
+        return markov(matrix, Rationed(threads=1), "native")[0].moves
+    except Unsupported:
+        return None

@@ -39,7 +39,7 @@ def test_local_search_recovers_a_hidden_order_on_any_executor(monkeypatch):
     monkeypatch.setattr(order_search, "EXHAUSTIVE_ITEMS", 3)
     ballots = drawn_from("bi-S", 6, 20_000, np.random.default_rng(1)).reordered("DAFBEC")
     fitted = tp.fit("bi-S", ballots, search_order=True)
-    assert order_search.canonical(fitted.items) == tuple("ABCDEF")
+    assert fitted.model._equivalent_order(fitted.items) == tuple("ABCDEF")
     assert "local search" in str(fitted)
     with ThreadPoolExecutor(3) as executor:
         again = tp.fit("bi-S", ballots, search_order=True, executor=executor)

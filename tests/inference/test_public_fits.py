@@ -34,7 +34,7 @@ def test_toric_fits_match_newton_on_the_full_matrix(public_data, file, name, ord
 def test_the_best_order_of_the_apa_candidates_is_acdbe(public_data):
     comparison = tp.compare(public_data / APA)
     assert comparison["bi-L (best order)"].items == comparison["bi-S (best order)"].items == tuple("ACDBE")
-    assert comparison["plackett-luce"].distribution.worths == pytest.approx(
+    assert comparison["plackett-luce"].estimate.law.worths == pytest.approx(
         [0.2323, 0.1877, 0.1996, 0.1817, 0.1986], abs=6e-5
     )
 

@@ -38,8 +38,8 @@ def test_constraints_keep_the_linear_extensions(name):
     expected = oracle.ranking_matrix(name, 5, RELATIONS)
     assert rows(model) == expected.tolist()
     assert [tuple(outcome) for outcome in model.outcomes] == oracle.orderings(5, RELATIONS)
-    assert model.columns_of(model.orderings()).tolist() == list(range(expected.shape[1]))
-    assert model.columns_of(np.array([[2, 0, 1, 3, 4]])).tolist() == [-1]
+    assert model._columns_of(model.orderings()).tolist() == list(range(expected.shape[1]))
+    assert model._columns_of(np.array([[2, 0, 1, 3, 4]])).tolist() == [-1]
     assert model.rank == np.linalg.matrix_rank(expected)
 
 

@@ -1,30 +1,63 @@
-"""Tables saved for a spreadsheet, in which text stays text."""
+"""Results saved in the format that a file's name ends in. In a spreadsheet, text stays text."""
 
 import csv
 import io
-from collections.abc import Mapping, Sequence
+import json
+from collections.abc import Callable, Mapping, Sequence
 from math import isfinite
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from toricperm._core.display import plain_text
+from toricperm._core.types import FilePath
+from toricperm._io.archive import SUFFIX, archive_bytes
+from toricperm._io.output import write_atomically
+from toricperm._io.text_files import file_path
 from toricperm.errors import InputError
 
-SUFFIXES = (".csv", ".xlsx")
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+RESULT_SUFFIXES = (SUFFIX, ".csv", ".xlsx", ".json")
 _EXCEL_ROWS = 2**20
 
 Table = Mapping[str, Sequence[Any]]
 
 
-def spreadsheet_bytes(tables: Mapping[str, Table], suffix: str) -> bytes:
-    """Return named tables of columns as a workbook with a sheet each, or as CSV with a blank row between."""
-    require_spreadsheet(suffix)
-    sheets = {name: [list(table), *zip(*table.values(), strict=True)] for name, table in tables.items()}
-    return _workbook(sheets) if suffix.lower() == ".xlsx" else _csv(sheets)
+def frame(table: Table) -> "DataFrame":
+    """Return a data frame whose index is the table's first column."""
+    import pandas
+
+    return pandas.DataFrame(table).set_index(next(iter(table)))
 
 
-def require_spreadsheet(suffix: str) -> None:
-    if suffix.lower() not in SUFFIXES:
-        raise InputError(f"a table is saved as {' or '.join(SUFFIXES)}; end the file's name in one of them")
+def require_result_name(path: FilePath) -> None:
+    if file_path(path).suffix.lower() not in RESULT_SUFFIXES:
+        raise InputError(
+            f"{path} names no format that this result can be saved in; end it in {', '.join(RESULT_SUFFIXES)}"
+        )
+
+
+def save_result(
+    path: FilePath,
+    result: object,
+    record: Callable[[], Any],
+    table: Callable[[], Table],
+    sheets: Callable[[], Mapping[str, Table]],
+) -> Path:
+    """Save the whole `result`, its `record` as JSON, its one `table` as CSV, or its `sheets` as a workbook."""
+    require_result_name(path)
+    writers = {
+        SUFFIX: lambda: archive_bytes(result),
+        ".json": lambda: json.dumps(record(), allow_nan=False).encode() + b"\n",
+        ".csv": lambda: _csv(_rows(table())),
+        ".xlsx": lambda: _workbook({name: _rows(each) for name, each in sheets().items()}),
+    }
+    return write_atomically(file_path(path), [writers[file_path(path).suffix.lower()]()])
+
+
+def _rows(table: Table) -> list[Sequence[Any]]:
+    return [list(table), *zip(*table.values(), strict=True)]
 
 
 def _plain(cell: Any) -> Any:
@@ -36,17 +69,13 @@ def _plain(cell: Any) -> Any:
     return plain_text(cell) if isinstance(cell, str) else cell
 
 
-def _csv(sheets: Mapping[str, Sequence[Sequence[Any]]]) -> bytes:
+def _csv(rows: Sequence[Sequence[Any]]) -> bytes:
     """CSV has no types, so an apostrophe keeps text such as =A1 from being run as a formula."""
     text = io.StringIO()
-    writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
-    for index, rows in enumerate(sheets.values()):
-        writer.writerows([[]] * (index > 0))
-        for row in rows:
-            cells = map(_plain, row)
-            writer.writerow(
-                "'" + c if isinstance(c, str) and c.lstrip().startswith(tuple("=+-@")) else c for c in cells
-            )
+    csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(
+        ["'" + c if isinstance(c, str) and c.lstrip().startswith(tuple("=+-@")) else c for c in map(_plain, row)]
+        for row in rows
+    )
     return text.getvalue().encode("utf-8-sig")
 
 
@@ -56,7 +85,7 @@ def _workbook(sheets: Mapping[str, Sequence[Sequence[Any]]]) -> bytes:
 
     for name, rows in sheets.items():
         if len(rows) > _EXCEL_ROWS:
-            raise InputError(f"the table of {name} has more rows than an Excel sheet; save it as .csv")
+            raise InputError(f"the table of {name} has more rows than an Excel sheet; save the result as .tpz")
     book, content = Workbook(write_only=True), io.BytesIO()
     for name, rows in sheets.items():
         sheet = book.create_sheet(name)

@@ -12,6 +12,7 @@ import typer
 
 from toricperm import __version__
 from toricperm.cli import commands
+from toricperm.cli.options import Command
 from toricperm.errors import CouldNotFinish, InputError
 
 BAD_INPUT = 2
@@ -36,7 +37,7 @@ def build_app() -> typer.Typer:
     app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
     app.callback()(_options)
     for module in pkgutil.iter_modules(commands.__path__):
-        app.command(module.name)(import_module(f"{commands.__name__}.{module.name}").command)
+        app.command(module.name, cls=Command)(import_module(f"{commands.__name__}.{module.name}").command)
     return app
 
 

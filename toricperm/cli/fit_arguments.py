@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from toricperm.cli.options import MODEL_HELP, Json
+from toricperm.cli.options import ALL_MODELS, Json
 from toricperm.errors import InputError
 
 if TYPE_CHECKING:
     from toricperm.combinatorics.posets.poset import Poset
     from toricperm.data.ballots import Ballots
-    from toricperm.inference.fit_result import Fit
+    from toricperm.inference.fit import Fit
 
 __all__ = ["Json"]
 
@@ -23,7 +23,7 @@ FILE_HELP = "Rankings: a PrefLib, CSV or Excel file."
 File = Annotated[Path | None, typer.Argument(metavar="[FILE]", help=FILE_HELP)]
 Model = Annotated[
     str | None,
-    typer.Option("--model", metavar="MODEL", help=f"{MODEL_HELP.replace(' or', ',')}, plackett-luce or mallows."),
+    typer.Option("--model", metavar="MODEL", help=f"{ALL_MODELS}."),
 ]
 As = Annotated[
     str | None,
@@ -65,10 +65,10 @@ def names_in(text: str | None) -> list[str] | None:
 
 def check_output(output: Path | None, *inputs: Path | None) -> None:
     from toricperm._io.output import require_writable
-    from toricperm._io.spreadsheets import require_spreadsheet
+    from toricperm._io.spreadsheets import require_result_name
 
     if output is not None:
-        require_spreadsheet(output.suffix)
+        require_result_name(output)
         require_writable(output, inputs)
 
 
@@ -117,13 +117,13 @@ def fit_from_arguments(
         if not (matrix and counts):
             raise InputError("--matrix and --counts go together")
         from toricperm.data.readers.matrices import read_matrix_and_counts
-        from toricperm.inference.fitting import fit
+        from toricperm.inference.fit import fit
 
         return fit(*read_matrix_and_counts(matrix, counts), method=method, timeout=timeout)
     if not (file and model):
         raise InputError("give a FILE of rankings and --model MODEL, or else --matrix and --counts")
     ballots = ballots_from_arguments(file, read_as, partial, items, drop, complete_only)
-    from toricperm.inference.fitting import fit
+    from toricperm.inference.fit import fit
 
     constraints = poset_from_arguments(poset, ballots)
     return fit(model, ballots, method=method, search_order=search_order, poset=constraints, timeout=timeout)

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 if TYPE_CHECKING:
     from toricperm.models.rankings.path_model import PathModel
 
-MODEL_HELP = "L, S, bi-L, bi-S, birkhoff or inversion"
+# In a help text, these stand for the names in the registry, which is loaded only if the help is shown.
+TORIC_MODELS, ALL_MODELS = "{toric models}", "{all models}"
 
 Backend = Annotated[str, typer.Option("--backend", metavar="NAME", help="auto, native, 4ti2, macaulay2 or sympy.")]
 Threads = Annotated[int | None, typer.Option("--threads", metavar="K", help="Threads to use; by default all cores.")]
@@ -25,6 +27,26 @@ PosetFile = Annotated[
     Path | None,
     typer.Option("--poset", metavar="FILE", help="Keep only the orderings that respect this poset on 1..N."),
 ]
+
+
+def with_model_names(text: str) -> str:
+    if TORIC_MODELS not in text and ALL_MODELS not in text:
+        return text
+    from toricperm.models.rankings.registry import model_classes, toric_names
+
+    for mark, (*others, last) in ((TORIC_MODELS, toric_names()), (ALL_MODELS, tuple(model_classes()))):
+        text = text.replace(mark, f"{', '.join(others)} or {last}")
+    return text
+
+
+class Command(TyperCommand):
+    """A command whose help names the models."""
+
+    def format_help(self, ctx: Any, formatter: Any) -> None:
+        parameters: list[Any] = self.params
+        for parameter in parameters:
+            parameter.help = parameter.help and with_model_names(parameter.help)
+        super().format_help(ctx, formatter)
 
 
 def time_left(timeout: float | None, started: float) -> float | None:

@@ -4,6 +4,7 @@ Both theorems hold for the linear extensions of any poset: their proofs use only
 """
 
 from collections.abc import Iterator, Sequence
+from enum import IntEnum
 from itertools import combinations, islice, product
 from typing import NamedTuple
 
@@ -12,6 +13,20 @@ import numpy as np
 from toricperm.combinatorics.posets.ideal_walks import Cycle, IdealWalks, Path, added_item
 
 _SHORT_SPAN = 6
+
+
+class Sweep(IntEnum):
+    """A kind of exchange that a chain tries across all the ballots at hand, in one step."""
+
+    SWAPS = 0
+    ROTATIONS = 1
+    INVERSE_SWAPS = 2
+    INVERSE_ROTATIONS = 3
+    NEIGHBOURS = 4
+    CYCLES = 5
+    REGIONS = 6
+    BLOCKS = 7
+    TRIPLES = 8
 
 
 class Exchange(NamedTuple):

@@ -150,3 +150,11 @@ def orderings_at(indices: Any, n: int) -> Array:
 def inverses(permutations: Array) -> Array:
     """Turn orderings into rankings, or rankings into orderings, both counted from 0."""
     return np.argsort(permutations, axis=-1).astype(permutations.dtype)
+
+
+def item_levels(orderings: Array, tied: Array, n: int) -> Array:
+    """Return, in a row for each item, the number of the group of tied items in which each ballot puts it."""
+    require_memory(12 * n * len(orderings), f"the places of {n:,} items in {len(orderings):,} ballots")
+    levels = np.full((n + 1, len(orderings)), n + 1, np.int16 if n < 2**14 else np.int32)
+    np.put_along_axis(levels, orderings.T, np.cumsum(~tied.T, axis=0, dtype=levels.dtype), axis=0)
+    return levels[:n]

@@ -1,22 +1,31 @@
-"""What each method of fitting hands back: a distribution, and how it was found."""
+"""What each method of fitting is told, and what it hands back: a law, and how it was found."""
 
 from __future__ import annotations
 
 import heapq
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from math import factorial, prod
+from math import factorial, perm, prod
 from typing import NamedTuple
 
 import numpy as np
 
+from toricperm._io.archive import storable
+from toricperm.combinatorics.permutations import all_orderings
 from toricperm.errors import InputError
 from toricperm_backends.sparse_rows import Array
 
+STARTS = 5
+# Up to this many ballots are drawn one by one. More are dealt out among all the orderings, if those are fewer.
+_DRAWN_SINGLY = 100_000
 
-class Distribution(ABC):
-    """A law on the orderings of `n` items, counted from 0. Ballots are laid out as in `Ballots`."""
+
+class Law(ABC):
+    """A law on the orderings of `n` items, counted from 0. Ballots are laid out as in `Ballots`.
+
+    Where many laws fit equally well, this is one of them, and `determines` says what they all agree on.
+    """
 
     n: int
 
@@ -25,7 +34,7 @@ class Distribution(ABC):
         """Return the log-probability of each top-k ballot, summed over the ways to break its ties."""
 
     def log_subset_probabilities(self, orderings: Array, tied: Array) -> Array:
-        raise InputError("only Plackett-Luce gives probabilities to rankings of a subset")
+        raise InputError("this model gives no probabilities to rankings of a subset")
 
     @abstractmethod
     def sample(self, count: int, rng: np.random.Generator) -> Array:
@@ -33,19 +42,36 @@ class Distribution(ABC):
 
     def sample_subsets(self, subsets: Array, rng: np.random.Generator) -> Array:
         """Put the items of each row in a random order."""
-        raise InputError("only Plackett-Luce gives probabilities to rankings of a subset")
+        raise InputError("this model gives no probabilities to rankings of a subset")
+
+    def counted_sample(self, count: int, rng: np.random.Generator) -> tuple[Array, Array]:
+        """Draw independent orderings, as rows and their counts. There are never many more rows than orderings."""
+        if rows_drawn(self.n, count) == count:
+            return self.sample(count, rng), np.ones(count, np.int64)
+        orderings = all_orderings(self.n)
+        chances = np.exp(self.log_probabilities(orderings, orderings < 0))
+        return orderings[chances > 0], rng.multinomial(count, chances[chances > 0] / chances.sum())
+
+    @property
+    def determined_places(self) -> int:
+        """The number of leading places on whose law all the equally good fits agree."""
+        return self.n
+
+    def determines(self, orderings: Array) -> Array:
+        """Mark the top-k ballots on whose probability all the equally good fits agree."""
+        return np.ones(len(orderings), bool)
 
     @abstractmethod
     def place_marginals(self) -> Array:
-        """Return the probability that the item of each row takes the place of each column."""
+        """Return the probability that the item of each row takes the place of each column; NaN if undetermined."""
 
     @abstractmethod
     def most_likely(self, count: int) -> Array:
-        """Return up to `count` orderings, the likeliest first."""
+        """Return up to `count` ways to fill the `determined_places`, the likeliest first."""
 
-    def cells(self, groups: Sequence[int]) -> int:
-        """Count the ballots of positive probability that have groups of tied items of these sizes."""
-        return factorial(sum(groups)) // prod(map(factorial, groups))
+    def continuations(self, heads: Array, groups: Sequence[int]) -> int:
+        """Count the ways of positive probability to follow each of `heads` by groups of tied items of these sizes."""
+        return len(heads) * arrangements(self.n - heads.shape[1], groups)
 
     def _descend_from(self, mode: Array, count: int) -> Array:
         """List the likeliest orderings of a law that falls with each swap of neighbours away from `mode`."""
@@ -63,34 +89,53 @@ class Distribution(ABC):
         return np.array(found, int).reshape(-1, self.n)
 
 
+def rows_drawn(n: int, count: int) -> int:
+    """Return how many rows a `counted_sample` of this size has at most."""
+    return count if count <= _DRAWN_SINGLY else min(count, factorial(min(n, 20)))
+
+
+def arrangements(items: int, groups: Sequence[int]) -> int:
+    """Count the ways to choose successive groups of these sizes from so many items."""
+    return perm(items, sum(groups)) // prod(map(factorial, groups))
+
+
 class Parameters(NamedTuple):
     names: Sequence[str]
     estimates: Array
     standard_errors: Array
 
 
+@storable("fitting options")
+@dataclass(frozen=True)
+class Options:
+    """How the user asked for a model to be fitted."""
+
+    method: str | None = None
+    starts: int = STARTS
+
+    def method_among(self, allowed: Sequence[str], model: str) -> str:
+        """Return the method asked for, or the first of `allowed`."""
+        chosen = allowed[0] if self.method is None else str(self.method).lower()
+        if chosen not in allowed:
+            raise InputError(f'{model} is fitted to these data by {" or ".join(allowed)}, not by "{self.method}"')
+        return chosen
+
+
+@storable("estimate")
 @dataclass(frozen=True)
 class Estimate:
-    """A fitted distribution.
+    """A fitted law.
 
-    `free_parameters` counts those that the data determine on the facial set, and `dimension` those that data
-    of this design could determine in the whole model. `maxima` holds each distinct local maximum found.
+    `free_parameters` counts those that the data determine on the facial set, and `dimension` those that data of this
+    design could determine in the whole model. `maxima` holds each distinct local maximum found, from so many `starts`.
     """
 
-    distribution: Distribution
+    law: Law
     method: str
     free_parameters: int
     dimension: int
-    parameters: Callable[[], Parameters]
     iterations: int = 0
     on_boundary: bool = False
     maxima: tuple[float, ...] = ()
     notes: tuple[str, ...] = ()
-
-
-def choose_method(method: str | None, allowed: Sequence[str], model: str) -> str:
-    """Return the method asked for, or the first of `allowed`."""
-    chosen = allowed[0] if method is None else str(method).lower()
-    if chosen not in allowed:
-        raise InputError(f'{model} is fitted to these data by {" or ".join(allowed)}, not by "{method}"')
-    return chosen
+    starts: int = 1

@@ -28,13 +28,12 @@ def kemeny_order(wins: Array) -> tuple[Array, bool]:
 
 def _best_path(margins: Array) -> Array:
     """Agreement adds up along a path through the subsets."""
-    from toricperm.estimation.toric.distribution import PathDistribution
-    from toricperm.estimation.toric.graph import Graph
+    from toricperm.estimation.toric.law import PathLaw
 
     lattice = IdealLattice.subsets(len(margins))
     placed = lattice.masks[:, None] >> np.arange(len(margins)) & 1
     weights = (placed @ margins)[lattice.sources, lattice.items]
-    return PathDistribution(Graph.of_lattice(lattice), weights).most_likely(1)[0]
+    return PathLaw(lattice, weights).most_likely(1)[0]
 
 
 def _local_search(margins: Array) -> Array:

@@ -5,25 +5,18 @@ q = exp(-theta). The unlisted items of a top-k ballot are one such group.
 """
 
 from collections.abc import Sequence
-from functools import partial
 
 import numpy as np
 
 from toricperm._core.wording import shortened
+from toricperm._io.archive import storable
+from toricperm.combinatorics.permutations import item_levels
 from toricperm.data.ballots import BLANK, Ballots, spelled
-from toricperm.estimation.estimate import Distribution, Estimate, Parameters, choose_method
+from toricperm.estimation.estimate import Estimate, Law, Options, Parameters
 from toricperm.estimation.kemeny import kemeny_order
 from toricperm.estimation.newton import Point, maximise
-from toricperm_backends.budget import require_memory
+from toricperm_backends.budget import Budget, require_memory
 from toricperm_backends.sparse_rows import Array
-
-
-def item_levels(orderings: Array, tied: Array, n: int) -> Array:
-    """Return, in a row for each item, the number of the group in which each ballot puts it."""
-    require_memory(12 * n * len(orderings), f"the places of {n:,} items in {len(orderings):,} ballots")
-    levels = np.full((n + 1, len(orderings)), n + 1, np.int16 if n < 2**14 else np.int32)
-    np.put_along_axis(levels, orderings.T, np.cumsum(~tied.T, axis=0, dtype=levels.dtype), axis=0)
-    return levels[:n]
 
 
 def _ranks_in_group(orderings: Array, tied: Array) -> Array:
@@ -34,10 +27,20 @@ def _ranks_in_group(orderings: Array, tied: Array) -> Array:
     return places - np.maximum.accumulate(np.where(tied, 0, places), axis=1)
 
 
-class Mallows(Distribution):
-    def __init__(self, centre: Array, theta: float) -> None:
-        self.n, self.centre, self.theta = len(centre), centre, theta
+@storable("mallows law", centre="centre", theta="theta", unplaced="unplaced")
+class MallowsLaw(Law):
+    """`unplaced` marks the ranks of the centre whose item could change places with a neighbour at no loss."""
+
+    def __init__(self, centre: Array, theta: float, unplaced: Array) -> None:
+        self.n, self.centre, self.theta, self.unplaced = len(centre), centre, theta, unplaced
         self.powers = np.exp(-theta) ** np.arange(self.n)
+
+    @property
+    def determined_places(self) -> int:
+        return int(self.unplaced.argmax()) if self.unplaced.any() else self.n
+
+    def determines(self, orderings: Array) -> Array:
+        return np.asarray(~np.isin(orderings, self.centre[self.unplaced]).any(axis=1))
 
     def log_probabilities(self, orderings: Array, tied: Array) -> Array:
         levels = item_levels(orderings, tied, self.n)[self.centre]
@@ -66,13 +69,16 @@ class Mallows(Distribution):
             marginals[:rank, :rank] -= pushed
             marginals[:rank, 1 : rank + 1] += pushed
             marginals[rank, : rank + 1] = landing
+        marginals[self.unplaced] = np.nan
         return np.maximum(marginals[np.argsort(self.centre)], 0)
 
     def most_likely(self, count: int) -> Array:
+        if self.unplaced.any():
+            return self.centre[None, : self.determined_places]
         return self._descend_from(self.centre, min(count, 1) if self.theta == np.inf else count)
 
-    def cells(self, groups: Sequence[int]) -> int:
-        return 1 if self.theta == np.inf else super().cells(groups)
+    def continuations(self, heads: Array, groups: Sequence[int]) -> int:
+        return len(heads) if self.theta == np.inf else super().continuations(heads, groups)
 
 
 class _Dispersion:
@@ -96,27 +102,40 @@ class _Dispersion:
         return Point(value, gradient, np.array([variance]), lambda: np.array([[variance]]))
 
 
-def estimate_mallows(ballots: Ballots, method: str | None) -> Estimate:
-    """The best centre has the least total distance, whatever theta is."""
-    choose_method(method, ["newton"], "Mallows")
-    n, counts = ballots.n, ballots.counts.astype(float)
-    require_memory(40 * n * n, f"the comparisons among {n:,} items")
-    levels = item_levels(ballots.orderings, ballots.tied, n)
-    wins = np.array([np.einsum("ij,j->i", level < levels, counts) for level in levels])
-    centre, exact = kemeny_order(wins)
-    distance = float(np.tril(wins[np.ix_(centre, centre)]).sum())
-    within = _ranks_in_group(ballots.orderings, ballots.tied)
+def _wins(ballots: Ballots) -> Array:
+    """Count the ballots that put the item of each row before that of each column."""
+    require_memory(40 * ballots.n**2, f"the comparisons among {ballots.n:,} items")
+    levels, counts = item_levels(ballots.orderings, ballots.tied, ballots.n), ballots.counts.astype(float)
+    return np.array([np.einsum("ij,j->i", level < levels, counts) for level in levels])
+
+
+def _factors(ballots: Ballots) -> Array:
+    n, counts, within = ballots.n, ballots.counts.astype(float), _ranks_in_group(ballots.orderings, ballots.tied)
     # A ballot that leaves u items unlisted divides by the factors from j = u on.
     factors = np.cumsum(np.bincount(n - ballots.lengths, counts, n + 1))[:n]
-    factors -= np.bincount(within.ravel(), counts.repeat(within.shape[1]), n)
-    objective = _Dispersion(distance, factors)
-    theta, error, iterations = np.inf, np.nan, 0
+    return factors - np.bincount(within.ravel(), counts.repeat(within.shape[1]), n)
+
+
+def estimate_mallows(ballots: Ballots, options: Options, budget: Budget) -> Estimate:
+    """The best centre has the least total distance, whatever theta is."""
+    method, wins = options.method_among(["newton"], "Mallows"), _wins(ballots)
+    centre, exact = kemeny_order(wins)
+    distance = float(np.tril(wins[np.ix_(centre, centre)]).sum())
+    theta, iterations = np.inf, 0
     if distance:
-        maximum = maximise(objective, np.zeros(1))
+        maximum = maximise(_Dispersion(distance, _factors(ballots)), np.zeros(1), budget)
         theta, iterations = max(float(maximum.theta[0]), 0.0), maximum.iterations
-        error = objective(maximum.theta).scale[0] ** -0.5
+    level = np.append(False, wins[centre[:-1], centre[1:]] == wins[centre[1:], centre[:-1]])
     found = "the best of all" if exact else "found by local search"
-    note = f"The central ordering ({found}) is {shortened(spelled(ballots.items, centre), 400)}."
-    parameters = partial(Parameters, ["theta"], np.array([theta]), np.array([error]))
-    boundary = not distance
-    return Estimate(Mallows(centre, theta), "newton", 1 - boundary, 1, parameters, iterations, boundary, notes=(note,))
+    note = f"The central ordering ({found}) is {shortened(spelled(ballots.items, centre, level), 400)}."
+    note += " The ballots do not say which of two items joined by = comes first." * bool(level.any())
+    law = MallowsLaw(centre, theta, level | np.roll(level, -1))
+    return Estimate(law, method, int(distance > 0), 1, iterations, not distance, notes=(note,))
+
+
+def dispersion_parameter(law: Law, ballots: Ballots) -> Parameters:
+    assert isinstance(law, MallowsLaw)
+    theta, error = np.array([law.theta]), np.array([np.nan])
+    if law.theta < np.inf:
+        error = _Dispersion(0.0, _factors(ballots))(theta).scale ** -0.5
+    return Parameters(["theta"], theta, error)

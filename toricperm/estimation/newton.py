@@ -1,25 +1,26 @@
 """Newton's method for log-likelihoods, damped where they are flat or not concave."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from functools import cache
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from scipy.linalg import lapack
 
 from toricperm.errors import CouldNotFinish
-from toricperm.estimation.watch import check_limits
+from toricperm_backends.budget import Budget
 from toricperm_backends.sparse_rows import Array
 
-TOLERANCE = 1e-7
+TOLERANCE = 1e-7  # A step that would gain less log-likelihood than this is the last.
 MAX_STEPS = 1000
-_LEAST_DAMPING = 1e-14
-_LONGEST_STEP = 10.0
-_RIDGE = 1e-3
-_PACE_STEPS = 4
-_PLATEAU_STEPS = 50
-_PLATEAU_RISE = 1e-3
+_LEAST_DAMPING = 1e-14  # About the rounding error of the information matrix.
+_LONGEST_STEP = 10.0  # No parameter moves further at once, as the exponential soon leaves its quadratic model.
+_RIDGE = 1e-3  # The share of the damping that goes on the diagonal when a metric takes the rest.
+_PACE_STEPS = 4  # The recent steps by whose gain a climb's chance of beating a rival is judged.
+_PLATEAU_STEPS, _PLATEAU_RISE = 50, 1e-3  # A climb that gains less than this in so many steps has ended.
+_MOST_GRADIENT_STEPS = 2000
 
 
 class Point(NamedTuple):
@@ -57,7 +58,9 @@ class Maximum:
     iterations: int
 
 
-def maximise(objective: Objective, start: Array, tolerance: float = TOLERANCE, rival: float = -np.inf) -> Maximum:
+def maximise(
+    objective: Objective, start: Array, budget: Budget, tolerance: float = TOLERANCE, rival: float = -np.inf
+) -> Maximum:
     """Climb until a step would gain less than `tolerance`, or until beating `rival` looks hopeless."""
     theta, point = start, objective(start)
     if not len(theta):
@@ -65,8 +68,8 @@ def maximise(objective: Objective, start: Array, tolerance: float = TOLERANCE, r
     damping, values = _LEAST_DAMPING, [-np.inf] * _PLATEAU_STEPS
     tolerance = max(tolerance, 1e-17 * abs(point.value))
     for iteration in range(1, MAX_STEPS + 1):
-        check_limits(f"step {iteration}")
-        solve = _cholesky_solver(point) if objective.dense else _gradient_solver(objective, theta, point)
+        budget.check(f"Newton's method, step {iteration}")
+        solve = _cholesky_solver(point) if objective.dense else _gradient_solver(objective, theta, point, budget)
         while True:
             step, least_pivot = solve(damping)
             if step is not None:
@@ -143,28 +146,42 @@ def _cholesky_solver(point: Point) -> Solver:
     return solve
 
 
-def _gradient_solver(objective: Objective, theta: Array, point: Point) -> Solver:
+def _gradient_solver(objective: Objective, theta: Array, point: Point, budget: Budget) -> Solver:
     """Conjugate gradients, in which a difference of gradients stands for a product with the matrix."""
+    from scipy.sparse import diags_array
+    from scipy.sparse.linalg import LinearOperator, cg
+
     scale = _positive(point.scale)
+    # Far from the maximum a rough step will do; near it, the accuracy rises with the convergence.
+    accuracy = np.sqrt(max(1e-3 * min(point.gradient**2 @ (1 / scale), 1) ** 0.5, 1e-6))
 
     def solve(damping: float) -> tuple[Array | None, float]:
-        step, residual = np.zeros(len(theta)), point.gradient.copy()
-        direction = residual / scale
-        norm = first = float(residual @ direction)
-        for index in range(2000):
-            if norm <= max(1e-3 * first * min(first, 1) ** 0.5, 1e-6 * first, 1e-20):
-                break
-            check_limits()
+        step = None
+
+        def times(direction: Array) -> Array:
+            budget.check()
             length = 1e-6 / np.abs(direction).max()
             product = (point.gradient - objective(theta + length * direction).gradient) / length
             product += damping * scale * direction
-            curvature = float(direction @ product)
-            if curvature <= 0 or np.abs(step).max() > _LONGEST_STEP:
-                return (step if index else None), 0.0
-            step += norm / curvature * direction
-            residual -= norm / curvature * product
-            previous, norm = norm, float(residual @ (residual / scale))
-            direction = residual / scale + norm / previous * direction
+            if direction @ product <= 0 or (step is not None and np.abs(step).max() > _LONGEST_STEP):
+                raise StopIteration  # The quadratic model holds no further, so the step so far is taken.
+            return product
+
+        def keep(iterate: Array) -> None:
+            nonlocal step
+            step = iterate.copy()
+
+        matrix, inverse = LinearOperator((len(theta),) * 2, times, dtype=float), diags_array(1 / scale)
+        with suppress(StopIteration):
+            step = cg(
+                matrix,
+                point.gradient,
+                rtol=accuracy,
+                atol=1e-10,
+                maxiter=_MOST_GRADIENT_STEPS,
+                M=inverse,
+                callback=keep,
+            )[0]
         return step, 0.0
 
     return solve
@@ -184,11 +201,23 @@ def independent_part(matrix: Array, scale: Array, tolerance: float = 1e-10) -> A
     return np.sort(pivots[:rank] - 1)
 
 
-def null_space(matrix: Array, scale: Array) -> Array:
+def null_space(matrix: Array, scale: Array, tolerance: float = 1e-10) -> Array:
     """Return columns that span the kernel of a positive semidefinite matrix."""
-    kept = independent_part(matrix, scale)
+    kept = independent_part(matrix, scale, tolerance)
     rest = np.setdiff1d(np.arange(len(scale)), kept)
     basis = np.zeros((len(scale), len(rest)))
     basis[rest] = np.eye(len(rest))
     basis[kept] = -np.linalg.solve(matrix[np.ix_(kept, kept)], matrix[np.ix_(kept, rest)])
     return basis
+
+
+@cache
+def _thread_pools() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
+def one_blas_thread() -> AbstractContextManager[Any]:
+    """Between short calls, the threads of BLAS spin, and compete with kernels, searches and chains."""
+    return _thread_pools().limit(limits=1, user_api="blas")

@@ -13,53 +13,55 @@ from toricperm._core.display import Summarised, Summary
 from toricperm._core.limits import limited
 from toricperm._core.progress import Progress
 from toricperm._core.types import FilePath
-from toricperm._core.wording import format_count, listing
-from toricperm._io.output import write_atomically
-from toricperm._io.spreadsheets import Table, spreadsheet_bytes
-from toricperm.data.readers.rankings import read_rankings
+from toricperm._core.wording import listing
+from toricperm._io.archive import storable
+from toricperm._io.spreadsheets import Table, frame, save_result
+from toricperm.combinatorics.posets.poset import Poset
+from toricperm.data.ballots import Ballots
+from toricperm.data.readers.rankings import RankingsLike, read_rankings
 from toricperm.errors import CouldNotFinish, InputError, Stopped, TooLarge
+from toricperm.estimation.estimate import Options
 from toricperm.estimation.plackett_luce.existence import NoEstimate
-from toricperm.estimation.watch import watched
 from toricperm.inference import fit_report
-from toricperm.inference.fit_cost import nominal_seconds, require_fit_memory
-from toricperm.inference.fit_report import figure, p_text
-from toricperm.inference.fit_result import Fit
-from toricperm.inference.fitting import FITTED_MODELS, fit, fitted_name, named_model
-from toricperm.inference.goodness import chi_squared_tail
-from toricperm.inference.order_search import ORDERED_MODELS
-from toricperm.models.rankings.registry import MODEL_NAMES
+from toricperm.inference.fit import Fit, model_for
+from toricperm.inference.fit_report import figure
+from toricperm.inference.goodness import chi_squared_tail, p_text
+from toricperm.models.rankings.registry import is_nested, known_name, model_classes
+from toricperm_backends.budget import Budget
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-    from toricperm.combinatorics.posets.poset import Poset
-    from toricperm.data.ballots import Ballots
-
-SEARCHED_ITEMS = 10
-SEARCHED_ITEMS_IF_PARTIAL = 8
-_SECONDS_UNASKED = 30
-_BALLOTS_A_PARAMETER = 5
-
-# Each model, and the next larger ones. Plackett-Luce lies in S, as each denominator depends on a set alone.
-_LARGER = {
-    "S": ("L",),
-    "bi-L": ("L",),
-    "bi-S": ("S", "bi-L"),
-    "birkhoff": ("bi-S",),
-    "inversion": ("L",),
-    "plackett-luce": ("S",),
-    "mallows": ("inversion",),
-}
-
-
-def is_nested(smaller: str, larger: str) -> bool:
-    """Does the first named model lie within the second, for one order of the items?"""
-    return any(name == larger or is_nested(name, larger) for name in _LARGER.get(smaller, ()))
+# Up to so many items, the best order is searched for unasked, as that takes seconds.
+SEARCHED_ITEMS, SEARCHED_ITEMS_IF_PARTIAL = 10, 8
+_SECONDS_UNASKED = 30  # A fit whose nominal time is longer is made only if it is named.
+_BALLOTS_A_PARAMETER = 5  # With fewer, the chi-squared law of a likelihood ratio is not to be trusted.
 
 
 @dataclass(frozen=True)
 class LikelihoodRatio:
-    """A test of one model within a larger one. Where `p_value` is None, `reason` says why."""
+    """A likelihood-ratio test of one model within a larger one.
+
+    Attributes
+    ----------
+    model, within : str
+        The smaller and the larger model.
+    statistic : float
+        Twice the gain in log-likelihood.
+    df : int
+        The number of parameters that the larger model adds.
+    p_value : float or None
+        The chi-squared p-value, or None where that law does not apply.
+    reason : str
+        Why it does not, or else empty.
+
+    Examples
+    --------
+    >>> import toricperm as tp
+    >>> test = tp.compare("examples/simulated_election.csv", ["L", "S"]).likelihood_ratios[0]
+    >>> test.model, test.within, test.df, round(test.p_value, 2)
+    ('S', 'L', 23, 0.38)
+    """
 
     model: str
     within: str
@@ -88,18 +90,34 @@ def likelihood_ratio(smaller: Fit, larger: Fit) -> LikelihoodRatio:
 
 
 def _contains(larger: Fit, smaller: Fit) -> bool:
-    ordered = smaller.name in ORDERED_MODELS and larger.name in ORDERED_MODELS
-    if not ordered:
+    if "any" in (fit_report.order_kind(smaller), fit_report.order_kind(larger)):
         return is_nested(smaller.name, larger.name) and not larger.order_search
     same_order = smaller.items == larger.items and bool(smaller.order_search) == bool(larger.order_search)
     return is_nested(smaller.name, larger.name) and same_order
 
 
+@storable("comparison")
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison(Summarised):
-    """Fits, found by position or by label: `comparison["S"]`, `comparison["bi-L (best order)"]`.
+    """Several models fitted to the same ballots. `compare` makes one.
 
-    `omitted` says why a model is absent, and `failed` names those that are because their fit did not finish.
+    A fit is found by its position or by its label, as in ``comparison["S"]`` or ``comparison["bi-L (best order)"]``.
+
+    Attributes
+    ----------
+    fits : tuple of Fit
+        The fits.
+    omitted : tuple of str
+        Sentences that say why a model is absent.
+    failed : tuple of str
+        The models that are absent because their fit did not finish.
+
+    Examples
+    --------
+    >>> import toricperm as tp
+    >>> comparison = tp.compare("examples/simulated_election.csv", search_order=False)
+    >>> comparison.to_pandas()["aic"].idxmin(), comparison["L"].df
+    ('S', 70)
     """
 
     fits: tuple[Fit, ...]
@@ -117,7 +135,7 @@ class Comparison(Summarised):
 
     @cached_property
     def likelihood_ratios(self) -> tuple[LikelihoodRatio, ...]:
-        """Test each model within the next larger ones."""
+        """The test of each model within the next larger ones."""
         return tuple(
             likelihood_ratio(smaller, larger)
             for smaller in self.fits
@@ -134,11 +152,12 @@ class Comparison(Summarised):
         return {key: [test[key] for test in tests] for key in LikelihoodRatio.__dataclass_fields__}
 
     def tests(self) -> DataFrame:
-        """Return the likelihood-ratio tests."""
-        return fit_report.frame(self._test_table())
+        """Return the likelihood-ratio tests, as a data frame."""
+        return frame(self._test_table())
 
     def to_pandas(self) -> DataFrame:
-        return fit_report.frame({**fit_report.fit_table(self.fits), "model": list(map(label, self.fits))})
+        """Return the figures of the fits, one a row."""
+        return frame({**fit_report.fit_table(self.fits), "model": list(map(label, self.fits))})
 
     def to_list(self) -> list[dict[str, Any]]:
         """Return each fit's `to_dict`, with its tests within larger models."""
@@ -146,20 +165,26 @@ class Comparison(Summarised):
         return [f.to_dict() | {"likelihood_ratios": [t for t in tests if t["model"] == label(f)]} for f in self.fits]
 
     def save(self, path: FilePath) -> Path:
-        """Write the fits and the tests to a .csv or .xlsx file."""
-        tables = {
-            "fits": fit_report.fit_table(self.fits),
-            "tests": self._test_table(),
-            "notes": {"note": self._notes()},
-        }
-        return write_atomically(Path(path), [spreadsheet_bytes(tables, Path(path).suffix)])
+        """Save the comparison in the format that the file's name ends in, and return the file.
+
+        Parameters
+        ----------
+        path : str or Path
+            A ``.tpz`` file holds all the fits, for `load`. A ``.csv`` file has a row for each fit, a ``.xlsx`` file
+            adds sheets of the tests and the notes, and a ``.json`` file has `to_list`.
+        """
+        fits = fit_report.fit_table(self.fits)
+        sheets = {"fits": fits, "tests": self._test_table(), "notes": {"note": self._notes()}}
+        return save_result(path, self, self.to_list, lambda: fits, lambda: sheets)
 
     def _notes(self) -> list[str]:
-        notes = fit_report.design_note(self.fits[0].ballots)
+        notes = fit_report.data_notes(self.fits[0])
         for f in self.fits:
             if f.order_search:
                 notes.append(f"{label(f)}: {listing(f.items)}; chosen from the data by {f.order_search}.")
             notes += [f"{label(f)}: {note}" for note in fit_report.estimate_notes(f)]
+        if any(f._cells.hopelessly_sparse for f in self.fits):
+            notes.append(fit_report.SPARSE)
         if any(f.on_boundary for f in self.fits):
             notes.append("* The MLE lies on the boundary; df counts only the outcomes of positive probability.")
         if any(f.p_value is None and f.df for f in self.fits):
@@ -170,11 +195,12 @@ class Comparison(Summarised):
         return notes + list(self.omitted)
 
     def summary(self) -> Summary:
+        """Return the table of fits that the comparison prints."""
         rows = [
             [
                 label(f) + " *" * f.on_boundary,
-                *map(figure, (f.log_likelihood, f.pearson, f.deviance)),
-                format_count(f.df),
+                figure(f.log_likelihood),
+                *fit_report.goodness_texts(f),
                 p_text(f.p_value),
                 figure(f.aic, 1),
                 figure(f.bic, 1),
@@ -202,11 +228,14 @@ class Comparison(Summarised):
         return "".join(summary.html() for summary in self._summaries())
 
 
-def _require_quick(name: str, ballots: Ballots, poset: Poset | None) -> None:
-    if name in MODEL_NAMES:
-        require_fit_memory(model := named_model(name, ballots, poset))
-        if nominal_seconds(model, ballots) > _SECONDS_UNASKED:
-            raise TooLarge(f"On {ballots.n} items, a fit may take minutes or hours; to run it, name it in --models.")
+def _fitted(name: str, ballots: Ballots, poset: Poset | None, search: bool, asked: bool, budget: Budget) -> Fit:
+    model = model_for(name, ballots, poset)
+    model._checked(ballots)
+    model._require_room()
+    if not asked and model._seconds_to_fit(ballots) > _SECONDS_UNASKED:
+        raise TooLarge(f"On {ballots.n} items, a fit may take minutes or hours; to run it, name it in --models.")
+    budget.check(f"fitting {name}")
+    return Fit._of(model, ballots, Options(), budget, search)
 
 
 def _not_fitted(errors: dict[str, Exception]) -> list[str]:
@@ -217,45 +246,72 @@ def _not_fitted(errors: dict[str, Exception]) -> list[str]:
 
 
 def compare(
-    data: Any,
+    data: RankingsLike,
     models: Iterable[str] | None = None,
     *,
     search_order: bool | None = None,
     poset: Poset | None = None,
+    threads: int | None = None,
     timeout: float | None = None,
+    memory: int | str | None = None,
     executor: Executor | None = None,
     progress: bool | Progress | None = None,
 ) -> Comparison:
-    """Fit the named models, by default all that can take these ballots in reasonable time.
+    """Fit the models of rankings to the same ballots, and test each within the next larger ones.
 
-    bi-L and bi-S are fitted in the given order and, if `search_order` (by default up to `SEARCHED_ITEMS`
-    items, or fewer if ballots are partial), in the best one too. The other arguments are those of `fit`.
-    After a timeout or Ctrl-C, the `partial` of `Stopped` compares the fits that had finished.
+    Parameters
+    ----------
+    data : Ballots, path, data frame, list or dict
+        The ballots, or anything that `read_rankings` reads without options.
+    models : list of str, optional
+        The names of the models. The default is all that can take these ballots and fit them in reasonable time.
+    search_order : bool, optional
+        Whether to fit bi-L and bi-S also in their best order of the items. By default they are, up to 10 items, or 8
+        if the ballots are partial.
+    poset : Poset, optional
+        An order on some of the items, by name. Only the orderings that respect it are then possible.
+    threads, timeout, memory, executor, progress : optional
+        Limits on the run; see `markov_basis`.
+
+    Returns
+    -------
+    Comparison
+        The fits and their tests.
+
+    Raises
+    ------
+    Stopped
+        After a limit or Ctrl-C. Its ``partial`` compares the fits that had finished.
+
+    Examples
+    --------
+    >>> import toricperm as tp
+    >>> comparison = tp.compare("examples/simulated_election.csv", ["L", "S", "plackett-luce"])
+    >>> comparison.to_pandas()["df"].to_dict()
+    {'L': 70, 'S': 93, 'plackett-luce': 115}
     """
-    ballots = read_rankings(data)
+    ballots, classes = read_rankings(data), model_classes()
     omitted: list[str] = []
     if models is not None:
-        names = list(dict.fromkeys(map(fitted_name, [models] if isinstance(models, str) else models)))
-    elif poset is not None or ballots.partial != "subset":
-        names = list(FITTED_MODELS if poset is None else MODEL_NAMES)
+        names = list(dict.fromkeys(map(known_name, [models] if isinstance(models, str) else models)))
     else:
-        names = ["plackett-luce"]
-        omitted.append(f"{', '.join(MODEL_NAMES)} and mallows cannot be fitted to rankings of a subset.")
+        names = [name for name, kind in classes.items() if poset is None or kind.takes_constraints]
+        if poset is None and ballots.partial == "subset":
+            unable = [name for name in names if not classes[name].takes_subsets]
+            names = [name for name in names if name not in unable]
+            omitted.append(f"{', '.join(unable[:-1])} and {unable[-1]} cannot be fitted to rankings of a subset.")
     most = SEARCHED_ITEMS if ballots.is_complete else SEARCHED_ITEMS_IF_PARTIAL
     searching = ballots.n <= most if search_order is None else search_order
-    jobs = [(name, s) for name in names for s in (False, True) if not s or (searching and name in ORDERED_MODELS)]
+    jobs = [
+        (name, s) for name in names for s in (False, True) if not s or (searching and classes[name].depends_on_order)
+    ]
     fits: list[Fit] = []
     errors: dict[str, Exception] = {}
     try:
-        with limited(timeout=timeout, progress=progress) as budget:
+        with limited(threads=threads, timeout=timeout, memory=memory, executor=executor, progress=progress) as budget:
             for name, search in jobs:
                 try:
-                    if models is None:
-                        _require_quick(name, ballots, poset)
-                    with watched(budget, f"fitting {name}"):
-                        fits.append(
-                            fit(name, ballots, search_order=search, poset=poset, executor=executor, progress=False)
-                        )
+                    fits.append(_fitted(name, ballots, poset, search, models is not None, budget))
                 except Stopped:
                     raise
                 except (NoEstimate, TooLarge, CouldNotFinish) as error:
@@ -268,7 +324,7 @@ def compare(
     if not fits:
         raise next(iter(errors.values()), InputError("no model is named"))
     omitted += _not_fitted(errors)
-    if search_order is None and not searching and any(f.name in ORDERED_MODELS for f in fits):
+    if search_order is None and not searching and any(classes[f.name].depends_on_order for f in fits):
         omitted.append(f"Past {most} items, the best order is searched for only with --search-order.")
     failed = tuple(name for name, error in errors.items() if isinstance(error, CouldNotFinish))
     return Comparison(tuple(fits), tuple(omitted), failed)

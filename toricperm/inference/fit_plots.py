@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from textwrap import fill
-from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib import pyplot
@@ -13,21 +12,19 @@ from matplotlib.figure import Figure
 from toricperm._core.display import plain_text
 from toricperm._core.figures import titled_figure
 from toricperm._core.wording import shortened
-from toricperm.combinatorics.posets.ideal_lattice import members
+from toricperm.combinatorics.posets.ideal_lattice import IdealLattice, members
 from toricperm.data.ballots import BLANK, Ballots
 from toricperm.errors import InputError
-from toricperm.estimation.toric.distribution import PathDistribution
+from toricperm.estimation.toric.law import PathLaw
 from toricperm.inference.fit_report import residual_counts
+from toricperm.inference.fitted import Fitted
 from toricperm_backends.sparse_rows import Array
-
-if TYPE_CHECKING:
-    from toricperm.inference.fit_result import Fit
 
 _PANELS = 20
 _BALLOTS_SIMULATED = 20_000
 
 
-def _figure(fit: Fit, subject: str, width: float, height: float) -> Figure:
+def _figure(fit: Fitted, subject: str, width: float, height: float) -> Figure:
     return titled_figure(f"{fit.name}: {subject}", width, height)
 
 
@@ -44,9 +41,9 @@ def _place_counts(ballots: Ballots) -> Array:
     return np.bincount(cells, ballots.counts[rows], ballots.n * width).reshape(ballots.n, width)
 
 
-def plot_marginals(fit: Fit) -> Figure:
+def plot_marginals(fit: Fitted) -> Figure:
     """Draw each item's share of the ballots that fill each place. For subsets, the fit is simulated."""
-    ballots = fit.require_ballots()
+    ballots = fit._require_ballots()
     counts = _place_counts(ballots)
     filled = np.where(counts.any(axis=0), counts.sum(axis=0), np.nan)
     if ballots.partial == "subset":
@@ -54,7 +51,7 @@ def plot_marginals(fit: Fit) -> Figure:
         drawn = [fit.resample(rng) for _ in range(rounds)]
         fitted = sum(_place_counts(data) for data in drawn if isinstance(data, Ballots)) / rounds / filled
     else:
-        fitted = fit.distribution.place_marginals()[:, : len(filled)]
+        fitted = fit._law.place_marginals()[:, : len(filled)]
     shown = np.sort(np.argsort(-counts[:, :3].sum(axis=1), kind="stable")[:_PANELS])
     columns = min(len(shown), 5)
     rows = -(-len(shown) // columns)
@@ -75,12 +72,17 @@ def plot_marginals(fit: Fit) -> Figure:
     return figure
 
 
-def plot_residuals(fit: Fit) -> Figure:
-    """Draw Pearson residuals against expected counts, and name the five largest."""
+def plot_residuals(fit: Fitted) -> Figure:
     observed, expected, residuals, name = residual_counts(fit)
     cells = np.flatnonzero((expected > 0) & np.isfinite(residuals))
-    figure = _figure(fit, "residuals" + " of the observed outcomes" * (len(observed) < fit.cells.possible), 7, 4.5)
+    figure = _figure(fit, "residuals" + " of the observed outcomes" * (len(observed) < fit._cells.possible), 7, 4.5)
     panel = figure.subplots()
+    if not len(cells):
+        panel.text(
+            0.5, 0.5, "No ballot is expected often enough to have a residual.\nSee plot_marginals().", ha="center"
+        )
+        panel.set_axis_off()
+        return figure
     panel.axhspan(-2, 2, color="0.93")
     panel.axhline(0, color="0.6", linewidth=0.8)
     panel.plot(expected[cells], residuals[cells], ".", alpha=0.6, rasterized=len(cells) > 2000)
@@ -94,27 +96,27 @@ def plot_residuals(fit: Fit) -> Figure:
     return figure
 
 
-def plot_flow(fit: Fit, edges: int) -> Figure:
-    law = fit.distribution
-    if not isinstance(law, PathDistribution) or law.graph.lattice is None:
+def plot_flow(fit: Fitted, edges: int) -> Figure:
+    law = fit._law
+    if not isinstance(law, PathLaw) or not isinstance(law.graph, IdealLattice):
         raise InputError(f"{fit.name} is not fitted as a flow through the subsets; L and its submodels are")
-    graph, masks = law.graph, law.graph.lattice.masks
+    graph, masks, places = law.graph, law.graph.masks, law.determined_places
     # Take the same number of edges at each place, or the crowded middle would not be drawn at all.
     heaviest = np.lexsort((-law.flows, graph.places))
-    rank = np.arange(graph.edges) - graph.starts[graph.levels[graph.places]]
+    rank = np.arange(graph.edge_count) - graph.starts[graph.levels[graph.places]]
     drawn = heaviest[np.argsort(rank, kind="stable")]
-    drawn = drawn[law.flows[drawn] > 0][: max(edges, law.n)]
+    drawn = drawn[(law.flows[drawn] > 0) & (graph.places[drawn] < places)][: max(edges, places)]
     columns = defaultdict(list)
     for node in np.union1d(graph.sources[drawn], graph.targets[drawn]):
         columns[int(masks[node]).bit_count()].append(node)
     at = {node: (size, (len(nodes) - 1) / 2 - row) for size, nodes in columns.items() for row, node in enumerate(nodes)}
-    share = law.flows[drawn].sum() / law.n
+    share = law.flows[drawn].sum() / places
     subject = "flow through the sets of leading items" + f" ({share:.0%} of it drawn)" * bool(share < 0.995)
-    figure = _figure(fit, subject, max(1.3 * law.n + 2, 7), 0.4 * max(map(len, columns.values())) + 2.5)
+    figure = _figure(fit, subject, max(1.3 * places + 2, 7), 0.4 * max(map(len, columns.values())) + 2.5)
     panel, colours = figure.subplots(), pyplot.get_cmap("tab10" if law.n <= 10 else "tab20")
     for edge in drawn:
         ends = np.array([at[graph.sources[edge]], at[graph.targets[edge]]]).T
-        width = 0.3 + 10 * law.flows[edge] / law.flows.max()
+        width = 0.3 + 10 * law.flows[edge] / law.flows[drawn].max()
         panel.plot(*ends, color=colours(int(graph.items[edge]) % 20), linewidth=width, alpha=0.6, solid_capstyle="butt")
     short = all(len(item) <= 2 for item in fit.items)
     marks = [_name(item) if short else str(index + 1) for index, item in enumerate(fit.items)]
@@ -127,7 +129,7 @@ def plot_flow(fit: Fit, edges: int) -> Figure:
     legend = figure.legend(handles, names, loc="outside right center", title="next item", frameon=False)
     for label in legend.get_texts():
         label.set_parse_math(False)
-    panel.set(xticks=range(law.n + 1), yticks=[], xlabel="places filled", xlim=(-0.5, law.n + 0.5))
+    panel.set(xticks=range(places + 1), yticks=[], xlabel="places filled", xlim=(-0.5, places + 0.5))
     panel.spines[["left", "right", "top"]].set_visible(False)
     panel.margins(y=0.08)
     return figure

@@ -2,42 +2,36 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
+from functools import partial
 from math import isfinite
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from toricperm._core.display import ROWS_SHOWN, Summary
-from toricperm._core.wording import format_count, listing
+from toricperm._core.wording import counted, listing
 from toricperm._io.spreadsheets import Table
-from toricperm.combinatorics.permutations import all_orderings, lexicographic_index
+from toricperm.combinatorics.permutations import lexicographic_index
 from toricperm.data.ballots import Ballots, spelled
-from toricperm.inference.order_search import ORDERED_MODELS
-from toricperm.models.ranking_model import RankingModel
+from toricperm.inference.fitted import Fitted
+from toricperm.inference.goodness import Cells, p_text
+from toricperm.models.base import ToricModel
+from toricperm.models.ranking_model import ModelOfRankings, RankingModel
 from toricperm_backends.sparse_rows import Array
 
-if TYPE_CHECKING:
-    from pandas import DataFrame
-
-    from toricperm.inference.fit_result import Fit
-
 EXACT_TEST = "use the exact test (toricperm test, or fit.exact_test())"
-_LISTED_ITEMS = 7
-_PARAMETERS_SUMMARISED = 300
+SPARSE = "Pearson's statistic and its df are left out where nearly every possible outcome is too rare to be seen."
+_LISTED_ITEMS = 7  # Up to here, the residuals of all n! orderings are listed.
+_LEAST_EXPECTED = 0.01  # Among hopelessly sparse cells, a residual of a rarer one only says that it was seen.
+_PARAMETERS_SUMMARISED = 300  # The errors of more would cost more than the fit.
 _FIGURES = ("log_likelihood", "pearson", "deviance", "df", "p_value", "aic", "bic", "free_parameters")
 
 
-def frame(table: Table) -> DataFrame:
-    """Return a data frame whose index is the table's first column."""
-    import pandas
-
-    return pandas.DataFrame(table).set_index(next(iter(table)))
-
-
 def finite(value: Any) -> Any:
-    """Return None for a number that a double cannot hold."""
-    too_large = isinstance(value, int) and value > 10**308
+    """Return None for a number that a double cannot hold exactly."""
+    too_large = isinstance(value, int) and value > 2**53
     return None if too_large or (isinstance(value, float) and not isfinite(value)) else value
 
 
@@ -47,18 +41,35 @@ def figure(value: float | None, digits: int = 3) -> str:
     return f"{value:.{digits}f}" if abs(value) < 1e9 else f"{value:.3e}"
 
 
-def p_text(p_value: float | None) -> str:
-    return "-" if p_value is None else "< 0.0001" if p_value < 1e-4 else f"{p_value:.4f}"
+def order_kind(fit: Fitted) -> str:
+    matters = isinstance(fit.model, ModelOfRankings) and fit.model.depends_on_order
+    return "searched" if fit.order_search else "given" if matters else "any"
 
 
-def order_kind(fit: Fit) -> str:
-    return "searched" if fit.order_search else "given" if fit.name in ORDERED_MODELS else "any"
+def figures(fit: Fitted) -> dict[str, Any]:
+    """Pearson's statistic goes with its df, where that is too large to be held."""
+    found = {name: finite(getattr(fit, name)) for name in _FIGURES}
+    return found if found["df"] is not None else found | {"pearson": None}
 
 
-def record(fit: Fit) -> dict[str, Any]:
+def goodness_texts(fit: Fitted) -> tuple[str, str, str]:
+    """Word Pearson's statistic, the deviance and the df."""
+    if fit._cells.hopelessly_sparse:
+        return "-", figure(fit.deviance), "-"
+    return figure(fit.pearson), figure(fit.deviance), f"{fit.df:,}"
+
+
+def data_record(fit: Fitted) -> dict[str, Any]:
+    """Return the keys that every result on these data has."""
+    if fit.ballots is None:
+        return {}
+    return {"length_test": fit.length_test and asdict(fit.length_test), **fit.ballots.provenance.to_dict()}
+
+
+def record(fit: Fitted) -> dict[str, Any]:
     return {
         "model": fit.name,
-        **{name: finite(getattr(fit, name)) for name in _FIGURES},
+        **figures(fit),
         "dimension": fit.dimension,
         "items": list(fit.items),
         "order": order_kind(fit),
@@ -68,57 +79,89 @@ def record(fit: Fit) -> dict[str, Any]:
         "method": fit.method,
         "iterations": fit.iterations,
         "maxima": list(fit.estimate.maxima),
+        "determined_places": fit.determined_places if fit.items else None,
+        **data_record(fit),
         "notes": notes(fit),
     }
 
 
-def fit_table(fits: Sequence[Fit]) -> Table:
+def fit_table(fits: Sequence[Fitted]) -> Table:
     return {
         "model": [fit.name for fit in fits],
         "order": [order_kind(fit) for fit in fits],
-        **{name: [finite(getattr(fit, name)) for fit in fits] for name in (*_FIGURES, "dimension", "on_boundary")},
+        **{name: [figures(fit)[name] for fit in fits] for name in _FIGURES},
+        **{name: [getattr(fit, name) for fit in fits] for name in ("dimension", "on_boundary")},
         "items": [", ".join(fit.items) for fit in fits],
     }
 
 
-def parameter_table(fit: Fit) -> Table:
-    names, estimates, errors = fit.parameter_values
+def parameter_table(fit: Fitted) -> Table:
+    names, estimates, errors = fit._parameters
     return {"parameter": names, "estimate": estimates.tolist(), "standard_error": errors.tolist()}
 
 
-def residual_counts(fit: Fit) -> tuple[Array, Array, Array, Any]:
+def flat_table(fit: Fitted) -> Table:
+    """Return a row for each parameter, and at least one, with the figures of the whole fit beside it."""
+    parameters = {name: list(column) or [None] for name, column in parameter_table(fit).items()}
+    figures = {name: list(column) * len(parameters["parameter"]) for name, column in fit_table([fit]).items()}
+    return {"model": figures["model"], **parameters, **figures}
+
+
+def residual_counts(fit: Fitted) -> tuple[Array, Array, Array, Callable[[int], str]]:
     """Return observed and expected counts, residuals, and a function that names a cell.
 
     All cells are listed for a matrix and for complete ballots on a few items, else the observed ones.
     """
-    data = fit.data
+    data, model = fit.data, fit.model
     if not isinstance(data, Ballots):
-        assert fit.model is not None
-        outcomes = fit.model.outcomes
+        assert isinstance(model, ToricModel)
+        outcomes = model.outcomes
         observed, name = data, lambda cell: str(outcomes[cell])
     elif data.is_complete and data.n <= _LISTED_ITEMS:
-        model = fit.model if isinstance(fit.model, RankingModel) else None
-        listed = model.orderings() if model else all_orderings(data.n)
+        listed = fit._orderings()
         observed, name = np.zeros(len(listed), np.int64), lambda cell: spelled(fit.items, listed[cell])
-        observed[model.columns_of(data.orderings) if model else lexicographic_index(data.orderings)] = data.counts
+        observed[
+            model._columns_of(data.orderings)
+            if isinstance(model, RankingModel)
+            else lexicographic_index(data.orderings)
+        ] = data.counts
     else:
-        return data.counts, fit.cells.expected, fit.cells.residuals, data.describe
-    expected = fit.expected()
+        cells = fit._cells
+        meaningless = cells.hopelessly_sparse & (cells.expected < _LEAST_EXPECTED)
+        return (
+            cells.observed,
+            cells.expected,
+            np.where(meaningless, np.nan, cells.residuals),
+            partial(_cell_name, data, cells),
+        )
+    expected = fit.total * np.exp(fit._outcome_logs())
     return observed, expected, (observed - expected) / np.sqrt(np.where(expected > 0, expected, 1)), name
 
 
-def residual_table(fit: Fit) -> Table:
+def _cell_name(ballots: Ballots, cells: Cells, cell: int) -> str:
+    """A stage of a partial ballot is named by its choices, after the beginning that they follow."""
+    if cells.rows is None or cells.spans is None:
+        return ballots.describe(cell)
+    (start, end), row = cells.spans[cell], cells.rows[cell]
+    head, choices = (
+        spelled(ballots.items, ballots.orderings[row, a:b], ballots.tied[row, a:b])
+        for a, b in ((0, start), (start, end))
+    )
+    return f"{head}, then {choices}" if start else choices
+
+
+def residual_table(fit: Fitted) -> Table:
     observed, expected, residuals, name = residual_counts(fit)
     columns = {"observed": observed, "expected": expected, "residual": residuals}
     return {"outcome": list(map(name, range(len(observed))))} | {k: v.tolist() for k, v in columns.items()}
 
 
-def marginal_table(fit: Fit) -> Table:
-    items, marginals = fit.require_ballots().items, fit.distribution.place_marginals()
+def marginal_table(fit: Fitted) -> Table:
+    items, marginals = fit._require_ballots().items, fit._law.place_marginals()
     return {"item": items} | {f"place {k}": column for k, column in enumerate(marginals.T.tolist(), 1)}
 
 
-def tables(fit: Fit) -> dict[str, Table]:
+def tables(fit: Fitted) -> dict[str, Table]:
     marginals = {"place marginals": marginal_table(fit)} if fit.items else {}
     return {
         "fit": fit_table([fit]),
@@ -129,49 +172,57 @@ def tables(fit: Fit) -> dict[str, Table]:
     }
 
 
-def design_note(ballots: Ballots | None) -> list[str]:
-    if ballots is None or ballots.is_complete:
+def data_notes(fit: Fitted) -> list[str]:
+    """Say what became of the data, and which claim about partial ballots is the one being judged."""
+    if (ballots := fit.ballots) is None:
         return []
-    design = "subset" if ballots.partial == "subset" else "length"
-    design += " and pattern of ties" * ballots.has_ties
-    return [f"A ballot's {design} is taken to say nothing about preference. Pearson and df are by {design}."]
-
-
-def estimate_notes(fit: Fit) -> list[str]:
-    found = list(fit.estimate.notes)
-    if len(maxima := fit.estimate.maxima) > 1:
-        values = ", ".join(map(figure, maxima))
-        found.append(f"The starts reached different maxima ({values}); the best is shown, and may not be global.")
+    found = list(ballots.provenance.notes())
+    if ballots.partial == "subset":
+        found.append("The model is judged within each subset, and which items a ballot ranks is taken as given.")
+    elif fit.length_test:
+        found.append("The model is judged by which item comes next on the ballots that go on, wherever they stop.")
+        found.append(str(fit.length_test))
     return found
 
 
-def notes(fit: Fit) -> list[str]:
-    found = design_note(fit.ballots) + estimate_notes(fit)
+def estimate_notes(fit: Fitted) -> list[str]:
+    found = list(fit.estimate.notes)
+    if fit.items and (places := fit.determined_places) < len(fit.items):
+        found.append(f"The ballots determine the law of only the first {counted(places, 'place')} of {len(fit.items)}.")
+    return found
+
+
+def notes(fit: Fitted) -> list[str]:
+    found = data_notes(fit) + estimate_notes(fit)
     if fit.order_search:
         found.append(f"The order of the items was chosen from the data, by {fit.order_search}.")
+    if fit._cells.hopelessly_sparse:
+        found.append(SPARSE)
     if fit.on_boundary:
-        found.append(
-            f"The MLE lies on the boundary: {format_count(fit.facial_set_size)} outcomes have positive "
-            "probability, and df counts only those."
+        some = (
+            "some"
+            if fit._cells.hopelessly_sparse or fit.length_test or finite(fit.facial_set_size) is None
+            else f"{fit.facial_set_size:,}"
         )
-    if fit.no_p_value_because:
-        found.append(f"No chi-squared p-value, as {fit.no_p_value_because}" + f"; {EXACT_TEST}" * (fit.df > 0) + ".")
+        found.append(
+            f"The MLE lies on the boundary: only {some} outcomes have positive probability, and df counts only those."
+        )
+    if fit._no_p_value_because:
+        found.append(f"No chi-squared p-value, as {fit._no_p_value_because}" + f"; {EXACT_TEST}" * (fit.df > 0) + ".")
     return found
 
 
-def data_title(fit: Fit) -> str:
+def data_title(fit: Fitted) -> str:
     if fit.ballots is None:
         return f"{fit.total:,} observations in {len(fit.data):,} cells"
     return fit.ballots.summary().title
 
 
-def summary(fit: Fit) -> Summary:
+def summary(fit: Fitted) -> Summary:
     steps = f", {fit.iterations:,} iterations" if fit.iterations else ""
     facts = [("items", listing(fit.items))] * bool(fit.items) + [
         ("log-likelihood", figure(fit.log_likelihood)),
-        ("Pearson", figure(fit.pearson)),
-        ("deviance", figure(fit.deviance)),
-        ("df", format_count(fit.df)),
+        *[fact for fact in zip(("Pearson", "deviance", "df"), goodness_texts(fit), strict=True) if fact[1] != "-"],
         *[("p-value", p_text(fit.p_value))] * (fit.p_value is not None),
         ("AIC", figure(fit.aic)),
         ("BIC", figure(fit.bic)),
@@ -179,9 +230,10 @@ def summary(fit: Fit) -> Summary:
         ("method", fit.method + steps),
     ]
     title = f"Fit of {fit.name} to {data_title(fit)}"
-    if not 0 < fit.free_parameters < (ROWS_SHOWN if fit.model else _PARAMETERS_SUMMARISED) and fit.name != "mallows":
+    most = ROWS_SHOWN if isinstance(fit.model, ToricModel) else _PARAMETERS_SUMMARISED
+    if fit.free_parameters >= most or not len(fit._parameters.names):
         return Summary(title, facts, notes=notes(fit))
-    names, estimates, errors = fit.parameter_values
+    names, estimates, errors = fit._parameters
     shown = np.argsort(-estimates, kind="stable")[:ROWS_SHOWN] if len(names) > ROWS_SHOWN else range(len(names))
     rows = [(names[i], figure(estimates[i], 4), figure(errors[i], 4)) for i in shown]
     return Summary(title, facts, ["parameter", "estimate", "standard error"], rows, len(names) - len(rows), notes(fit))

@@ -1,6 +1,7 @@
 """Pearson's statistic, the deviance and their degrees of freedom.
 
-Ballots of one design (length, pattern of ties, and subset if they rank one) form one multinomial sample.
+Partial ballots are judged by their choices alone: those that enter a stage of the design with the same beginning form
+one multinomial sample. For rankings of subsets, those with the same subset and pattern of ties do.
 """
 
 from dataclasses import dataclass
@@ -8,41 +9,68 @@ from functools import cached_property
 
 import numpy as np
 
-from toricperm.data.ballots import Ballots
-from toricperm.estimation.estimate import Distribution
+from toricperm.data.ballots import BLANK, Ballots
+from toricperm.estimation.estimate import Law, arrangements
+from toricperm.inference.design import first_fork, histories
 from toricperm_backends.linalg.row_order import distinct_rows
 from toricperm_backends.sparse_rows import Array
+
+_MANY_CELLS, _CELLS_AN_OBSERVATION = 10**6, 1000
 
 
 @dataclass(frozen=True)
 class Cells:
-    """The observed cells, with the `samples` that they belong to and the log of their fitted probabilities.
+    """The observed cells, with the `samples` that they belong to and the log of their fitted chances in those.
 
-    `possible` counts the cells of positive probability in all the samples, observed or not.
+    `possible` counts the cells of positive chance in all the samples, observed or not. A cell of ballots holds the
+    places `spans[cell]` of the distinct ballot `rows[cell]`.
     """
 
     observed: Array
     log_probabilities: Array
     samples: Array
     possible: int
+    rows: Array | None = None
+    spans: Array | None = None
 
     @classmethod
-    def of_ballots(cls, ballots: Ballots, distribution: Distribution, logs: Array) -> "Cells":
-        if ballots.is_complete:
-            return cls(ballots.counts, logs, np.zeros(len(logs), int), distribution.cells([1] * ballots.n))
-        design = np.column_stack([ballots.lengths, ballots.tied]) if ballots.has_ties else ballots.lengths[:, None]
-        first, shapes = distinct_rows(design)
-        samples, sizes = shapes, []
-        for row in first:
-            length = ballots.lengths[row]
-            groups = np.diff(np.flatnonzero(~ballots.tied[row, :length]), append=length).tolist()
-            rest = [ballots.n - int(length)] * (ballots.partial == "top-k" and int(length) < ballots.n)
-            sizes.append(distribution.cells(groups + rest))
-        repeats = [1] * len(sizes)
+    def of_ballots(cls, ballots: Ballots, law: Law) -> "Cells":
         if ballots.partial == "subset":
-            first, samples = distinct_rows(np.column_stack([shapes, np.sort(ballots.orderings, axis=1)]))
-            repeats = np.bincount(shapes[first]).tolist()
-        return cls(ballots.counts, logs, samples, sum(a * b for a, b in zip(sizes, repeats, strict=True)))
+            return cls._of_subsets(ballots, law)
+        if ballots.is_complete:
+            logs = law.log_probabilities(ballots.orderings, ballots.tied)
+            return cls(
+                ballots.counts, logs, np.zeros(len(logs), int), law.continuations(np.zeros((1, 0), int), [1] * law.n)
+            )
+        parts, samples, possible = [], 0, 0
+        for stage in first_fork(ballots).stages():
+            chosen, end = stage.then.rows, stage.then.place
+            first, cell = histories(ballots.orderings[chosen], end)
+            heads, sample = histories(ballots.orderings[rows := chosen[first]], stage.start)
+            possible += law.continuations(ballots.orderings[rows[heads], : stage.start], stage.groups)
+            counts = np.bincount(cell, ballots.counts[chosen]).astype(np.int64)
+            parts.append((rows, np.tile([stage.start, end], (len(rows), 1)), counts, samples + sample))
+            samples += len(heads)
+        rows, spans, observed, sample = map(np.concatenate, zip(*parts, strict=True))
+        heads = np.unique(sample, return_index=True)[1]
+        # One call gives the chance of each sample's beginning and of each cell, as ballots that stop there.
+        cut, ends = np.append(rows[heads], rows), np.append(spans[heads, 0], spans[:, 1])
+        kept = np.arange(ballots.orderings.shape[1]) < ends[:, None]
+        logs = law.log_probabilities(np.where(kept, ballots.orderings[cut], BLANK), ballots.tied[cut] & kept)
+        return cls(observed, logs[len(heads) :] - logs[sample], sample, possible, rows, spans)
+
+    @classmethod
+    def _of_subsets(cls, ballots: Ballots, law: Law) -> "Cells":
+        first, patterns = distinct_rows(np.column_stack([ballots.lengths, ballots.tied]))
+        sizes = []
+        for row in first:
+            length = int(ballots.lengths[row])
+            sizes.append(
+                arrangements(length, np.diff(np.flatnonzero(~ballots.tied[row, :length]), append=length).tolist())
+            )
+        first, samples = distinct_rows(np.column_stack([patterns, np.sort(ballots.orderings, axis=1)]))
+        possible = sum(size * times for size, times in zip(sizes, np.bincount(patterns[first]).tolist(), strict=True))
+        return cls(ballots.counts, law.log_subset_probabilities(ballots.orderings, ballots.tied), samples, possible)
 
     @cached_property
     def totals(self) -> Array:
@@ -82,6 +110,11 @@ class Cells:
         return self.possible - len(self.totals)
 
     @property
+    def hopelessly_sparse(self) -> bool:
+        """Whether the cells so outnumber the data that Pearson's statistic and its df only count empty ones."""
+        return self.possible > max(_MANY_CELLS, _CELLS_AN_OBSERVATION * int(self.observed.sum()))
+
+    @property
     def chi_squared_applies(self) -> bool:
         """Cochran's rule: no expected count below 1, and at most a fifth below 5.
 
@@ -96,3 +129,7 @@ def chi_squared_tail(statistic: float, df: int) -> float:
     from scipy.special import chdtrc
 
     return float(chdtrc(df, statistic))
+
+
+def p_text(p_value: float | None) -> str:
+    return "-" if p_value is None else "< 0.0001" if p_value < 1e-4 else f"{p_value:.4f}"

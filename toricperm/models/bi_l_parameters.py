@@ -19,8 +19,8 @@ from toricperm.algebra.membership import locate
 from toricperm.algebra.probabilities import logarithm
 from toricperm.combinatorics.permutations import inverses
 from toricperm.errors import InputError
-from toricperm.models.listed_model import ListedModel
-from toricperm.models.rankings.path_model import PathModel
+from toricperm.models.matrix_model import ListedModel
+from toricperm.models.rankings.registry import model as named_model
 from toricperm_backends.budget import require_memory
 from toricperm_backends.sparse_rows import Array, SparseRows
 
@@ -51,7 +51,7 @@ class Parametrisation(Summarised):
 
     def parameters(self, distribution: Any) -> Array:
         """Return the parameters of a strictly positive bi-L-decomposable distribution."""
-        found = locate(PathModel(self.n, "bi-L"), distribution)
+        found = locate(named_model("bi-L", self.n), distribution)
         if not all(found.probabilities):
             raise InputError("only a strictly positive distribution has finite parameters")
         if found.status != "model":
@@ -67,7 +67,7 @@ class Parametrisation(Summarised):
 
 def _cells(n: int) -> Iterator[tuple[int, int, Array, Array, Array]]:
     """Yield k and j, counted from 0, and for each ordering the item at k, the place of j and the corner."""
-    model = PathModel(n, "bi-L")
+    model = named_model("bi-L", n)
     count = model.outcome_count
     require_memory(16 * model.rank * count, f"a basis of bi-L with {format_count(count)} columns")
     orderings = model.orderings()

@@ -19,8 +19,7 @@ from toricperm.combinatorics.permutations import all_orderings
 from toricperm.errors import InputError
 from toricperm.models.base import ToricModel
 from toricperm.models.hierarchical import HierarchicalModel, known_generators, maximal
-from toricperm.models.listed_model import ListedModel
-from toricperm.models.matrix_model import matrix_model
+from toricperm.models.matrix_model import ListedModel, matrix_model
 from toricperm.models.ranking_model import RankingModel
 from toricperm_backends.budget import Budget
 from toricperm_backends.linalg.row_space import RowSpace, primitive

@@ -23,6 +23,7 @@ from toricperm.combinatorics.posets.ideal_lattice import members
 from toricperm.errors import InputError
 from toricperm.models.distribution import Distribution
 from toricperm.models.rankings.path_model import PathModel
+from toricperm.models.rankings.registry import model as named_model
 
 Items = tuple[int, ...]
 Edge = tuple[frozenset[int], int]
@@ -111,7 +112,9 @@ def l_decomposition(distribution: Any, tolerance: float = TOLERANCE) -> Decompos
 
 
 def _binomial(orderings: Any, exponents: list[int]) -> Binomial:
-    return Binomial.from_entries(lexicographic_index(orderings), exponents, PathModel(orderings.shape[1], "L").outcomes)
+    return Binomial.from_entries(
+        lexicographic_index(orderings), exponents, named_model("L", orderings.shape[1]).outcomes
+    )
 
 
 def _in_model(name: str, model: PathModel, keys: Any, p: Distribution, tolerance: float) -> Decomposition:
@@ -124,7 +127,7 @@ def _in_model(name: str, model: PathModel, keys: Any, p: Distribution, tolerance
 def s_decomposition(distribution: Any, tolerance: float = TOLERANCE) -> Decomposition:
     """The probability is a product of weights of the sets of the first k items. Parameters: by set."""
     p = Distribution.of(distribution)
-    model = PathModel(p.n, "S")
+    model = named_model("S", p.n)
 
     def sets() -> Iterator[frozenset[int]]:
         for mask in model.lattice.masks[1:].tolist():
@@ -137,7 +140,7 @@ def quasi_independence(distribution: Any, tolerance: float = TOLERANCE) -> Decom
     """The probability is a product of weights of each item in its place. Parameters: by (place, item)."""
     p = Distribution.of(distribution)
     cells = product(range(1, p.n + 1), repeat=2)
-    return _in_model("quasi-independent", PathModel(p.n, "birkhoff"), cells, p, tolerance)
+    return _in_model("quasi-independent", named_model("birkhoff", p.n), cells, p, tolerance)
 
 
 def _both_ways(test: Callable[[Any, float], Decomposition], distribution: Any, tolerance: float) -> Decomposition:
@@ -174,7 +177,7 @@ def choice_weights(distribution: Any, tolerance: float = TOLERANCE) -> dict[froz
     each size.
     """
     p = Distribution.of(distribution)
-    if len(p) != PathModel(p.n, "S").outcome_count:
+    if len(p) != named_model("S", p.n).outcome_count:
         raise InputError("choice weights are defined for a strictly positive distribution, and this one has zeros")
     edges, items = edge_totals(p), frozenset(range(1, p.n + 1))
     weights: dict[frozenset[int], Probability] = {}

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,21 +14,38 @@ from toricperm._core.checks import as_list
 from toricperm._core.display import ROWS_SHOWN, Summary
 from toricperm._core.lazy_sequence import LazySequence
 from toricperm._core.wording import format_count
+from toricperm._io.archive import storable
 from toricperm.combinatorics.partitions import Partition, ProductPartition
 from toricperm.errors import InputError
 from toricperm.models.base import ToricModel
 from toricperm.models.ranking_model import RankingModel, predecessors_under
-from toricperm.models.rankings.path_model import PathModel
 from toricperm_backends.budget import require_memory
 from toricperm_backends.sparse_rows import SparseRows, offsets
 
 if TYPE_CHECKING:
     from toricperm.combinatorics.posets.poset import Poset
 
+Blocks = Partition | str | Iterable[Iterable[int]]
 
+
+@storable("hierarchical model", n="n", generators="generators", predecessors="predecessors")
 @dataclass(frozen=True, repr=False)
 class HierarchicalModel(RankingModel):
-    """Has a row for each generator and each coarsening on it, which marks the orderings that have it."""
+    """A model in which an ordering's probability is a product of functions of its coarsenings.
+
+    Its matrix has a row for each generator and each coarsening on it. `hierarchical_model` makes one.
+
+    Attributes
+    ----------
+    generators : tuple of ProductPartition
+        Each is a partition of the places and a partition of the items.
+
+    Examples
+    --------
+    >>> import toricperm as tp
+    >>> tp.hierarchical_model([("1|23", "1|2|3")]).generators
+    (ProductPartition('1|23', '1|2|3'),)
+    """
 
     generators: tuple[ProductPartition, ...]
 
@@ -40,6 +57,7 @@ class HierarchicalModel(RankingModel):
 
     @property
     def name(self) -> str:
+        """What results call the model."""
         return "hierarchical"
 
     @cached_property
@@ -56,13 +74,15 @@ class HierarchicalModel(RankingModel):
 
     @cached_property
     def design(self) -> SparseRows:
+        """The matrix, exactly."""
         return SparseRows.stack(self._blocks)
 
     @property
     def statistics(self) -> Sequence[str]:
-        return LazySequence(len(self.design), self._labels)
+        """Each row's generator, and the table of counts that is its coarsening."""
+        return LazySequence(len(self.design), self._worded)
 
-    def _labels(self, rows: Sequence[int]) -> list[str]:
+    def _worded(self, rows: Sequence[int]) -> list[str]:
         owners = np.repeat(np.arange(len(self._blocks)), [len(block) for block in self._blocks])
         labels = []
         for row in rows:
@@ -72,16 +92,39 @@ class HierarchicalModel(RankingModel):
         return labels
 
     def summary(self) -> Summary:
+        """Return what the model prints."""
         rows = [(str(generator.places), str(generator.items)) for generator in self.generators]
         omitted = max(len(rows) - ROWS_SHOWN, 0)
         return replace(super().summary(), header=("places", "items"), rows=rows[:ROWS_SHOWN], omitted=omitted)
 
 
-def hierarchical_model(generators: Iterable[Any], *, poset: Poset | None = None) -> HierarchicalModel:
-    """Return the model of a list of product partitions, each a `ProductPartition` or a pair (places, items).
+def hierarchical_model(
+    generators: Iterable[ProductPartition | Sequence[Blocks]], *, poset: Poset | None = None
+) -> HierarchicalModel:
+    """Return the hierarchical model of orderings that has these generators.
 
-    For example, `[("12|34", "1|2|3|4")]` lets the probability depend on which two items come first. With a
-    `poset`, only the orderings that respect it are outcomes.
+    A generator splits the places into blocks and the items into blocks. The probability of an ordering may then depend
+    on how many items of each block it puts in each block of places.
+
+    Parameters
+    ----------
+    generators : list
+        Each is a `ProductPartition`, or a pair of a partition of the places and one of the items.
+    poset : Poset, optional
+        Only the orderings that respect it are outcomes.
+
+    Returns
+    -------
+    HierarchicalModel
+        The model, which works wherever a named one does.
+
+    Examples
+    --------
+    In this model, the probability depends only on which two items come first.
+
+    >>> import toricperm as tp
+    >>> tp.hierarchical_model([("12|34", "1|2|3|4")]).rank
+    6
     """
     products = []
     for generator in as_list(generators, "the generators"):
@@ -98,23 +141,12 @@ def hierarchical_model(generators: Iterable[Any], *, poset: Poset | None = None)
 
 def known_generators(model: ToricModel) -> tuple[ProductPartition, ...] | None:
     """Return the generators that define a model without constraints, or None if it is not defined by any."""
-    if not isinstance(model, HierarchicalModel | PathModel) or model.constrained or model.name == "inversion":
+    if not isinstance(model, RankingModel) or model.constrained:
         return None
     if isinstance(model, HierarchicalModel):
         return model.generators
-    n = model.n
-    numbers, singletons = range(1, n + 1), [Partition.singletons(n)]
-    around = [Partition.intervals(n, k - 1, k) for k in numbers]
-    after = [Partition.intervals(n, k) for k in range(1, n)]
-    alone = [Partition([[k], set(numbers) - {k}]) for k in numbers]
-    factors = {
-        "L": (around, singletons),
-        "S": (after, singletons),
-        "bi-L": (around, around),
-        "bi-S": (after, after),
-        "birkhoff": (alone, singletons),
-    }
-    return tuple(dict.fromkeys(ProductPartition(*pair) for pair in product(*factors[model.name])))
+    factors = model._partitions()
+    return None if factors is None else tuple(dict.fromkeys(ProductPartition(*pair) for pair in product(*factors)))
 
 
 def maximal(generators: Iterable[ProductPartition]) -> tuple[ProductPartition, ...]:

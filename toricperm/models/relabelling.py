@@ -15,7 +15,7 @@ from toricperm.combinatorics.products import as_ordering, generated_group, multi
 from toricperm.errors import InputError
 from toricperm.models.containment import log_space
 from toricperm.models.hierarchical import HierarchicalModel, known_generators
-from toricperm.models.listed_model import ListedModel
+from toricperm.models.matrix_model import ListedModel
 from toricperm.models.ranking_model import RankingModel
 from toricperm_backends.linalg.row_space import RowSpace, exact_product, wrapped
 from toricperm_backends.sparse_rows import Array

@@ -1,6 +1,6 @@
 """Log-linear models of contingency tables."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import prod
@@ -10,12 +10,20 @@ import numpy as np
 
 from toricperm._core.checks import as_list
 from toricperm._core.lazy_sequence import LazySequence
-from toricperm._core.wording import format_count
+from toricperm._core.types import Listable, NetworkxGraph
+from toricperm._core.wording import format_count, listing
+from toricperm._io.archive import builds, storable
 from toricperm.data.matrices import integer_array
 from toricperm.errors import InputError
 from toricperm.models.base import ToricModel
+from toricperm.models.table_labels import table_of
 from toricperm_backends.budget import require_memory
 from toricperm_backends.sparse_rows import Array, SparseRows, offsets
+
+
+@builds("cell")
+def _cell(index: tuple[int, ...]) -> "Cell":
+    return Cell(index)
 
 
 class Cell(tuple[int, ...]):
@@ -24,10 +32,32 @@ class Cell(tuple[int, ...]):
     def __str__(self) -> str:
         return ",".join(map(str, self))
 
+    def _stored(self) -> tuple[str, dict[str, Any]]:
+        return "cell", {"index": tuple(self)}
 
+
+@storable("table model")
 @dataclass(frozen=True, repr=False)
 class TableModel(ToricModel):
-    """Outcomes are the cells, in numpy's order, less the structural zeros. Axes and levels count from 0."""
+    """A log-linear model of a contingency table. `table_model` makes one.
+
+    Its outcomes are the cells in numpy's order, less the structural zeros. Axes and levels count from 0.
+
+    Attributes
+    ----------
+    shape : tuple of int
+        The number of levels on each axis.
+    margins : tuple
+        The sets of axes whose margins are the statistics.
+    structural_zeros : tuple
+        The cells that cannot occur.
+
+    Examples
+    --------
+    >>> import toricperm as tp
+    >>> tp.table_model((2, 3, 4), [(0, 1), (1, 2)]).name
+    '[0,1][1,2] of a 2x3x4 table'
+    """
 
     shape: tuple[int, ...]
     margins: tuple[tuple[int, ...], ...]
@@ -35,11 +65,13 @@ class TableModel(ToricModel):
 
     @property
     def name(self) -> str:
+        """The margins and the shape."""
         margins = "".join(f"[{','.join(map(str, margin))}]" for margin in self.margins)
         return f"{margins} of a {'x'.join(map(str, self.shape))} table"
 
     @property
     def outcome_count(self) -> int:
+        """The number of cells that can occur."""
         return prod(self.shape) - len(self.structural_zeros)
 
     @cached_property
@@ -54,10 +86,29 @@ class TableModel(ToricModel):
 
     @property
     def outcomes(self) -> Sequence[Cell]:
+        """The cells that can occur."""
         return LazySequence(self.outcome_count, self._cells_at)
 
     def _cells_at(self, columns: Sequence[int]) -> list[Cell]:
         return list(map(Cell, zip(*(axis[list(columns)].tolist() for axis in self.cells), strict=True)))
+
+    def arranged(self, values: object, what: str = "a count") -> Array:
+        """List a value for each cell that can occur, in numpy's order.
+
+        Parameters
+        ----------
+        values : array, data frame, series or dict
+            A table of the model's shape; a series or dict with one level of labels for each axis, as
+            ``value_counts()`` gives; or one value for each outcome, in their order.
+        what : str
+            What one value is, for the message if they are refused.
+        """
+        table = table_of(values, self.shape, symmetric=not self.structural_zeros)
+        if table is None:
+            return super().arranged(values, what)
+        if np.count_nonzero(table) > np.count_nonzero(table[self.cells]):
+            raise InputError(f"the table has {what} in a structural zero")
+        return table[self.cells]
 
     def _margin_rows(self, margin: tuple[int, ...]) -> SparseRows:
         """Return a row for each cell of this margin that has an outcome in it."""
@@ -70,10 +121,12 @@ class TableModel(ToricModel):
 
     @cached_property
     def design(self) -> SparseRows:
+        """The matrix, exactly."""
         return SparseRows.stack([self._margin_rows(margin) for margin in self.margins])
 
     @cached_property
     def statistics(self) -> Sequence[str]:
+        """The cells of the margins, with + on each axis that is summed over."""
         return tuple(
             ",".join(str(level) if axis in margin else "+" for axis, level in enumerate(cell))
             for margin in self.margins
@@ -101,16 +154,55 @@ def _zero_cells(zeros: Any, shape: tuple[int, ...]) -> tuple[tuple[int, ...], ..
     return tuple(listed)
 
 
-def table_model(
-    shape: Sequence[int], margins: Iterable[Iterable[int] | int] | None = None, structural_zeros: Any = ()
-) -> TableModel:
-    """Return the model whose statistics are the margins on the given sets of axes, counted from 0.
+def _cliques(graph: Any, axes: int) -> list[list[int]]:
+    """The margins of a graphical model are the maximal cliques of its graph."""
+    import networkx
 
-    Without `margins`, the axes are independent. `structural_zeros` is a list of cells or a boolean mask.
+    if graph.is_directed():
+        raise InputError("the graph of a log-linear model is undirected; for a directed one, see bayesian_network")
+    if set(graph) != set(range(axes)):
+        raise InputError(f"the nodes of the graph must be the axes 0 to {axes - 1}, each once, not {listing(graph)}")
+    return sorted(map(sorted, networkx.find_cliques(graph)))
+
+
+def table_model(
+    shape: Sequence[int],
+    margins: Iterable[Iterable[int] | int] | NetworkxGraph | None = None,
+    structural_zeros: Iterable[Sequence[int]] | Listable = (),
+) -> TableModel:
+    """Return the log-linear model of a contingency table that fixes the given margins.
+
+    Parameters
+    ----------
+    shape : list of int
+        The number of levels on each axis.
+    margins : list or networkx.Graph, optional
+        Sets of axes, counted from 0. A graph on the axes stands for its maximal cliques, which gives the graphical
+        model. By default the axes are independent.
+    structural_zeros : list of cells, or boolean array
+        The cells that cannot occur. They get no column.
+
+    Returns
+    -------
+    TableModel
+        The model.
+
+    Examples
+    --------
+    >>> import toricperm as tp
+    >>> tp.fit(tp.table_model((2, 2)), [[30, 10], [15, 25]]).expected().round(1)
+    array([22.5, 17.5, 22.5, 17.5])
+    >>> import networkx
+    >>> tp.table_model((2, 2, 2), networkx.path_graph(3)).margins
+    ((0, 1), (1, 2))
     """
     sizes = integer_array(shape, "the table's shape")
     if sizes.ndim != 1 or sizes.size == 0 or (sizes < 1).any():
         raise InputError(f"the table's shape must be a list of positive sizes, not {shape!r}")
+    if hasattr(margins, "is_directed"):
+        margins = _cliques(margins, len(sizes))
+    elif isinstance(margins, Mapping) or hasattr(margins, "iloc"):
+        raise InputError("the margins are a list of sets of axes, such as [(0, 1), (1, 2)], or a networkx graph")
     kept = []
     for margin in range(len(sizes)) if margins is None else as_list(margins, "the margins"):
         axes = integer_array(list(margin) if isinstance(margin, Iterable) else [margin], "a margin").tolist()

@@ -14,6 +14,7 @@ from toricperm.algebra.membership import feasible_hull
 from toricperm.models.decomposability import bi_l_decomposition
 from toricperm.models.distribution import Distribution
 from toricperm.models.rankings.path_model import PathModel
+from toricperm.models.rankings.registry import model as named_model
 
 _SEARCHED = 4
 
@@ -24,7 +25,7 @@ def _uniform(model: PathModel, columns: Iterable[int], n: int) -> Distribution:
 
 def limit_outside_model(n: int) -> Distribution | None:
     """Return a distribution in the closure of F(M_B) and not in F(M_B), or None if there is none (n < 4)."""
-    model = PathModel(min(n, _SEARCHED), "bi-L")
+    model = named_model("bi-L", min(n, _SEARCHED))
     facets = facet_matrix(model) == 0
     for size in range(1, model.outcome_count):
         for columns in combinations(range(model.outcome_count), size):
@@ -39,6 +40,6 @@ def decomposable_outside_closure(n: int) -> Distribution | None:
 
     It is uniform on one side of a move, so that move's binomial does not vanish on it.
     """
-    model = PathModel(min(n, _SEARCHED), "bi-L")
+    model = named_model("bi-L", min(n, _SEARCHED))
     sides = (_uniform(model, (column for column, _ in move.plus), n) for move in model.markov_basis())
     return next(filter(bi_l_decomposition, sides), None)

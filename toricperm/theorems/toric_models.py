@@ -14,7 +14,7 @@ from toricperm.algebra.membership import Membership, is_feasible, locate
 from toricperm.models.base import ToricModel
 from toricperm.models.containment import log_space
 from toricperm.models.inversions import inversion_model
-from toricperm.models.rankings.registry import MODEL_NAMES, model
+from toricperm.models.rankings.registry import model, toric_names
 from toricperm.theorems.finding import THESIS_SIZES, Finding, Statement
 from toricperm.theorems.instances import LIMITS, SECONDS_A_STEP, engine_basis, monomials, nudged, random_member
 from toricperm_backends.budget import Budget
@@ -37,7 +37,7 @@ def _proof_stands(subject: ToricModel, found: Membership) -> bool:
 
 
 def _with_basis_in_reach(n: int) -> tuple[str, ...]:
-    return MODEL_NAMES if n <= 4 else ("L",)
+    return toric_names() if n <= 4 else ("L",)
 
 
 def _generators(name: str, n: int) -> MarkovBasis:
@@ -46,7 +46,7 @@ def _generators(name: str, n: int) -> MarkovBasis:
 
 def check_closure(n: int) -> Finding:
     rng, verdicts, faults = np.random.default_rng(n), Counter[str](), 0
-    for name in MODEL_NAMES:
+    for name in toric_names():
         subject = model(name, n)
         members = [random_member(subject.design, rng, zeros=zeros) for zeros in (False, True, True)]
         sparse = [np.bincount(rng.choice(subject.outcome_count, k), minlength=len(members[0])) for k in (2, 3, 4, 5)]
@@ -69,7 +69,7 @@ def check_closure(n: int) -> Finding:
 
 
 def check_maximal_representation(n: int) -> Finding:
-    names = MODEL_NAMES if n <= 4 else ("L", "birkhoff", "inversion") if n == 5 else ("L",)
+    names = toric_names() if n <= 4 else ("L", "birkhoff", "inversion") if n == 5 else ("L",)
     subjects: dict[str, ToricModel] = {name: model(name, n) for name in names}
     if n > 5:
         subjects["the pairwise inversions of 1..4"] = inversion_model(n, inversion_model(4).inversions)
@@ -79,7 +79,7 @@ def check_maximal_representation(n: int) -> Finding:
         holds &= RowSpace.of(rows) == log_space(subject) and closedness(rows, **LIMITS).is_closed
         holds &= limit is None or locate(rows, limit.probabilities).status == "model"
         sizes.append(f"{name} {len(rows)}{'' if limit is None else ' (F(M) is not closed)'}")
-    left = ", ".join(name for name in MODEL_NAMES if name not in names)
+    left = ", ".join(name for name in toric_names() if name not in names)
     return Finding(
         holds,
         "M_max as a Hilbert basis; whether it has the row space of M and a closed model",

@@ -42,7 +42,7 @@ def ranking_case(name, n, total, relations=(), sizes=(6, 150)):
 
 
 def counts_of(model, ballots):
-    return tuple(np.bincount(model.columns_of(ballots.orderings), ballots.counts, model.outcome_count).astype(int))
+    return tuple(np.bincount(model._columns_of(ballots.orderings), ballots.counts, model.outcome_count).astype(int))
 
 
 def agreement(draws, law):

@@ -9,12 +9,13 @@ from scipy.special import gammaln
 import toricperm as tp
 from tests import oracle
 from tests.inference.exact.brute_force import agreement, counts_of, null_law, ranking_case
+from toricperm.combinatorics.exchanges import Sweep
 from toricperm.inference.exact.listing import Listing, Setting, list_cells
 from toricperm.inference.exact.samplers import short_moves
-from toricperm.inference.exact.samplers.ballot_chain import BallotChain, Round
+from toricperm.inference.exact.samplers.ballot_chain import BallotChain
 from toricperm.inference.exact.samplers.count_chain import CountChain
 from toricperm.inference.exact.samplers.independent import IndependentDraws
-from toricperm.inference.exact.samplers.mixture_chain import StirredChain
+from toricperm.inference.exact.samplers.mixture_chain import MixtureChain
 from toricperm_backends.linalg.row_order import tidy
 from toricperm_backends.sparse_rows import SparseRows
 
@@ -30,7 +31,7 @@ def stream():
 def draws_of(fit, sampler, count=6000, spacing=60):
     setting = Setting(fit, list_cells(fit))
     tables = sampler.run(stream(), sampler.state_of(fit.data), count, spacing).tables
-    columns = fit.model.columns_of(setting.outcomes(tables))
+    columns = fit.model._columns_of(setting.outcomes(tables))
     dense = np.zeros((count, fit.model.outcome_count), int)
     dense[np.arange(count).repeat(np.diff(tables.starts)), columns] = tables.counts
     return list(map(tuple, dense.tolist()))
@@ -63,13 +64,13 @@ def test_stopping_is_one_more_edge_for_top_k_ballots():
     assert tp.fit("L", ballots).exact_test().samples == len(law)
 
 
-@pytest.mark.parametrize("at_hand", [0.0, 1.0])
-def test_the_chain_on_a_markov_basis_has_the_null_law(case, at_hand):
+@pytest.mark.parametrize("informed", [0.0, 1.0])
+def test_the_chain_on_a_markov_basis_has_the_null_law(case, informed):
     fit, law = case
     listing = list_cells(fit)
     basis = tp.markov_basis(listing.matrix).moves
     chain = CountChain.of(listing, basis, fit.total)
-    proposals = chain.proposals._replace(at_hand=at_hand, order=np.arange(len(basis), dtype=np.uint32))
+    proposals = chain.proposals._replace(informed=informed, order=np.arange(len(basis), dtype=np.uint32))
     chain = CountChain(listing, chain.moves, proposals, chain.entries)
     assert agreement(draws_of(fit, chain, spacing=1201), law) > UNLIKELY
 
@@ -91,7 +92,10 @@ def test_the_chain_on_a_markov_basis_has_the_null_law(case, at_hand):
 )
 def test_the_chain_on_ballots_has_the_null_law(name, n, total, relations):
     fit, law = ranking_case(name, n, total, relations, sizes=(3, 150))
-    assert agreement(draws_of(fit, BallotChain.of(fit.model, total), spacing=300), law) > UNLIKELY
+    assert (
+        agreement(draws_of(fit, BallotChain.of(fit.model, fit.model._ballot_moves(), total), spacing=300), law)
+        > UNLIKELY
+    )
 
 
 @pytest.mark.parametrize(
@@ -99,7 +103,7 @@ def test_the_chain_on_ballots_has_the_null_law(name, n, total, relations):
 )
 def test_moves_that_may_not_connect_keep_the_null_law_on_what_they_reach(name, relations):
     fit, law = ranking_case(name, 5, 8, relations)
-    draws = draws_of(fit, BallotChain.of(fit.model, fit.total), spacing=200)
+    draws = draws_of(fit, BallotChain.of(fit.model, fit.model._ballot_moves(), fit.total), spacing=200)
     reached = {table: law[table] for table in set(draws)}
     assert len(reached) > 2
     assert agreement(draws, {table: p / sum(reached.values()) for table, p in reached.items()}) > UNLIKELY
@@ -108,21 +112,21 @@ def test_moves_that_may_not_connect_keep_the_null_law_on_what_they_reach(name, r
 @pytest.mark.parametrize(
     ("name", "degree", "kind"),
     [
-        ("bi-L", 2, Round.REGIONS),
-        ("bi-S", 2, Round.REGIONS),
-        ("inversion", 2, Round.BLOCKS),
-        ("birkhoff", 2, Round.CYCLES),
-        ("birkhoff", 3, Round.TRIPLES),
+        ("bi-L", 2, Sweep.REGIONS),
+        ("bi-S", 2, Sweep.REGIONS),
+        ("inversion", 2, Sweep.BLOCKS),
+        ("birkhoff", 2, Sweep.CYCLES),
+        ("birkhoff", 3, Sweep.TRIPLES),
     ],
 )
 def test_each_exchange_connects_the_fibres_of_its_degree(name, degree, kind):
     matrix, model, rng = oracle.ranking_matrix(name, 5), tp.model(name, 5), np.random.default_rng(0)
-    rules = BallotChain.of(model, degree).rules._replace(rounds=np.array([kind], np.int64))
+    rules = BallotChain.of(model, model._ballot_moves(), degree).rules._replace(sweeps=np.array([kind], np.int64))
     sizes = []
     for counts in rng.multinomial(degree, np.full(120, 1 / 120), 240 // degree**2):
         law = null_law(matrix, counts)
         tables = (
-            BallotChain(name, rules, degree)
+            BallotChain(1, rules, degree)
             .run(stream(), model.orderings().astype(np.int8).repeat(counts, 0), 400, 20)
             .tables
         )
@@ -140,7 +144,7 @@ def test_every_round_keeps_the_statistics_of_nine_items(name):
     model, rng = tp.model(name, 9), np.random.default_rng(0)
     ballots = np.argsort(np.arange(9) + 3 * rng.normal(size=(60, 9)), axis=1).astype(np.int8)
     before = ballots.copy()
-    BallotChain.of(model, 60).run(stream(), ballots, 1, 300)
+    BallotChain.of(model, model._ballot_moves(), 60).run(stream(), ballots, 1, 300)
     totals = [
         Counter(f for row in each + 1 for f in oracle.features(name, tuple(row.tolist()))) for each in (before, ballots)
     ]
@@ -148,15 +152,15 @@ def test_every_round_keeps_the_statistics_of_nine_items(name):
     assert sorted(before.tolist()) != sorted(ballots.tolist())
 
 
-def test_stirring_reaches_what_the_listed_moves_do_not():
+def test_the_sweeps_of_a_mixture_chain_reach_what_the_listed_moves_do_not():
     fit, law = ranking_case("S", 4, 9)
     listing = list_cells(fit)
     one_move = tp.markov_basis(listing.matrix).moves.take(np.arange(1))
-    chain = StirredChain.around(CountChain.of(listing, one_move, 9), fit.model, 9)
+    chain = MixtureChain.around(CountChain.of(listing, one_move, 9), fit.model, fit.model._ballot_moves(), 9)
     counts, rng, draws = chain.state_of(fit.data), np.random.default_rng(0), []
     words = stream()
     for _ in range(400):
-        chain._stir(words, counts, rng)
+        chain._sweep_subsample(words, counts, rng)
         draws.append(counts_of(fit.model, tp.Ballots.tally("abcd", listing.outcomes, counts)))
     assert agreement(draws, law) > UNLIKELY
 

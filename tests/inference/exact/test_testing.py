@@ -10,7 +10,8 @@ from scipy.special import gammaln, xlogy
 import toricperm as tp
 from tests import oracle
 from tests.inference.exact.brute_force import counts_of, null_law, ranking_case
-from toricperm.inference.exact import chain_choice
+from toricperm.inference.exact import costs
+from toricperm.inference.exact import plan as chain_choice
 from toricperm.inference.exact.kendall_kernel import KendallKernel
 from toricperm.inference.exact.result import FailedTest
 
@@ -243,7 +244,7 @@ def test_a_chain_that_has_nowhere_to_go_gives_one():
 
 def test_a_basis_that_is_too_much_work_is_not_waited_for(monkeypatch):
     model = tp.table_model((4, 4, 4), [(0, 1), (0, 2), (1, 2)])
-    monkeypatch.setattr(chain_choice, "_CHECKS_FOR_A_BASIS", 30)
+    monkeypatch.setattr(costs, "BASIS_WORK", 30)
     monkeypatch.setattr(chain_choice, "_RECENT_BASES", {})
     fit = tp.fit(model, np.random.default_rng(0).poisson(30, 64))
     test = fit.exact_test(statistic="pearson", samples=4000, rng=0)

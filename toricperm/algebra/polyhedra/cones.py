@@ -52,12 +52,13 @@ def _adjacent_pairs(tight: Array, side: Array, dimension: int, budget: Budget, s
 
 def exposing_vector(space: RowSpace, support: Array) -> Array | None:
     """Look, in floats, for a vector of `space` that is 0 on the marked columns and positive elsewhere."""
-    from toricperm.algebra.polyhedra.faces import exposing_functional
+    from toricperm.algebra.polyhedra.faces import proposed_face
 
     basis = scaled_rows(space.basis)
-    face, weights = exposing_functional(basis, support)
-    if (face != support).any():
+    proposal = proposed_face(basis, support)
+    if proposal is None or (proposal.face != support).any():
         return None
+    weights = proposal.exposing
     vanishing = space.vanishing_on(np.flatnonzero(support))
     for precision in (1, 2**10, 2**30):
         rounded = [round(value * precision) for value in (weights @ basis)[vanishing.pivots].tolist()]

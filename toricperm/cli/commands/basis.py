@@ -12,7 +12,18 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from toricperm.cli.options import MODEL_HELP, Backend, Json, Memory, PosetFile, Threads, Timeout, named_model, time_left
+from toricperm.cli.options import (
+    TORIC_MODELS,
+    Backend,
+    Json,
+    Memory,
+    PosetFile,
+    Threads,
+    Timeout,
+    named_model,
+    time_left,
+    with_model_names,
+)
 from toricperm.errors import InputError, Stopped
 
 if TYPE_CHECKING:
@@ -20,7 +31,7 @@ if TYPE_CHECKING:
     from toricperm.algebra.bases.markov_basis import MarkovBasis
 
 Source = Annotated[
-    str, typer.Argument(metavar="MODEL|MATRIX_FILE", help=f"{MODEL_HELP}; or a matrix in 4ti2's format or CSV.")
+    str, typer.Argument(metavar="MODEL|MATRIX_FILE", help=f"{TORIC_MODELS}; or a matrix in 4ti2's format or CSV.")
 ]
 Items = Annotated[int | None, typer.Argument(metavar="[N]", help="The model's number of items.")]
 Output = Annotated[
@@ -50,7 +61,7 @@ def _matrix_or_model(source: str, n: int | None, poset: Path | None) -> Any:
 
         if standard_name(source):
             raise InputError(f"the model {source} needs a number of items, as in `toricperm basis {source} 4`")
-        raise InputError(f"{source} is neither a file nor a model ({MODEL_HELP})")
+        raise InputError(f"{source} is neither a file nor a model ({with_model_names(TORIC_MODELS)})")
     if poset is not None:
         raise InputError("--poset constrains a ranking model, not a matrix file")
     from toricperm.data.readers.matrices import read_sparse_matrix

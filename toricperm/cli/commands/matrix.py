@@ -3,11 +3,11 @@ from typing import Annotated
 
 import typer
 
-from toricperm.cli.options import MODEL_HELP, PosetFile, named_model
+from toricperm.cli.options import TORIC_MODELS, PosetFile, named_model
 
 
 def command(
-    model: Annotated[str, typer.Argument(metavar="MODEL", help=f"{MODEL_HELP}.")],
+    model: Annotated[str, typer.Argument(metavar="MODEL", help=f"{TORIC_MODELS}.")],
     n: Annotated[int, typer.Argument(metavar="N", help="The number of items.")],
     poset: PosetFile = None,
 ) -> None:

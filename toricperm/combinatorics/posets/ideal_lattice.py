@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
-from typing import Any
 
 import numpy as np
 
-from toricperm.combinatorics.permutations import index_type
+from toricperm.combinatorics.graphs.path_graph import PathGraph
 from toricperm.errors import InputError, TooLarge
 from toricperm_backends.budget import require_memory
 from toricperm_backends.sparse_rows import Array, offsets
@@ -85,23 +84,14 @@ def _refuse_if_large(predecessors: Sequence[int]) -> None:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class IdealLattice:
+class IdealLattice(PathGraph):
     """Order ideals, and the edges that add one item to an ideal. Items are counted from 0.
 
-    `masks` holds the ideals by size and then by value: the empty one first, the full one last. Those of size
-    k are `levels[k]:levels[k + 1]`. Edge e adds `items[e]` to ideal `sources[e]` and gives ideal
-    `targets[e]`. The edges out of ideal i are `starts[i]:starts[i + 1]`, by item, and `available[i]` is the
-    mask of their items.
+    Node i is the ideal with the bit mask `masks[i]`. They go by size and then by value, from the empty to the full.
     """
 
     predecessors: tuple[int, ...]
     masks: Array
-    levels: Array
-    available: Array
-    starts: Array
-    sources: Array
-    items: Array
-    targets: Array
 
     @classmethod
     def subsets(cls, n: int) -> IdealLattice:
@@ -115,7 +105,7 @@ class IdealLattice:
         below = closed_predecessors(predecessors)
         needed = np.array(below, np.int64)
         bits = 1 << np.arange(len(below), dtype=np.int64)
-        masks, available = [np.zeros(1, np.int64)], []
+        masks, degrees = [np.zeros(1, np.int64)], []
         items, targets = [np.zeros(0, np.int8)], [np.zeros(0, np.int32)]
         listed = 1
         for _ in below:
@@ -124,19 +114,16 @@ class IdealLattice:
             reached = masks[-1][source] | bits[item]
             ordered = np.sort(reached)
             masks.append(ordered[np.diff(ordered, prepend=-1) != 0])
-            available.append(fits @ bits)
+            degrees.append(fits.sum(axis=1))
             items.append(item.astype(np.int8))
             targets.append((listed + np.searchsorted(masks[-1], reached)).astype(np.int32))
             listed += len(masks[-1])
-        free = np.concatenate([*available, np.zeros(1, np.int64)])
-        degrees = np.bitwise_count(free).astype(np.int64)
+        leaving = np.concatenate([*degrees, np.zeros(1, np.int64)])
         return cls(
             predecessors=below,
             masks=np.concatenate(masks),
-            levels=offsets(np.array([len(level) for level in masks])),
-            available=free,
-            starts=offsets(degrees),
-            sources=np.repeat(np.arange(listed, dtype=np.int32), degrees),
+            starts=offsets(leaving),
+            sources=np.repeat(np.arange(listed, dtype=np.int32), leaving),
             items=np.concatenate(items),
             targets=np.concatenate(targets),
         )
@@ -151,20 +138,6 @@ class IdealLattice:
     def n(self) -> int:
         return len(self.predecessors)
 
-    @property
-    def edge_count(self) -> int:
-        return len(self.items)
-
-    @property
-    def edge_levels(self) -> Array:
-        """The edges that fill place k, counted from 0, are `edge_levels[k]:edge_levels[k + 1]`."""
-        return self.starts[self.levels[:-1]]
-
-    @property
-    def places(self) -> Array:
-        """The place, counted from 0, that each edge fills."""
-        return np.repeat(np.arange(self.n, dtype=np.int8), np.diff(self.edge_levels))
-
     def index_of(self, masks: Array) -> Array:
         """Return the position of each mask among the ideals, or -1 if it is not one."""
         found = self._by_value[np.searchsorted(self.masks, masks, sorter=self._by_value) % len(self)]
@@ -174,40 +147,13 @@ class IdealLattice:
     def _by_value(self) -> Array:
         return np.argsort(self.masks)
 
-    @cached_property
-    def completions(self) -> Array:
-        """The number of paths from each ideal to the full one."""
-        counts: Array = np.ones(len(self), index_type(self.n))
-        for size in range(self.n - 1, -1, -1):
-            first, last = self.levels[size : size + 2]
-            onward = counts[self.targets[self.starts[first] : self.starts[last]]]
-            counts[first:last] = np.add.reduceat(onward, self.starts[first:last] - self.starts[first])
-        return counts
-
-    @property
-    def path_count(self) -> int:
-        return int(self.completions[0])
-
-    def paths(self) -> Array:
-        """Return every path as a row of n edges, in the lexicographic order of `items[paths]`."""
-        require_memory(self.path_count * (4 * self.n + 32), f"a list of {self.path_count:,} orderings")
-        paths = np.empty((self.path_count, self.n), np.int32)
-        ends = np.zeros(1, np.int32)
-        for place in range(self.n):
-            degrees = self.starts[ends + 1] - self.starts[ends]
-            firsts = offsets(degrees)
-            edges = np.repeat(self.starts[ends] - firsts[:-1], degrees) + np.arange(firsts[-1])
-            ends = self.targets[edges]
-            paths[:, place] = np.repeat(edges, self.completions[ends].astype(np.int64))
-        return paths
-
     def spanning_paths(self) -> Array:
         """Return paths whose edge vectors are a basis for those of all paths.
 
         Give each ideal one way in and one way out. Each edge off the tree of ways in then has a path of its
         own, and so has the tree's edge into the full ideal.
         """
-        way_in = np.zeros(len(self), np.int32)
+        way_in = np.zeros(self.node_count, np.int32)
         way_in[self.targets] = np.arange(self.edge_count)
         chosen = np.append(np.setdiff1d(np.arange(self.edge_count), way_in[1:]), way_in[-1])
         places = self.places[chosen]
@@ -217,45 +163,4 @@ class IdealLattice:
             paths[places < place, place] = self.starts[self.targets[paths[places < place, place - 1]]]
         for place in range(self.n - 2, -1, -1):
             paths[places > place, place] = way_in[self.sources[paths[places > place, place + 1]]]
-        return paths
-
-    def edges_of(self, orderings: Array) -> Array:
-        """Return the edge that each ordering takes at each place.
-
-        Rows may be prefixes, padded with -1. A row's edges are -1 from its padding on, or from the first item
-        that is repeated or comes before a predecessor.
-        """
-        edges = np.empty(orderings.shape, np.int32)
-        ideal = np.zeros(len(orderings), np.int32)
-        valid = np.ones(len(orderings), bool)
-        for place in range(orderings.shape[1]):
-            item = orderings[:, place].astype(np.int64)
-            bit, free = 1 << np.maximum(item, 0), self.available[ideal]
-            valid &= (item >= 0) & (free & bit != 0)
-            edges[:, place] = np.where(valid, self.starts[ideal] + np.bitwise_count(free & (bit - 1)), -1)
-            ideal = self.targets[edges[:, place]]
-        return edges
-
-    @cached_property
-    def _paths_passed(self) -> Array:
-        """For each edge, the number of ways to finish through an earlier edge out of its source."""
-        onward = self.completions[self.targets]
-        before = np.cumsum(onward) - onward  # An overflow here cancels in the difference.
-        return before - before[self.starts[self.sources]]
-
-    def path_index(self, paths: Array) -> Array:
-        """Return the position in `paths()` of each row of edges."""
-        return self._paths_passed[paths].sum(axis=-1)
-
-    def paths_at(self, indices: Any) -> Array:
-        """Return the rows of `paths()` at these positions, without listing the others."""
-        rest: Array = np.array(indices, self.completions.dtype, ndmin=1)
-        paths = np.empty((len(rest), self.n), np.int32)
-        ideal = np.zeros(len(rest), np.int32)
-        for place in range(self.n):
-            edge = self.starts[ideal]
-            while (beyond := rest >= (onward := self.completions[self.targets[edge]])).any():
-                rest[beyond] -= onward[beyond]
-                edge += beyond
-            paths[:, place], ideal = edge, self.targets[edge]
         return paths

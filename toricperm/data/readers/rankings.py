@@ -19,6 +19,8 @@ from toricperm.data.readers.cell_grid import Grid
 from toricperm.data.readers.table_ballots import read_table
 from toricperm.errors import InputError
 
+RankingsLike = Any
+
 
 def read_rankings(
     source: Any,

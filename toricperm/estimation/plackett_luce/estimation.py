@@ -1,31 +1,31 @@
 """The maximum likelihood estimate of the worths, by Newton's method, MM or EM."""
 
-from functools import partial
-
 import numpy as np
 
 from toricperm.data.ballots import BLANK, Ballots
 from toricperm.errors import CouldNotFinish
-from toricperm.estimation.estimate import Estimate, Parameters, choose_method
+from toricperm.estimation.estimate import Estimate, Law, Options, Parameters
 from toricperm.estimation.newton import Point, maximise
-from toricperm.estimation.plackett_luce.distribution import PlackettLuce
 from toricperm.estimation.plackett_luce.existence import require_estimate
+from toricperm.estimation.plackett_luce.law import PlackettLuceLaw
 from toricperm.estimation.plackett_luce.likelihood import Stages
-from toricperm.estimation.watch import check_limits
+from toricperm_backends.budget import Budget
 from toricperm_backends.sparse_rows import Array
 
 MAX_ITERATIONS = 100_000
 _TOLERANCE = 1e-10
 
 
-def estimate_plackett_luce(ballots: Ballots, method: str | None) -> Estimate:
-    stages = Stages(ballots.n, ballots.orderings, ballots.tied, ballots.counts, ballots.partial == "top-k")
-    method = choose_method(method, ["newton"] if stages.has_ties else ["newton", "mm", "em"], "Plackett-Luce")
+def _stages_of(ballots: Ballots) -> Stages:
+    return Stages(ballots.n, ballots.orderings, ballots.tied, ballots.counts, ballots.partial == "top-k")
+
+
+def estimate_plackett_luce(ballots: Ballots, options: Options, budget: Budget) -> Estimate:
+    stages = _stages_of(ballots)
+    method = options.method_among(["newton"] if stages.has_ties else ["newton", "mm", "em"], "Plackett-Luce")
     require_estimate(ballots)
-    theta, iterations = _newton(stages) if method == "newton" else _fixed_point(stages, method)
-    law = PlackettLuce(theta)
-    parameters = partial(_parameters, stages, law, ballots.items)
-    return Estimate(law, method, ballots.n - 1, ballots.n - 1, parameters, iterations)
+    theta, iterations = _newton(stages, budget) if method == "newton" else _fixed_point(stages, method, budget)
+    return Estimate(PlackettLuceLaw(theta), method, ballots.n - 1, ballots.n - 1, iterations)
 
 
 class _Anchored:
@@ -47,14 +47,14 @@ class _Anchored:
         return Point(point.value, point.gradient[free], point.scale[free], lambda: point.information()[free][:, free])
 
 
-def _newton(stages: Stages) -> tuple[Array, int]:
+def _newton(stages: Stages, budget: Budget) -> tuple[Array, int]:
     objective = _Anchored(stages)
     start = np.log((stages.wins + 0.5) / (stages.sums(np.ones(stages.n))[1] + 0.5))
-    maximum = maximise(objective, start[objective.free] - start[stages.wins.argmax()])
+    maximum = maximise(objective, start[objective.free] - start[stages.wins.argmax()], budget)
     return objective.full(maximum.theta), maximum.iterations
 
 
-def _fixed_point(stages: Stages, method: str) -> tuple[Array, int]:
+def _fixed_point(stages: Stages, method: str, budget: Budget) -> tuple[Array, int]:
     """Hunter's MM step, or the thesis's EM step, which also waits for the items that are not chosen."""
     present = np.where(stages.orderings == BLANK, stages.n, stages.orderings).ravel()
     appearances = np.bincount(present, stages.counts.repeat(stages.orderings.shape[1]), stages.n + 1)[:-1]
@@ -62,7 +62,7 @@ def _fixed_point(stages: Stages, method: str) -> tuple[Array, int]:
         appearances[:] = stages.counts.sum()
     worths = np.full(stages.n, 1 / stages.n)
     for iteration in range(1, MAX_ITERATIONS + 1):
-        check_limits(f"step {iteration}")
+        budget.check(f"{method.upper()}, step {iteration}")
         exposure = stages.sums(worths)[1]
         if method == "mm":
             new = stages.wins / exposure
@@ -74,10 +74,12 @@ def _fixed_point(stages: Stages, method: str) -> tuple[Array, int]:
     raise CouldNotFinish(f"{method.upper()} did not converge in {MAX_ITERATIONS:,} iterations")
 
 
-def _parameters(stages: Stages, law: PlackettLuce, items: tuple[str, ...]) -> Parameters:
+def worth_parameters(law: Law, ballots: Ballots) -> Parameters:
     """Return the worths, with errors by the delta method."""
+    assert isinstance(law, PlackettLuceLaw)
+    stages = _stages_of(ballots)
     objective, worths = _Anchored(stages), law.worths
     information = stages(law.log_worths).information()[np.ix_(objective.free, objective.free)]
     slopes = (np.diag(worths) - np.outer(worths, worths))[objective.free]
     variances = (slopes * np.linalg.solve(information, slopes)).sum(axis=0)
-    return Parameters([f"worth of {item}" for item in items], worths, np.sqrt(variances))
+    return Parameters([f"worth of {item}" for item in ballots.items], worths, np.sqrt(variances))

@@ -10,7 +10,24 @@ from toricperm_backends.sparse_rows import Array
 
 
 class NoEstimate(InputError):
-    """The likelihood has no unique maximum. `items` names those that cause it."""
+    """Plackett-Luce has no maximum likelihood estimate on these ballots.
+
+    Parameters
+    ----------
+    message : str
+        The cause, in words.
+    items : tuple of str
+        The items that cause it, such as one that is only ever last. They are kept as ``items``.
+
+    Examples
+    --------
+    >>> import toricperm as tp
+    >>> try:
+    ...     tp.fit("plackett-luce", [["A", "B", "C"], ["B", "A", "C"]])
+    ... except tp.NoEstimate as error:
+    ...     print(error.items)
+    ('C',)
+    """
 
     def __init__(self, message: str, items: tuple[str, ...] = ()) -> None:
         super().__init__(message)

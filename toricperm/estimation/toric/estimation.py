@@ -1,86 +1,110 @@
 """The maximum likelihood estimate of a toric model, in the closure of the model."""
 
-from collections.abc import Sequence
-from functools import partial
+from dataclasses import replace
+from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
-from toricperm.estimation.estimate import Estimate, choose_method
+from toricperm.data.ballots import Ballots
+from toricperm.estimation.estimate import Estimate, Options
 from toricperm.estimation.toric import climbing, facial
-from toricperm.estimation.toric.distribution import PathDistribution
+from toricperm.estimation.toric.choices import ChoiceFamily
 from toricperm.estimation.toric.family import Family
-from toricperm.estimation.toric.graph import Graph
+from toricperm.estimation.toric.law import PathLaw
+from toricperm.estimation.toric.listed import ListedFamily
 from toricperm.estimation.toric.observations import Observations
-from toricperm.estimation.toric.parameters import log_linear_parameters, transition_parameters
 from toricperm.estimation.toric.scaling import scaled_weights
 from toricperm.estimation.toric.tie_breaking import TieBreaker
-from toricperm.estimation.toric.transport import transport_weights
+from toricperm_backends.budget import Budget
 from toricperm_backends.sparse_rows import Array
 
-STARTS = 5
+# Past this many parameters, EM fits a family of choices to tied ballots sooner than Newton's method does.
 _NEWTON_PARAMETERS = 330
-_UNDETERMINED = "The ballots do not determine every parameter; what they leave open is filled in arbitrarily."
 
 
-def estimate_paths(
-    family: Family, observed: Observations, longest: int, names: Sequence[str], method: str | None, starts: int
-) -> Estimate:
-    """`longest` is the greatest length of a ballot, and `names` are the items'."""
-    allowed = ["newton"] + ["ips"] * observed.complete
-    if family.kind and observed.has_ties:
-        allowed = ["em", "newton"] if family.dimension > _NEWTON_PARAMETERS else ["newton", "em"]
-    elif family.kind == "L":
-        allowed.insert(0, "closed form")
-    method = choose_method(method, allowed, family.model.name)
-    graph, counts = family.graph, observed.counts
-    maxima: tuple[float, ...] = ()
-    iterations = failed = 0
-    if method == "closed form":
-        weights, free = _closed_form(graph, counts)
-    elif method == "em":
-        breaker, rng = TieBreaker(family, observed), np.random.default_rng(0)
-        climbs = [breaker.climb(rng, float(index > 0)) for index in range(starts)]
-        _, counts, iterations = max(climbs, key=lambda climb: climb[0])
-        maxima = climbing.distinct([climb[0] for climb in climbs])
-        weights, free, *_ = _closed_form(graph, counts) if family.kind == "L" else transport_weights(family, counts)
-    elif method == "ips":
-        face = facial.facial_face(family, observed.support())
-        (weights, iterations), free = scaled_weights(face, counts, observed.total), len(face.columns)
-    elif family.kind == "S" and not observed.has_ties:
-        weights, free, iterations = transport_weights(family, counts)
+class _Found(NamedTuple):
+    weights: Array
+    free_parameters: int
+    iterations: int
+    undetermined: Array | None = None
+    starts: climbing.Starts[Any] | None = None
+
+
+def estimate_paths(family: Family, name: str, data: Ballots | Array, options: Options, budget: Budget) -> Estimate:
+    observed = Observations.of(family.graph, data)
+    longest = int(data.lengths.max()) if isinstance(data, Ballots) else 1
+    method = options.method_among(_methods(family, observed, budget), name)
+    if method == "ips":
+        face = facial.facial_face(family, observed.support(), budget)
+        weights, cycles = scaled_weights(face, observed.counts, observed.total, budget)
+        found = _Found(weights, len(face.columns), cycles)
+    elif isinstance(family, ChoiceFamily) and method == "em":
+        found = _by_em(family, observed, options.starts, budget)
+    elif isinstance(family, ChoiceFamily) and method == family.method and not observed.has_ties:
+        weights, undetermined, free, iterations = family.from_choices(observed.counts, budget)
+        found = _Found(weights, free, iterations, undetermined)
+    elif not observed.complete:
+        found = _from_several_starts(family, observed, longest, options.starts, budget)
+    elif isinstance(family, ListedFamily):
+        found = _Found(*family.maximum(observed, budget))
     else:
-        if observed.complete:
-            face, maximum = climbing.on_facial_set(family, observed)
-        else:
-            face, maximum, maxima, failed = climbing.from_several_starts(family, observed, starts)
-        weights, iterations = face.weights(maximum.theta), maximum.iterations
-        free = len(face.columns) if observed.complete else climbing.determined(face, observed, maximum.theta, longest)
-    law = PathDistribution(graph, weights)
+        face, maximum = climbing.on_facial_set(family, observed, budget)
+        found = _Found(face.weights(maximum.theta), len(face.columns), maximum.iterations)
+    law = PathLaw(family.graph, found.weights, found.undetermined)
     boundary = not law.live.all()
-    notes = [f"{failed} of {starts} starts did not converge, and may have led higher."] * bool(failed)
-    if not observed.complete and free < len(family.face(law.live).columns):
-        notes.append(_UNDETERMINED)
-    if method == "em":
-        notes.append("The count of free parameters is an upper bound, as ties may hide some of them.")
-    if method == "closed form":
-        parameters = partial(transition_parameters, family, counts, names)
-    else:
-        parameters = partial(log_linear_parameters, family, law, observed, names)
-    dimension = _dimension(family, longest) if boundary else free
-    return Estimate(law, method, free, dimension, parameters, iterations, boundary, maxima, tuple(notes))
+    dimension = _dimension(family, longest, budget) if boundary else found.free_parameters
+    estimate = Estimate(law, method, found.free_parameters, dimension, found.iterations, boundary)
+    if starts := found.starts:
+        return replace(estimate, maxima=starts.maxima, notes=starts.notes, starts=starts.tried)
+    return estimate
 
 
-def _dimension(family: Family, longest: int) -> int:
-    return family.dimension if longest >= family.graph.length else family.whole.determined_by_top(longest)
+def _methods(family: Family, observed: Observations, budget: Budget) -> list[str]:
+    """List the methods that can fit these data, the default first."""
+    general = ["newton"] + ["ips"] * observed.complete
+    if not isinstance(family, ChoiceFamily):
+        return general
+    if observed.has_ties:
+        return (
+            ["em", "newton"]
+            if _dimension(family, family.graph.length, budget) > _NEWTON_PARAMETERS
+            else ["newton", "em"]
+        )
+    return list(dict.fromkeys([family.method, *general]))
 
 
-def _closed_form(graph: Graph, counts: Array) -> tuple[Array, int]:
-    """Under L, the chance of an edge is its share of the ballots that go on from its source.
+def _dimension(family: Family, longest: int, budget: Budget) -> int:
+    if longest >= family.graph.length and family.dimension is not None:
+        return family.dimension
+    return family.determined_by_top(family.whole(budget), longest, budget)
 
-    Where none does, the edges are equally likely. Return the log-weights and the number of free parameters.
-    """
-    leaving = np.bincount(graph.sources, counts, graph.nodes)
-    shares = np.where(leaving[graph.sources] > 0, counts, 1.0)
-    shares /= np.bincount(graph.sources, shares, graph.nodes)[graph.sources]
-    weights = np.log(shares, where=shares > 0, out=np.full(graph.edges, -np.inf))
-    return weights, int(np.count_nonzero(counts) - np.count_nonzero(leaving))
+
+def _from_several_starts(family: Family, observed: Observations, longest: int, least: int, budget: Budget) -> _Found:
+    face, maximum, starts = climbing.from_several_starts(family, observed, least, budget)
+    free = climbing.determined_parameters(face, observed, maximum.theta, longest, budget)
+    graph = family.graph
+    undetermined, choosing = climbing.disagreeing_nodes(graph, starts.best), np.diff(graph.starts) > 1
+    if free < len(face.columns) and not undetermined.any():
+        # A maximum that was met only once has nothing to be compared with. Trust only the steps that were seen.
+        undetermined = choosing & (np.bincount(graph.sources, observed.counts, graph.node_count) == 0)
+    if _dimension(family, longest, budget) < _dimension(family, graph.length, budget):
+        # Ballots this short cannot fix the model. A fit on the boundary may seem to, but only by lying at an extreme.
+        undetermined[graph.levels[longest] :] = choosing[graph.levels[longest] :]
+    return _Found(face.weights(maximum.theta), free, maximum.iterations, undetermined, starts)
+
+
+def _by_em(family: ChoiceFamily, observed: Observations, least: int, budget: Budget) -> _Found:
+    breaker, rng = TieBreaker(family, observed), np.random.default_rng(0)
+
+    def climb(distance: float) -> tuple[float, tuple[Array, int]]:
+        value, counts, rounds = breaker.climb(rng, distance, budget)
+        return value, (counts, rounds)
+
+    starts = climbing.until_best_recurs(climb, least)
+    best, *others = (family.from_choices(counts, budget) for counts, _ in starts.best[:3])
+    undetermined = best.undetermined | climbing.disagreeing_nodes(
+        family.graph, [each.weights for each in (best, *others)]
+    )
+    notes = (*starts.notes, "The count of free parameters is an upper bound, as ties may hide some of them.")
+    return _Found(best.weights, best.free_parameters, starts.best[0][1], undetermined, replace(starts, notes=notes))

@@ -2,105 +2,82 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 
+from toricperm.combinatorics.graphs.path_graph import PathGraph
 from toricperm.estimation.newton import independent_part
-from toricperm.estimation.toric.graph import Graph
-from toricperm.models.base import ToricModel
-from toricperm.models.ranking_model import RankingModel
-from toricperm.models.rankings.path_model import PathModel
-from toricperm_backends.budget import require_memory
-from toricperm_backends.sparse_rows import Array, SparseRows
-
-_EDGES_WORTH_KEEPING = 30_000
+from toricperm.estimation.toric.covariance import covariance
+from toricperm_backends.budget import Budget
+from toricperm_backends.sparse_rows import Array
 
 
 @dataclass(frozen=True, eq=False)
 class Family:
-    """`statistics` has a row for each edge of `graph` and a column for each statistic of `model`.
+    """The laws in which a path's log-probability is linear in its statistics.
 
-    `kind` is "L" or "S" for the two models whose faces and parameters can be read off the graph.
+    `statistics` has a row for each edge of `graph`, and no negative entry unless a subclass deals with those. Theory
+    may give the `dimension`, or even a `basis` among the statistics.
     """
 
-    model: ToricModel
-    graph: Graph
+    graph: PathGraph
     statistics: sparse.csr_array
-    kind: str = ""
+    dimension: int | None = field(default=None, kw_only=True)
+    basis: Array | None = field(default=None, kw_only=True)
+    _whole: list[Face] = field(default_factory=list, init=False)
 
-    @cached_property
-    def indicators(self) -> bool:
-        return bool((self.statistics.data == 1).all())
+    def whole(self, budget: Budget) -> Face:
+        if not self._whole:
+            self._whole.append(self._face(np.ones(self.graph.edge_count, bool), self.basis, budget))
+        return self._whole[0]
 
-    @cached_property
-    def whole(self) -> Face:
-        return self._face(np.ones(self.graph.edges, bool))
+    def face(self, live: Array, budget: Budget, spanning: Array | None = None) -> Face:
+        """Return the face of the paths within `live`. `spanning` may list statistics that span the rest on it."""
+        return self.whole(budget) if live.all() else self._face(live, spanning, budget)
 
-    @cached_property
-    def dimension(self) -> int:
-        return self.model.rank - 1 if isinstance(self.model, PathModel) else len(self.whole.columns)
+    def face_of(self, log_chances: Array, budget: Budget) -> tuple[Face, Array]:
+        """Return the face on which a law lies, and its parameters there."""
+        face = self.face(log_chances > -np.inf, budget)
+        return face, face.parameters_of(log_chances, budget)
 
-    def face(self, live: Array, spanning: Array | None = None) -> Face:
-        """`spanning` may list statistics that are known to span the rest on this face."""
-        return self.whole if live.all() else self._face(live, spanning)
+    def _face(self, live: Array, spanning: Array | None, budget: Budget) -> Face:
+        columns = self.basis if self.basis is not None and live.all() else self._independent(live, spanning, budget)
+        return Face(self, live, columns, self.statistics[:, columns])
 
-    def _face(self, live: Array, spanning: Array | None = None) -> Face:
-        columns = self._independent(live, spanning)
-        statistics, to_model = self.statistics[:, columns], None
-        if not self.indicators and len(columns):
-            # Statistics such as years and their squares are nearly collinear, so work in orthonormal ones.
-            require_memory(32 * len(live) * len(columns), f"a dense matrix of {len(columns):,} statistics")
-            centred = statistics.toarray()
-            centred -= centred[live].mean(axis=0)
-            orthonormal, triangle = np.linalg.qr(centred * live[:, None])
-            statistics, to_model = sparse.csr_array(orthonormal), np.linalg.inv(triangle)
-        return Face(self, live, columns, statistics, to_model)
-
-    def _independent(self, live: Array, spanning: Array | None) -> Array:
+    def _independent(self, live: Array, spanning: Array | None, budget: Budget) -> Array:
         """Choose statistics that are affinely independent on the paths within `live`, and span the rest."""
-        graph, edges = self.graph, np.flatnonzero(live)
-        if self.kind == "L":
-            return edges[:-1][np.diff(graph.sources[edges]) == 0]
-        if self.kind == "S":
-            # The sets that one block of edges leads to have a known total, so one of them is redundant.
-            blocks = self.blocks(live, live)[graph.nodes :]
-            nodes, first = np.unique(graph.targets[edges], return_index=True)
-            redundant = len(nodes) - 1 - np.unique(blocks[nodes][::-1], return_index=True)[1]
-            return np.sort(self.statistics[edges[np.delete(first, redundant)]].indices)
-        if not self.indicators:
-            return self._exactly_independent(live)
-        model = self.model
-        if isinstance(model, PathModel) and model.kind == "inversion" and not model.constrained and live.all():
-            # "y before x" is the complement of "x before y", and there is no other relation.
-            item, later = np.nonzero(~np.eye(model.n, dtype=bool))
-            return np.flatnonzero(item < later)
-        chances = graph.uniform(live)
-        means = graph.flows(chances) @ self.statistics
-        used = np.flatnonzero((means > 0) & (np.abs(means - 1) > 1e-13))
-        used = used if spanning is None else np.intersect1d(used, spanning)
-        return used[independent_part(graph.covariance(self.statistics[:, used], chances), means[used])]
+        chances = self.graph.uniform(live)
+        means = self.graph.flows(chances) @ self.statistics
+        used = np.flatnonzero(means > 0) if spanning is None else spanning[means[spanning] > 0]
+        return used[independent_part(covariance(self.graph, self.statistics[:, used], chances, budget), means[used])]
 
-    def _exactly_independent(self, live: Array) -> Array:
-        from toricperm_backends.linalg.lattice import independent_rows
+    def candidate_edges(self, support: Array) -> tuple[Array, bool]:
+        """Return edges that hold the facial set of data on `support`, and whether they are known to be just that."""
+        if support.all():
+            return support, True
+        live = without_unseen_statistics(self.statistics, support)
+        live = live if live.all() else self.graph.on_paths(live)
+        return live, bool((live == support).all())
 
-        cells = self.model.design.to_dense()[:, live[-self.model.outcome_count :]].astype(object)
-        return np.sort(independent_rows(SparseRows.from_dense(cells - cells[:, :1]))).astype(int)
+    def determined_by_top(self, face: Face, length: int, budget: Budget) -> int:
+        """Count the parameters of a face on which the law of the first `length` places depends."""
+        graph = self.graph
+        if length >= graph.length - 1:
+            return len(face.columns)
+        chances = graph.backward(face.weights(np.random.default_rng(0).normal(0, 0.3, len(face.columns))))[1]
+        flows = graph.flows(chances)
+        arriving = np.bincount(graph.targets, flows * (graph.places == length - 1), graph.node_count)
+        information = covariance(graph, face.statistics, chances, budget, graph.root - arriving)
+        return len(independent_part(information, flows @ face.statistics.power(2)))
 
-    def blocks(self, forwards: Array, backwards: Array) -> Array:
-        """Split each node into an exit and an entry, and label the strong components of the edges between.
 
-        Edges may be crossed in the directions marked. The labels of exits come first, then those of entries.
-        """
-        from scipy.sparse.csgraph import connected_components
-
-        exits, entries, size = self.graph.sources, self.graph.targets + self.graph.nodes, 2 * self.graph.nodes
-        tails = np.concatenate([exits[forwards], entries[backwards]])
-        heads = np.concatenate([entries[forwards], exits[backwards]])
-        arcs = sparse.csr_array((np.ones(len(tails)), (tails, heads)), shape=(size, size))
-        return connected_components(arcs, connection="strong")[1]
+def without_unseen_statistics(statistics: sparse.csr_array, support: Array) -> Array:
+    """Mark the edges that add only to statistics that some edge of `support` adds to."""
+    unseen = statistics.T @ support.astype(float) == 0
+    return statistics @ unseen.astype(float) == 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,44 +100,9 @@ class Face:
     def weights(self, theta: Array) -> Array:
         return self.statistics @ theta + self.barrier
 
-    def parameters_of(self, weights: Array) -> Array:
+    def parameters_of(self, weights: Array, budget: Budget) -> Array:
         """Return the parameters that give this face's paths the same `weights`, up to a constant."""
         graph = self.family.graph
         both = sparse.hstack([self.statistics, np.where(self.live, weights, 0.0)[:, None]], format="csr")
-        covariance = graph.covariance(sparse.csr_array(both), graph.uniform(self.live))
-        return np.linalg.solve(covariance[:-1, :-1], covariance[:-1, -1])
-
-    def determined_by_top(self, length: int) -> int:
-        """Count the parameters on which the law of the first `length` places depends."""
-        graph = self.family.graph
-        if length >= graph.length - 1:
-            return len(self.columns)
-        if self.family.kind:
-            return len(np.unique(self.statistics[: graph.starts[graph.levels[length]]].indices))
-        chances = graph.backward(self.weights(np.random.default_rng(0).normal(0, 0.3, len(self.columns))))[1]
-        flows = graph.flows(chances)
-        arriving = np.bincount(graph.targets, flows * (graph.places == length - 1), graph.nodes)
-        information = graph.covariance(self.statistics, chances, graph.root - arriving)
-        return len(independent_part(information, flows @ self.statistics.power(2)))
-
-
-def family_of(model: ToricModel) -> Family:
-    small = isinstance(model, PathModel) and model.lattice.edge_count <= _EDGES_WORTH_KEEPING
-    return _kept_family(model) if small else _family(model)
-
-
-def _family(model: ToricModel) -> Family:
-    if isinstance(model, PathModel):
-        kind = model.kind if model.kind in ("L", "S") else ""
-        return Family(model, Graph.of_lattice(model.lattice), model.edge_statistics, kind)
-    design = model.design
-    cells = sparse.csr_array(design.with_values(design.values.astype(float)).to_scipy().T)
-    graph = Graph.of_prefixes(model.orderings()) if isinstance(model, RankingModel) else Graph.of_cells(design.width)
-    rows = np.pad(cells.indptr, (graph.edges - design.width, 0))
-    index = np.int32 if cells.nnz < 2**31 else np.int64
-    parts = cells.data, cells.indices.astype(index), rows.astype(index)
-    return Family(model, graph, sparse.csr_array(parts, shape=(graph.edges, len(design))))
-
-
-# A bootstrap fits one small model thousands of times.
-_kept_family = lru_cache(maxsize=16)(_family)
+        moments = covariance(graph, sparse.csr_array(both), graph.uniform(self.live), budget)
+        return np.linalg.solve(moments[:-1, :-1], moments[:-1, -1])

@@ -6,7 +6,9 @@ import numpy as np
 from scipy import sparse
 
 from toricperm.estimation.newton import Point
+from toricperm.estimation.toric.covariance import covariance
 from toricperm.estimation.toric.observations import Observations
+from toricperm_backends.budget import Budget
 from toricperm_backends.sparse_rows import Array
 
 _DENSE_PARAMETERS = 2500
@@ -19,8 +21,8 @@ class Likelihood:
     with a negative mass. So one backward and one forward pass give the value and the gradient.
     """
 
-    def __init__(self, statistics: sparse.csr_array, live: Array, observed: Observations) -> None:
-        self.concave = observed.complete
+    def __init__(self, statistics: sparse.csr_array, live: Array, observed: Observations, budget: Budget) -> None:
+        self.concave, self._budget = observed.complete, budget
         self._certain = observed.counts @ statistics
         self._graph, self._open, self._whole = observed.graph, observed.masses, observed.normaliser
         self._kept = live[observed.copies]
@@ -49,11 +51,11 @@ class Likelihood:
         expected, seen = self._transposed @ flows, self._certain
         if not self.concave:
             seen = seen + self._transposed @ graph.flows(chances, self._open)
-        covariance = partial(graph.covariance, self._statistics, chances)
+        moments = partial(covariance, graph, self._statistics, chances, self._budget)
         return Point(
             float(self._certain @ theta - (self._masses * values).sum()),
             seen - expected,
             (seen + expected) / 2 if self._squares is None else self._squares @ flows,
-            partial(covariance, self._masses),
-            None if self.concave else partial(covariance, self._whole),
+            partial(moments, self._masses),
+            None if self.concave else partial(moments, self._whole),
         )

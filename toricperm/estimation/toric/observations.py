@@ -7,10 +7,11 @@ from functools import cached_property
 
 import numpy as np
 
+from toricperm.combinatorics.graphs.passes import edge_totals
+from toricperm.combinatorics.graphs.path_graph import PathGraph
+from toricperm.combinatorics.posets.ideal_lattice import IdealLattice
 from toricperm.data.ballots import BLANK, Ballots
 from toricperm.errors import InputError
-from toricperm.estimation.toric import kernels
-from toricperm.estimation.toric.graph import Graph
 from toricperm_backends.budget import require_memory
 from toricperm_backends.sparse_rows import Array, offsets
 
@@ -27,15 +28,15 @@ class Pieces:
     impossible: Array
     rows: Array
     origins: Array
-    graph: Graph
+    graph: PathGraph
     copies: Array | slice
     root: int = 0
 
 
-def pieces_of(graph: Graph, orderings: Array, tied: Array) -> Pieces:
+def pieces_of(graph: PathGraph, orderings: Array, tied: Array) -> Pieces:
     if tied.any():
         return _tied_pieces(graph, orderings, tied)
-    paths = graph.follow(orderings)
+    paths = graph.edges_of(orderings)
     if orderings.shape[1] == graph.length and (paths[:, -1] >= 0).all():
         none = np.zeros(0, int)
         return Pieces(paths, np.zeros(len(paths), bool), none, none, graph, slice(None))
@@ -46,10 +47,9 @@ def pieces_of(graph: Graph, orderings: Array, tied: Array) -> Pieces:
     return Pieces(paths, impossible, rows, origins, graph, slice(None))
 
 
-def _tied_pieces(graph: Graph, orderings: Array, tied: Array) -> Pieces:
-    lattice = graph.lattice
-    if lattice is None:
-        raise InputError("ties are summed over only by the six lattice models, Mallows and Plackett-Luce")
+def _tied_pieces(graph: PathGraph, orderings: Array, tied: Array) -> Pieces:
+    if not isinstance(lattice := graph, IdealLattice):
+        raise InputError("a model that lists its orderings cannot sum over ties; the named models can")
     listed = orderings != BLANK
     bits = np.where(listed, 1 << np.maximum(orderings, 0).astype(np.int64), 0)
     nodes = lattice.index_of(np.pad(np.cumsum(bits, axis=1), ((0, 0), (1, 0))))
@@ -59,23 +59,23 @@ def _tied_pieces(graph: Graph, orderings: Array, tied: Array) -> Pieces:
     before = nodes[:, :-1]
     edges = lattice.starts[before] + np.bitwise_count(lattice.available[before] & (bits - 1))
     paths = np.where(opens & closes & possible, edges, -1).astype(np.int32)
-    long, short = opens & ~closes & possible, np.flatnonzero(~impossible & (nodes[:, -1] < graph.nodes - 1))
+    long, short = opens & ~closes & possible, np.flatnonzero(~impossible & (nodes[:, -1] < graph.node_count - 1))
     rows = np.concatenate([np.nonzero(long)[0], short])
     first = np.concatenate([before[long], nodes[short, -1], [0]])
-    last = np.concatenate([nodes[:, 1:][closes & ~opens & possible], np.full(len(short) + 1, graph.nodes - 1)])
+    last = np.concatenate([nodes[:, 1:][closes & ~opens & possible], np.full(len(short) + 1, graph.node_count - 1)])
     stretches, copies, origins = _stretches(graph, lattice.masks, first, last)
     return Pieces(paths, impossible, rows, origins[:-1], stretches, copies, int(origins[-1]))
 
 
-def _stretches(graph: Graph, masks: Array, first: Array, last: Array) -> tuple[Graph, Array, Array]:
+def _stretches(graph: PathGraph, masks: Array, first: Array, last: Array) -> tuple[PathGraph, Array, Array]:
     """Copy the lattice between each `first` and `last`. A new node is a pair (node, the end it heads for)."""
-    keys = first.astype(np.int64) * graph.nodes + last
+    keys = first.astype(np.int64) * graph.node_count + last
     reached = np.zeros(0, np.int64)
     layers = []
     size = 0
     for low, high in zip(graph.levels[:-1], graph.levels[1:], strict=True):
         level = np.union1d(reached, keys[(first >= low) & (first < high)])
-        node, end = np.divmod(level, graph.nodes)
+        node, end = np.divmod(level, graph.node_count)
         degrees = graph.starts[node + 1] - graph.starts[node]
         size += int(degrees.sum())
         require_memory(100 * size, f"the sums over ties, with over {size:,} edges,")
@@ -83,11 +83,11 @@ def _stretches(graph: Graph, masks: Array, first: Array, last: Array) -> tuple[G
         edge = (graph.starts[node] - offsets(degrees)[:-1])[source] + np.arange(len(source))
         inside = masks[end[source]] >> graph.items[edge] & 1 == 1
         source, edge = source[inside], edge[inside]
-        reached = graph.targets[edge].astype(np.int64) * graph.nodes + end[source]
+        reached = graph.targets[edge].astype(np.int64) * graph.node_count + end[source]
         layers.append((level, level[source], reached, edge))
     known, sources, targets, copies = map(np.concatenate, zip(*layers, strict=True))
     sources, targets = np.searchsorted(known, sources), np.searchsorted(known, targets)
-    return (Graph.of_edges(sources, targets, graph.items[copies], len(known)), copies, np.searchsorted(known, keys))
+    return (PathGraph.of_edges(sources, targets, graph.items[copies], len(known)), copies, np.searchsorted(known, keys))
 
 
 @dataclass(frozen=True)
@@ -100,23 +100,27 @@ class Observations:
     counts: Array
     total: float
     masses: Array
-    graph: Graph
+    graph: PathGraph
     copies: Array | slice
     root: int = 0
 
     @classmethod
-    def of_counts(cls, graph: Graph, counts: Array) -> Observations:
-        total = float(counts[: graph.starts[1]].sum())
-        return cls(counts.astype(float), total, np.zeros(graph.nodes), graph, slice(None))
+    def of(cls, graph: PathGraph, data: Ballots | Array) -> Observations:
+        return cls.of_ballots(graph, data) if isinstance(data, Ballots) else cls.of_counts(graph, data)
 
     @classmethod
-    def of_ballots(cls, graph: Graph, ballots: Ballots) -> Observations:
+    def of_counts(cls, graph: PathGraph, counts: Array) -> Observations:
+        total = float(counts[: graph.starts[1]].sum())
+        return cls(counts.astype(float), total, np.zeros(graph.node_count), graph, slice(None))
+
+    @classmethod
+    def of_ballots(cls, graph: PathGraph, ballots: Ballots) -> Observations:
         if not ballots.lengths.all():
             ballots = ballots.where(ballots.lengths > 0)
         pieces = pieces_of(graph, ballots.orderings, ballots.tied)
         weights = ballots.counts.astype(float)
-        counts = kernels.tally(pieces.paths, weights, graph.edges)
-        masses = np.bincount(pieces.origins, weights[pieces.rows], pieces.graph.nodes).astype(float)
+        counts = edge_totals(pieces.paths, weights, graph.edge_count)
+        masses = np.bincount(pieces.origins, weights[pieces.rows], pieces.graph.node_count).astype(float)
         return cls(counts, float(ballots.total), masses, pieces.graph, pieces.copies, pieces.root)
 
     @cached_property
@@ -130,7 +134,7 @@ class Observations:
     @cached_property
     def normaliser(self) -> Array:
         """The mass that the whole sample puts at the root."""
-        return np.where(np.arange(self.graph.nodes) == self.root, self.total, 0.0)
+        return np.where(np.arange(self.graph.node_count) == self.root, self.total, 0.0)
 
     def folded(self, flows: Array) -> Array:
         """Add up the flows along the copies of each of the model's edges."""
@@ -140,5 +144,5 @@ class Observations:
         """Mark the edges that a ballot may have taken, if it keeps to the `usable` edges of `graph`."""
         if self.complete:
             return self.counts > 0
-        usable = np.ones(self.graph.edges, bool) if usable is None else usable
+        usable = np.ones(self.graph.edge_count, bool) if usable is None else usable
         return self.counts + self.folded(self.graph.on_paths(usable, self.masses)) > 0

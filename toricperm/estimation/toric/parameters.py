@@ -1,61 +1,55 @@
-"""The identifiable parameters of a fitted toric model, with their standard errors."""
+"""The parameters of a fitted toric model that the data determine, with their standard errors.
 
-import re
-from collections.abc import Sequence
+Each function returns the statistics that the parameters belong to, their estimates and their errors.
+"""
 
 import numpy as np
 
-from toricperm._core.lazy_sequence import LazySequence
-from toricperm.estimation.estimate import Parameters
-from toricperm.estimation.newton import independent_part
-from toricperm.estimation.toric.distribution import PathDistribution
+from toricperm.combinatorics.graphs.path_graph import PathGraph
+from toricperm.data.ballots import Ballots
+from toricperm.estimation.estimate import Law
+from toricperm.estimation.newton import independent_part, null_space
+from toricperm.estimation.toric.climbing import INFORMATION_TOLERANCE
 from toricperm.estimation.toric.family import Family
+from toricperm.estimation.toric.law import PathLaw
 from toricperm.estimation.toric.likelihood import Likelihood
 from toricperm.estimation.toric.observations import Observations
-from toricperm.models.rankings.path_model import PathModel
+from toricperm_backends.budget import Budget
 from toricperm_backends.sparse_rows import Array
 
-# Where the label of a statistic holds the numbers of items.
-_ITEM_NUMBERS = {
-    "L": r"\d+",
-    "S": r"\d+",
-    "inversion": r"\d+",
-    "birkhoff": r"^\d+",
-    "bi-S": r"(?<=items )1|\d+(?= in places)",
-    "bi-L": r"(?<=[<=>] )\d+|(?<=below )\d+|(?<=and )\d+",
-}
+# A parameter that moves more than this along a flat direction of unit length is not determined.
+_STILL = 1e-4
 
 
-def _labels(family: Family, columns: Array, items: Sequence[str]) -> list[str]:
-    model = family.model
-    statistics, wanted = model.statistics, columns.tolist()
-    labels = statistics.make(wanted) if isinstance(statistics, LazySequence) else [statistics[c] for c in wanted]
-    if not isinstance(model, PathModel):
-        return labels
-    numbers = re.compile(_ITEM_NUMBERS[model.kind])
-    return [numbers.sub(lambda number: items[int(number[0]) - 1], label) for label in labels]
-
-
-def transition_parameters(family: Family, counts: Array, items: Sequence[str]) -> Parameters:
-    """Return the chance of each edge of L that was taken, but for the last out of each set."""
-    sources, edges = family.graph.sources, np.flatnonzero(counts)
+def transition_parameters(graph: PathGraph, ballots: Ballots) -> tuple[Array, Array, Array]:
+    """Return the chance of each edge that was taken, but for the last out of each node."""
+    sources, counts = graph.sources, Observations.of(graph, ballots).counts
+    edges = np.flatnonzero(counts)
     edges = edges[:-1][np.diff(sources[edges]) == 0]
     leaving = np.bincount(sources, counts)[sources[edges]]
     chances = counts[edges] / leaving
-    names = [f"P({label})" for label in _labels(family, edges, items)]
-    return Parameters(names, chances, np.sqrt(chances * (1 - chances) / leaving))
+    return edges, chances, np.sqrt(chances * (1 - chances) / leaving)
 
 
 def log_linear_parameters(
-    family: Family, law: PathDistribution, observed: Observations, items: Sequence[str]
-) -> Parameters:
+    family: Family, law: Law, data: Ballots | Array, budget: Budget
+) -> tuple[Array, Array, Array]:
     """Return the coefficients of independent statistics, with errors from the observed information."""
-    face = family.face(law.live)
-    theta, likelihood = face.parameters_of(law.log_chances), Likelihood(face.statistics, face.live, observed)
-    point = likelihood(theta)
-    information = point.information()
-    kept = np.arange(len(theta)) if observed.complete else independent_part(information, point.scale, 1e-8)
-    covariance = np.linalg.inv(information[np.ix_(kept, kept)])
-    if face.to_model is not None:
-        theta, covariance = face.to_model @ theta, face.to_model @ covariance @ face.to_model.T
-    return Parameters(_labels(face.family, face.columns[kept], items), theta[kept], np.sqrt(covariance.diagonal()))
+    assert isinstance(law, PathLaw)
+    observed = Observations.of(family.graph, data)
+    face, theta = family.face_of(law.log_chances, budget)
+    point = Likelihood(face.statistics, face.live, observed, budget)(theta)
+    information, flat = point.information(), np.zeros((len(theta), 0))
+    kept = np.flatnonzero(point.scale > 0)
+    if not observed.complete:
+        kept = independent_part(information, point.scale, INFORMATION_TOLERANCE)
+        flat = null_space(information, point.scale, INFORMATION_TOLERANCE)
+    # Any generalised inverse gives the right error to a parameter that is determined.
+    inverse = np.linalg.inv(information[np.ix_(kept, kept)])
+    if face.to_model is None:
+        variances = np.bincount(kept, inverse.diagonal(), len(theta))
+    else:
+        theta, flat, mixed = face.to_model @ theta, face.to_model @ flat, face.to_model[:, kept]
+        variances = (mixed @ inverse * mixed).sum(axis=1)
+    determined = (abs(flat) <= _STILL * abs(flat).max(axis=0, initial=0)).all(axis=1) & (variances > 0)
+    return face.columns[determined], theta[determined], np.sqrt(variances[determined])

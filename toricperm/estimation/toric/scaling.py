@@ -4,7 +4,8 @@ import numpy as np
 
 from toricperm.errors import CouldNotFinish, InputError
 from toricperm.estimation.toric.family import Face, Family
-from toricperm.estimation.watch import check_limits
+from toricperm.estimation.toric.listed import ListedFamily
+from toricperm_backends.budget import Budget
 from toricperm_backends.sparse_rows import Array
 
 MAX_CYCLES = 20_000
@@ -17,21 +18,24 @@ def partitions(family: Family) -> list[slice]:
     A statistic that belongs to no such run makes a partition with its complement.
     """
     graph, statistics = family.graph, family.statistics.tocsc()
-    if not family.indicators:
-        raise InputError("iterative proportional scaling needs a matrix of zeros and ones")
-    shares = np.cumsum(graph.flows(graph.uniform(np.ones(graph.edges, bool))) @ statistics)
+    refusal = InputError("iterative proportional scaling needs a matrix of zeros and ones")
+    if isinstance(family, ListedFamily) and not family.zero_one:
+        raise refusal
+    shares = np.cumsum(graph.flows(graph.uniform(np.ones(graph.edge_count, bool))) @ statistics)
     runs, first = [], 0
     while first < len(shares):
         last = min(int(np.searchsorted(shares, (first and shares[first - 1]) + 1 - 1e-9)) + 1, len(shares))
         hits = statistics[:, first:last].sum(axis=1)
         if not graph.longest(hits)[0] == 1 == -graph.longest(-hits)[0]:
             last = first + 1
+            if graph.longest(statistics[:, first:last].sum(axis=1))[0] > 1:
+                raise refusal
         runs.append(slice(first, last))
         first = last
     return runs
 
 
-def scaled_weights(face: Face, counts: Array, total: float) -> tuple[Array, int]:
+def scaled_weights(face: Face, counts: Array, total: float, budget: Budget) -> tuple[Array, int]:
     """Return the fitted log-weights of the edges, and the number of cycles through the partitions.
 
     Scaling starts from the uniform law on the facial set, as it converges very slowly towards a boundary.
@@ -43,7 +47,7 @@ def scaled_weights(face: Face, counts: Array, total: float) -> tuple[Array, int]
     for cycle in range(1, MAX_CYCLES + 1):
         worst = 0.0
         for part, transposed, observed in steps:
-            check_limits(f"cycle {cycle}")
+            budget.check(f"iterative proportional scaling, cycle {cycle}")
             fitted = transposed @ graph.flows(graph.backward(weights)[1])
             seen = observed > 0
             logs = np.zeros(len(observed))

@@ -1,6 +1,6 @@
-"""EM for L and S on tied ballots, where they have too many parameters for Newton's method.
+"""EM on tied ballots, for families of choices that have too many parameters for Newton's method.
 
-Both give each step a chance of its own, so the places that a ballot leaves open at its end drop out, and only
+They give each step a chance of its own, so the places that a ballot leaves open at its end drop out, and only
 the small lattices inside its ties are summed over.
 """
 
@@ -11,35 +11,33 @@ from copy import copy
 import numpy as np
 
 from toricperm.errors import CouldNotFinish
-from toricperm.estimation.toric.family import Family
+from toricperm.estimation.toric.choices import ChoiceFamily
 from toricperm.estimation.toric.observations import Observations
-from toricperm.estimation.watch import check_limits
+from toricperm_backends.budget import Budget
 from toricperm_backends.sparse_rows import Array
 
 MAX_ROUNDS = 5000
-_TOLERANCE = 1e-6
-_VANISHED = 1e-4
-_FLOOR = -100.0
-_NEGLIGIBLE = 1e-14
-_ROUNDS_BETWEEN_CUTS = 5
+_TOLERANCE = 1e-6  # The climb ends when ten rounds gain less than this.
+_VANISHED = 1e-4  # A way through a tie with a smaller chance at the end is taken to have none.
+_FLOOR = -100.0  # Keeps the factors within the range of a float.
+_NEGLIGIBLE, _ROUNDS_BETWEEN_CUTS = 1e-14, 5  # Every few rounds, ways with less flow than this are dropped.
 
 
 class TieBreaker:
-    """The parameters are log-factors: one an edge for L, and one a target set for S."""
+    """The parameters are the logarithms of the factors."""
 
-    def __init__(self, family: Family, observed: Observations) -> None:
-        graph, everywhere = observed.graph, np.ones(observed.graph.edges, bool)
+    def __init__(self, family: ChoiceFamily, observed: Observations) -> None:
+        graph, everywhere = observed.graph, np.ones(observed.graph.edge_count, bool)
         tails = graph.on_paths(everywhere, observed.normaliser)
         inside = np.flatnonzero(graph.on_paths(everywhere, observed.masses) & ~tails)
         self.ties, nodes = graph.part(inside)
         self.masses, copies = observed.masses[nodes], np.asarray(observed.copies)[inside]
         sources = family.graph.sources
-        self.size = family.graph.edges
+        self.size = family.graph.edge_count
         self.edges = np.flatnonzero(np.isin(sources, np.append(sources[observed.counts > 0], sources[copies])))
         self.copies, self.certain = np.searchsorted(self.edges, copies), observed.counts[self.edges]
         self.sources = np.unique(sources[self.edges], return_inverse=True)[1]
-        shared = family.graph.targets[self.edges] if family.kind == "S" else self.edges
-        self.factors = np.unique(shared, return_inverse=True)[1]
+        self.factors = np.unique(family.factors(self.edges), return_inverse=True)[1]
 
     def _logs(self, theta: Array) -> tuple[Array, Array]:
         """Return the log-chance of each edge, and the total of the factors at each source."""
@@ -62,7 +60,7 @@ class TieBreaker:
         logs = self._logs(theta)[0]
         flows = self.ties.flows(self.ties.backward(logs[self.copies])[1], self.masses)
         alive = np.flatnonzero(self.ties.on_paths(flows > _NEGLIGIBLE, self.masses))
-        if not 0 < 2 * len(alive) < self.ties.edges:
+        if not 0 < 2 * len(alive) < self.ties.edge_count:
             return self, theta
         taken = self.certain > 0
         taken[self.copies[alive]] = True
@@ -75,7 +73,7 @@ class TieBreaker:
         used, less.factors = np.unique(self.factors[kept], return_inverse=True)
         return less, theta[used]
 
-    def climb(self, rng: np.random.Generator, spread: float) -> tuple[float, Array, int]:
+    def climb(self, rng: np.random.Generator, spread: float, budget: Budget) -> tuple[float, Array, int]:
         """Return a maximum, the completed count of each edge, and the number of rounds.
 
         Each round takes two steps, and extrapolates them if that does better.
@@ -83,7 +81,7 @@ class TieBreaker:
         theta, values, reach = rng.normal(0, spread, self.factors.max() + 1), [-np.inf] * 10, 4.0
         rest = self
         for rounds in range(1, MAX_ROUNDS + 1):
-            check_limits(f"round {rounds}")
+            budget.check(f"EM, round {rounds}")
             if rounds % _ROUNDS_BETWEEN_CUTS == 0:
                 rest, theta = rest._without_vanished(theta)
             first = rest._step(theta)[1]

@@ -16,10 +16,9 @@ from toricperm_backends.budget import require_memory
 from toricperm_backends.jit import inlined, kernel
 from toricperm_backends.sparse_rows import Array
 
-_NEIGHBOURS = 4.0
-_PAIRS_A_TABLE = 2**17
-_LEAST_WINDOW = 24
-_STEEPEST = 4.0
+_NEIGHBOURS = 4.0  # The weight that uniform ballots give each other: enough to smooth, and still local.
+_PAIRS_A_TABLE, _LEAST_WINDOW = 2**17, 24  # Each ballot meets only those that sort near it, so time stays linear.
+_STEEPEST = 4.0  # At this rate the kernel sees little but equal ballots.
 
 
 @inlined

@@ -2,23 +2,26 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
 from toricperm.algebra.arguments import columns_at, with_ones
+from toricperm.algebra.fibres.fibre import Fibre, fibre
+from toricperm.combinatorics.graphs.path_graph import PathGraph
 from toricperm.data.ballots import BLANK, Ballots
-from toricperm.estimation.toric.distribution import PathDistribution
-from toricperm.estimation.toric.graph import Graph
+from toricperm.estimation.toric.law import PathLaw
+from toricperm.inference.exact import costs
 from toricperm.inference.exact.samplers.independent import flow_of
 from toricperm.inference.exact.tables import Tables
-from toricperm.inference.fit_result import Fit
+from toricperm.inference.fitted import Fitted
+from toricperm.models.base import ToricModel
 from toricperm.models.ranking_model import RankingModel
 from toricperm.models.rankings.path_model import PathModel
-from toricperm_backends.sparse_rows import Array, SparseRows, offsets
-
-_MOST_PATHS = 45_000
+from toricperm_backends.sparse_rows import Array, SparseRows
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,49 +60,42 @@ def _as_keys(orderings: Array) -> Array:
     return np.ascontiguousarray(orderings - BLANK + 1, np.uint8).view(f"S{orderings.shape[1]}").ravel()
 
 
-def expected_counts(fit: Fit, orderings: Array) -> Array:
+def expected_counts(fit: Fitted, orderings: Array) -> Array:
     """Return the fitted count of each ballot, among the ballots of its length."""
-    ballots = fit.require_ballots()
-    chances = np.exp(fit.log_probabilities(orderings))
+    ballots = fit._require_ballots()
+    chances = np.exp(fit._log_probabilities(orderings))
     if ballots.is_complete:
         return ballots.total * chances
     return np.bincount(ballots.lengths, ballots.counts)[(orderings != BLANK).sum(axis=1)] * chances
 
 
-def _paths_within(graph: Graph, live: Array) -> Array | None:
+def _paths_within(graph: PathGraph, live: Array) -> Array | None:
     """List the paths along these edges, each of which lies on one, in lexicographic order; or give up."""
-    if graph.backward(np.where(live, 0.0, -np.inf))[0][0] > np.log(_MOST_PATHS):
+    if graph.backward(np.where(live, 0.0, -np.inf))[0][0] > np.log(costs.MOST_CELLS):
         return None
     edges = np.flatnonzero(live)
-    starts = offsets(np.bincount(graph.sources[edges], minlength=graph.nodes))
-    leaving = SparseRows(starts, edges, edges, graph.edges)
-    paths, ends = np.zeros((1, 0), np.int64), np.zeros(1, np.int64)
-    for _ in range(graph.length):
-        onward = leaving.take(ends)
-        paths = np.column_stack([paths[onward.entry_rows], onward.columns])
-        ends = graph.targets[onward.columns]
-    return paths
+    return edges[graph.part(edges)[0].paths()]
 
 
-def list_cells(fit: Fit) -> Listing | None:
-    """Return None for one of the six models if its facial set is too large."""
-    model, law = fit.model, fit.distribution
-    assert model is not None and isinstance(law, PathDistribution)
+def list_cells(fit: Fitted) -> Listing | None:
+    """Return None for a path model if its facial set is too large."""
+    model, law = fit.model, fit._law
+    assert isinstance(model, ToricModel) and isinstance(law, PathLaw)
     if not isinstance(model, PathModel):
         orderings = model.orderings().astype(np.int8) if isinstance(model, RankingModel) else None
-        logs = law.log_chances if orderings is None else fit.log_probabilities(orderings)
+        logs = law.log_chances if orderings is None else fit._log_probabilities(orderings)
         columns = np.flatnonzero(np.isfinite(logs))
         matrix = with_ones(columns_at(model.design, columns))
         outcomes = columns if orderings is None else orderings[columns]
         return Listing(outcomes, matrix, fit.total * np.exp(logs[columns]))
-    graph = flow_of(fit.require_ballots())[0] if model.kind == "L" else law.graph
-    if (paths := _paths_within(graph, np.ones(graph.edges, bool) if model.kind == "L" else law.live)) is None:
+    graph = flow_of(fit._require_ballots())[0] if model.fixes_flow else law.graph
+    if (paths := _paths_within(graph, np.ones(graph.edge_count, bool) if model.fixes_flow else law.live)) is None:
         return None
-    if model.kind == "L":
-        edges, shape = paths.ravel(), (graph.edges, len(paths))
+    if model.fixes_flow:
+        edges, shape = paths.ravel(), (graph.edge_count, len(paths))
         matrix = SparseRows.from_entries(edges, np.arange(len(edges)) // graph.length, np.ones_like(edges), shape)
     else:
-        matrix = model.design_of(paths)
+        matrix = model._design_of(paths)
     orderings = graph.items[paths]
     return Listing(orderings, with_ones(matrix.take(np.flatnonzero(matrix.lengths))), expected_counts(fit, orderings))
 
@@ -108,12 +104,12 @@ def list_cells(fit: Fit) -> Listing | None:
 class Setting:
     """A fit and its listing: all that is needed to read tables."""
 
-    fit: Fit
+    fit: Fitted
     listing: Listing | None
 
     def observed(self, listed: bool) -> Tables:
         if not listed:
-            ballots = self.fit.require_ballots()
+            ballots = self.fit._require_ballots()
             return Tables.single(np.array(ballots.counts), ballots.orderings.astype(np.int8))
         assert self.listing is not None
         counts = self.listing.counts_of(self.fit.data)
@@ -122,10 +118,29 @@ class Setting:
     def outcomes(self, tables: Tables) -> Array:
         return tables.cells if tables.cells.ndim == 2 or not self.listing else self.listing.outcomes[tables.cells]
 
-    def expected(self, tables: Tables) -> Array:
+    def fibre(self) -> Fibre:
+        assert self.listing is not None
+        return fibre(self.listing.matrix, self.listing.counts_of(self.fit.data))
+
+    def chances(self, tables: Tables) -> Array:
+        """Return the fitted probability of each entry's cell."""
         if tables.cells.ndim == 2 or not self.listing:
-            return expected_counts(self.fit, tables.cells)
-        return self.listing.expected[tables.cells]
+            return np.exp(self.fit._log_probabilities(tables.cells))
+        return self.listing.expected[tables.cells] / self.fit.total
+
+    def stages(self, tables: Tables) -> Iterator[tuple[Tables, Tables | None]]:
+        """Yield the ballots that reach each observed length, cut there, and their beginnings at the length before.
+
+        All ballots enter the first stage with the same beginning, which is None.
+        """
+        ballots = self.fit.ballots
+        if ballots is None or len(lengths := np.unique(ballots.lengths).tolist()) == 1:
+            yield tables, None
+            return
+        tables = tables._replace(cells=self.outcomes(tables))
+        for before, length in pairwise([0, *lengths]):
+            cells = tables.cut(length, length)
+            yield cells, cells.cut(length, before) if before else None
 
     def data(self, table: Tables) -> Ballots | Array:
         """Return a single table in the form of the fit's data."""

@@ -14,10 +14,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from toricperm.inference.exact import diagnostics
-from toricperm.inference.exact.chain_choice import Chain
+from toricperm.inference.exact import costs, diagnostics
 from toricperm.inference.exact.listing import Setting
-from toricperm.inference.exact.result import TARGET_ERROR, ExactTest, FailedTest, Method
+from toricperm.inference.exact.plan import Plan
+from toricperm.inference.exact.result import ExactTest, FailedTest, Method
 from toricperm.inference.exact.samplers.random_bits import new_stream
 from toricperm.inference.exact.samplers.sampler import Sampler
 from toricperm.inference.exact.statistic_choice import default_statistic
@@ -27,13 +27,10 @@ from toricperm_backends.jobs import Jobs
 from toricperm_backends.sparse_rows import Array
 
 CHAINS = 4
-WORK = 3e10
-_DRAWS = 19_999
-_TABLES = 29_999
-_FEWEST_TABLES = 199
-_PILOT_TABLES = 400
-_WORK_A_BATCH = 1e8
-_ENTRIES_A_BATCH = 100_000
+_PILOT_TABLES = 400  # Enough to show a correlation time of about ten tables; a longer one is met by wider spacing.
+_ENTRIES_A_BATCH = 100_000  # Keeps a batch of tables in the cache.
+# So many independent tables keep the error of any p-value within the target.
+_ENOUGH_EFFECTIVE = 0.25 / costs.TARGET_ERROR**2
 
 
 class _Walk(NamedTuple):
@@ -61,57 +58,50 @@ class _Walker:
 
     def walk(self, start: Array, tables: int, seed: np.random.SeedSequence, budget: Budget) -> _Walk:
         stream, state = new_stream(seed), start.copy()
-        batch = max(int(min(_WORK_A_BATCH / self.table_cost, _ENTRIES_A_BATCH / self.sampler.entries)), 1)
+        batch = max(int(min(costs.WORK_A_BATCH / self.table_cost, _ENTRIES_A_BATCH / self.sampler.entries)), 1)
         values, moved, accepted, proposed = [np.zeros(0)], False, 0, 0
         for done in range(0, tables, batch):
             budget.check()
             made = self.sampler.run(stream, state, min(batch, tables - done), self.spacing)
-            values.append(self.statistic.of_tables(self.setting, made.tables))
+            values.append(self.statistic.of_tables(self.setting, made.tables, budget))
             moved = moved or not made.tables.all_equal(self.setting.observed(made.tables.cells.ndim == 1))
             accepted, proposed = accepted + made.accepted, proposed + made.proposed
         return _Walk(np.concatenate(values), state, moved, accepted, proposed)
-
-
-def affordable(most: int, cost: float, work: float = WORK, fewest: int = _FEWEST_TABLES) -> int:
-    """Return how many tables to draw: one less than a round number, as the observed one counts too."""
-    return max(min(most, int(work / cost) // 100 * 100 - 1), fewest)
 
 
 def _shares(total: int) -> list[int]:
     return [(total + chain) // CHAINS for chain in range(CHAINS)]
 
 
-def ranked_test(
-    setting: Setting, statistic: Statistic, observed: float, traces: list[Array], method: Method, grounds: str
-) -> ExactTest:
+def ranked_test(plan: Plan, statistic: Statistic, observed: float, traces: list[Array]) -> ExactTest:
     """Return the test that takes these values, the observed one among them, as independent."""
-    values = np.concatenate(traces)
+    setting, values = plan.setting, np.concatenate(traces)
     hits = int(np.count_nonzero(values >= observed - statistic.tolerance(setting.fit, observed)))
     return ExactTest(
         setting.fit.name,
         statistic.name,
         observed,
-        method,
+        plan.method,
         p_value=hits / len(values),
+        p_value_is_bound=hits == 1,
         standard_error=diagnostics.standard_error(hits, len(values)),
         samples=len(values) - 1,
-        grounds=grounds,
+        grounds=plan.grounds,
         traces=tuple(traces),
         effective_samples=float(len(values) - 1),
     )
 
 
-def by_independent_draws(
-    setting: Setting, statistic: Statistic, sampler: Sampler, samples: int | None, seed: int, jobs: Jobs
-) -> ExactTest:
+def by_independent_draws(plan: Plan, statistic: Statistic, samples: int | None, seed: int, jobs: Jobs) -> ExactTest:
+    setting, sampler = plan.setting, plan.sampler
+    assert sampler is not None
     walker = _Walker(setting, sampler, statistic, 1)
-    samples = samples or affordable(_DRAWS, walker.table_cost)
+    samples = samples or costs.affordable(costs.DRAWS, walker.table_cost)
     state, seeds = sampler.state_of(setting.fit.data), np.random.SeedSequence(seed).spawn(CHAINS)
     futures = [jobs.submit(walker.walk, state, *job) for job in zip(_shares(samples), seeds, strict=True)]
-    observed = statistic.of_tables(setting, setting.observed(listed=False))
+    observed = statistic.of_tables(setting, setting.observed(listed=False), jobs.budget)
     values = [observed, *(jobs.result(future, f"drawing {samples:,} tables").values for future in futures)]
-    grounds = "each table is drawn afresh from the whole fibre"
-    test = ranked_test(setting, statistic, float(observed[0]), [np.concatenate(values)], Method.INDEPENDENT, grounds)
+    test = ranked_test(plan, statistic, float(observed[0]), [np.concatenate(values)])
     return replace(test, acceptance_rate=1.0)
 
 
@@ -123,7 +113,7 @@ def _pilot_time(walker: _Walker, length: int, seed: np.random.SeedSequence, jobs
     fit, sampler, rng = walker.setting.fit, walker.sampler, np.random.default_rng(seed)
     pilot = replace(walker, statistic=default_statistic(fit))
     states = [sampler.state_of(fit.resample(rng)) for _ in range(CHAINS)]
-    while (tables := min(length, int(WORK / 10 / CHAINS / pilot.table_cost))) >= 40:
+    while (tables := min(length, int(costs.WORK / 10 / CHAINS / pilot.table_cost))) >= 40:
         futures = [jobs.submit(pilot.walk, state, tables, *seed.spawn(1)) for state in states]
         walks = [jobs.result(future, "tuning the chains") for future in futures]
         chains = (diagnostics.halves([walk.values]) for walk in walks)
@@ -156,19 +146,15 @@ def _arms(walker: _Walker, samples: int, seed: np.random.SeedSequence, jobs: Job
 
 
 def _chain_test(
-    walker: _Walker, chain: Chain, samples: int, seed: np.random.SeedSequence, jobs: Jobs
+    walker: _Walker, plan: Plan, samples: int, seed: np.random.SeedSequence, jobs: Jobs
 ) -> tuple[ExactTest, str | None]:
     """Return the test, and why it must not be used, if so."""
     setting, statistic = walker.setting, walker.statistic
-    observed = float(statistic.of_tables(setting, setting.observed(listed=not setting.fit.items))[0])
+    observed = float(statistic.of_tables(setting, setting.observed(listed=not setting.fit.items), jobs.budget)[0])
     tolerance = statistic.tolerance(setting.fit, observed)
     traces, walks = _arms(walker, samples, seed, jobs)
     traces = [np.where(np.isnan(trace), observed, trace) for trace in traces]
-    method = Method.CHAIN if chain.connected else Method.EXCHANGEABLE
-    test, halves = (
-        ranked_test(setting, statistic, observed, traces, method, chain.grounds),
-        diagnostics.halves(traces),
-    )
+    test, halves = ranked_test(plan, statistic, observed, traces), diagnostics.halves(traces)
     ranks = diagnostics.ranked(halves, tolerance)
     time, ratio = diagnostics.correlation_time(ranks) or 1.0, diagnostics.r_hat(ranks)
     time_of_hits = diagnostics.time_of_hits((halves >= observed - tolerance).astype(float), time)
@@ -187,31 +173,30 @@ def _chain_test(
     return test, None
 
 
-def by_chains(
-    setting: Setting, statistic: Statistic, chain: Chain, samples: int | None, seed: int, jobs: Jobs
-) -> ExactTest:
-    """Space the tables by about the correlation time. Unless `samples` is given, keep within `WORK`."""
-    sampler, seeds = chain.sampler, np.random.SeedSequence(seed)
+def by_chains(plan: Plan, statistic: Statistic, samples: int | None, seed: int, jobs: Jobs) -> ExactTest:
+    """Space the tables by about the correlation time. Unless `samples` is given, keep within the default work."""
+    setting, sampler, seeds = plan.setting, plan.sampler, np.random.SeedSequence(seed)
     if sampler is None:
         raise FailedTest("none of the moves can apply to these data")
     walker = _Walker(setting, sampler, statistic, sampler.least_spacing)
-    length = min(max((samples or _TABLES) // 8, _PILOT_TABLES // 4), _PILOT_TABLES)
+    length = min(max((samples or costs.TABLES) // 8, _PILOT_TABLES // 4), _PILOT_TABLES)
     time = _pilot_time(walker, length, seeds.spawn(1)[0], jobs)
     # Where a table costs more to read than to reach, or few are asked for, a longer way between two is cheap.
     ideal = max(0.6 * time, min(walker.reading_cost / sampler.step_cost, 4 * time))
     if samples and samples < 2000:
         ideal = 4 * time
-    walker, work = replace(walker, spacing=max(ceil(ideal), walker.spacing)), WORK
+    walker, work = replace(walker, spacing=max(ceil(ideal), walker.spacing)), costs.WORK
     while True:
-        tables = samples or affordable(_TABLES, walker.table_cost, work)
-        test, failure = _chain_test(walker, chain, tables, seeds.spawn(1)[0], jobs)
+        tables = samples or costs.affordable(costs.TABLES, walker.table_cost, work)
+        test, failure = _chain_test(walker, plan, tables, seeds.spawn(1)[0], jobs)
         work -= tables * walker.table_cost
         longer = replace(walker, spacing=4 * walker.spacing)
-        # With a Markov basis the p-value estimates one number, so a poor run may give way to a longer one.
-        poor = failure or (not samples and test.standard_error >= TARGET_ERROR)
-        if not (poor and chain.connected and work >= tables * longer.table_cost):
+        # With a Markov basis the p-value estimates one number, so a poor run may give way to a longer one. How well a
+        # run mixed is a property of all its tables together, whichever of them is the observed one.
+        poor = failure or (not samples and tables > 2 * _ENOUGH_EFFECTIVE > 2 * (test.effective_samples or 0))
+        if not (poor and plan.method is Method.CHAIN and work >= tables * longer.table_cost):
             break
         walker = longer
     if failure:
-        raise FailedTest(failure, replace(test, p_value=nan, standard_error=nan, seed=seed))
+        raise FailedTest(failure, replace(test, p_value=nan, p_value_is_bound=False, standard_error=nan, seed=seed))
     return test

@@ -2,22 +2,26 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from enum import StrEnum
 from math import isfinite
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from toricperm._core.display import Summarised, Summary
+from toricperm._core.types import FilePath
+from toricperm._io.archive import storable
+from toricperm._io.spreadsheets import Table, save_result
+from toricperm.data.provenance import Provenance
 from toricperm.errors import CouldNotFinish
 from toricperm.inference.fit_report import finite
+from toricperm.inference.lengths import LengthTest
 from toricperm_backends.sparse_rows import Array
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-TARGET_ERROR = 0.005
 
 
 class Method(StrEnum):
@@ -28,13 +32,45 @@ class Method(StrEnum):
     BOOTSTRAP = "parametric-bootstrap"
 
 
+@storable("exact test")
 @dataclass(frozen=True, eq=False, repr=False)
 class ExactTest(Summarised):
-    """A p-value, and how it was found.
+    """A p-value, and how it was found. `Fit.exact_test` makes one.
 
-    `samples` counts the tables drawn or listed. `traces` holds the statistic of each, chain by chain; the
-    observed table is among those of a Monte Carlo test. `weights` are the probabilities of listed tables.
-    `grounds` says why the tables come from the whole fibre. `r_hat` is near 1 if the chains agree.
+    Attributes
+    ----------
+    p_value, standard_error : float
+        The p-value and its Monte Carlo error, which is 0 for an enumeration.
+    p_value_is_bound : bool
+        Whether no other table was as extreme, so that the p-value is only an upper bound.
+    model, statistic : str
+        What was tested, and by which statistic.
+    observed : float
+        The statistic's value on the data.
+    method, grounds : str
+        How the tables were found, and why that is valid.
+    samples : int
+        The number of tables that were drawn or listed.
+    traces : tuple of numpy.ndarray
+        The statistic of each table, chain by chain. In a Monte Carlo test the observed table is among them.
+    weights : numpy.ndarray or None
+        The probability of each listed table.
+    effective_samples, r_hat, acceptance_rate, spacing : float or None
+        How many independent tables the sample is worth, the agreement of the chains (near 1 is good), the share of
+        their steps that moved, and the steps between two tables.
+    seed : int
+        The seed that repeats the test.
+    length_test : LengthTest or None
+        For partial ballots, the separate test that their lengths say nothing about preference.
+    notes : tuple of str
+        Remarks for the reader.
+
+    Examples
+    --------
+    >>> import toricperm as tp
+    >>> test = tp.fit("L", "examples/simulated_election.csv").exact_test(samples=999, rng=0)
+    >>> str(test.method), test.p_value > 0.05
+    ('independent-draws', True)
     """
 
     model: str
@@ -53,35 +89,63 @@ class ExactTest(Summarised):
     spacing: int | None = None
     seed: int | None = None
     notes: tuple[str, ...] = ()
+    p_value_is_bound: bool = False
+    length_test: LengthTest | None = None
+    provenance: Provenance | None = None
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "method", Method(self.method))
         for array in (*self.traces, self.weights):
             if array is not None:
                 array.flags.writeable = False
 
     @property
     def null_distribution(self) -> Array:
+        """The statistic of every table."""
         return np.concatenate(self.traces)
 
     def to_dict(self) -> dict[str, Any]:
         """Return the figures of the test, as values that strict JSON can hold."""
-        record = {name: value for name, value in asdict(self).items() if name not in ("traces", "weights")}
+        record = {field.name: finite(getattr(self, field.name)) for field in fields(self)}
+        del record["traces"], record["weights"], record["provenance"]
         record |= {"method": self.method.value, "chains": len(self.traces), "notes": list(self.notes)}
-        return {name: finite(value) for name, value in record.items()}
+        record["length_test"] = self.length_test and asdict(self.length_test)
+        return record | (self.provenance.to_dict() if self.provenance else {})
+
+    def save(self, path: FilePath) -> Path:
+        """Save the test in the format that the file's name ends in, and return the file.
+
+        Parameters
+        ----------
+        path : str or Path
+            A ``.tpz`` file holds the whole test, for `load`. A ``.csv`` or ``.xlsx`` file has its figures in one row,
+            and a ``.json`` file has `to_dict`.
+        """
+        table: Table = {name: [value] for name, value in self.to_dict().items() if not isinstance(value, list | dict)}
+        return save_result(
+            path, self, self.to_dict, lambda: table, lambda: {"test": table, "notes": {"note": self.notes}}
+        )
+
+    def _p_text(self, digits: int) -> str:
+        return "at most " * self.p_value_is_bound + f"{self.p_value:.{digits}g}" if isfinite(self.p_value) else "none"
 
     def plot(self) -> Figure:
         """Draw the null distribution with the observed value, and the traces of any chains."""
         from toricperm.inference.exact.plots import plot_test
 
-        return plot_test(self)
+        title = f"{self.model}: p-value {self._p_text(3)} ({self.method})"
+        return plot_test(title, self.statistic, self.observed, self.traces, self.weights)
 
     def summary(self) -> Summary:
+        """Return what the test prints."""
         tables = f"{self.samples:,}"
         if self.spacing:
             tables += f" in {len(self.traces)} chains, {self.spacing:,} steps apart"
         facts = {
-            "p-value": f"{self.p_value:.4g}" if isfinite(self.p_value) else "none",
-            "standard error": isfinite(self.standard_error) and f"{self.standard_error:.2g}",
+            "p-value": self._p_text(4),
+            "standard error": isfinite(self.standard_error)
+            and not self.p_value_is_bound
+            and f"{self.standard_error:.2g}",
             "statistic": f"{self.statistic} = {self.observed:.6g}",
             "method": self.method.value,
             "grounds" if self.method is Method.BOOTSTRAP else "connectivity": self.grounds,
@@ -97,7 +161,25 @@ class ExactTest(Summarised):
 
 
 class FailedTest(CouldNotFinish):
-    """The chains did not move, or disagree. `attempt` has their traces, and NaN for a p-value."""
+    """No test could be made, because the chains did not move or did not agree.
+
+    Parameters
+    ----------
+    reason : str
+        What went wrong.
+    attempt : ExactTest, optional
+        The chains' traces, with NaN for a p-value. It is kept as ``attempt``, and ``attempt.plot()`` shows them.
+
+    Examples
+    --------
+    >>> import toricperm as tp
+    >>> fit = tp.fit(tp.table_model((2, 3)), [[0, 4, 1], [0, 1, 4]])
+    >>> try:
+    ...     fit.exact_test(moves=[[1, -1, 0, -1, 1, 0]])
+    ... except tp.FailedTest as error:
+    ...     print(error)
+    no test could be made: none of the moves can apply to these data
+    """
 
     def __init__(self, reason: str, attempt: ExactTest | None = None) -> None:
         super().__init__(f"no test could be made: {reason}")

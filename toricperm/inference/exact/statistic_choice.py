@@ -1,72 +1,85 @@
 """From the user's words to a statistic. The default depends only on the numbers of items and ballots."""
 
+from __future__ import annotations
+
 from math import perm
 from typing import Any
 
 import numpy as np
 
+from toricperm.algebra.arguments import columns_at
+from toricperm.data.labels import label_positions
+from toricperm.data.matrices import labelled
 from toricperm.errors import InputError
-from toricperm.inference.comparison import is_nested
-from toricperm.inference.exact import statistics
+from toricperm.inference.exact import costs
 from toricperm.inference.exact.kendall_kernel import KendallKernel
-from toricperm.inference.exact.statistics import Statistic
-from toricperm.inference.fit_result import Fit
-from toricperm.inference.fitting import fitted_name
-from toricperm.models.base import ToricModel
+from toricperm.inference.exact.statistics import (
+    Deviance,
+    Kernel,
+    LikelihoodRatio,
+    Pearson,
+    Probability,
+    Statistic,
+    UsersStatistic,
+)
+from toricperm.inference.fitted import Fitted
+from toricperm.models.base import Model, ToricModel
 from toricperm.models.containment import contains
 from toricperm.models.matrix_model import matrix_model
-from toricperm.models.ranking_model import RankingModel
-from toricperm.models.rankings.path_model import PathModel
-from toricperm.models.rankings.registry import MODEL_NAMES
+from toricperm.models.ranking_model import ModelOfRankings
+from toricperm.models.rankings.named import NamedModel
+from toricperm.models.rankings.registry import is_nested, known_name, named_model, toric_names
 
-_PLAIN = {each.name: each() for each in (statistics.Deviance, statistics.Pearson, statistics.Probability)}
-_BALLOTS_A_CELL = 5
-STATISTICS = (*_PLAIN, "kernel")
+_PLAIN = {each.name: each() for each in (Deviance, Pearson, Probability)}
+STATISTICS = (*_PLAIN, Kernel.name)
 
 
-def default_statistic(fit: Fit) -> Statistic:
-    """The deviance sees only repeated ballots, so it needs several ballots for each possible one."""
+def default_statistic(fit: Fitted) -> Statistic:
     if ballots := fit.ballots:
-        lengths = np.unique(ballots.lengths).tolist()
-        possible = sum(perm(ballots.n, length) for length in lengths)
-        if ballots.total < _BALLOTS_A_CELL * possible:
-            return statistics.Kernel(KendallKernel.of(ballots))
-    return _PLAIN["deviance"]
+        possible = sum(perm(ballots.n, length) for length in np.unique(ballots.lengths).tolist())
+        if ballots.total < costs.BALLOTS_A_CELL_FOR_DEVIANCE * possible:
+            return Kernel(KendallKernel.of(ballots))
+    return Deviance()
 
 
-def _larger_model(fit: Fit, against: Any) -> ToricModel:
-    predecessors = fit.model.predecessors if isinstance(fit.model, RankingModel) else None
-    larger: ToricModel | None
-    if isinstance(against, str):
-        name, n = fitted_name(against), fit.require_ballots().n
-        larger = PathModel(n, name, predecessors=predecessors) if name in MODEL_NAMES else None
+def _on_outcomes_of(model: Model, matrix: Any) -> ToricModel:
+    """Return the model of a matrix, with its columns in the order of the model's if both have names."""
+    table = labelled(matrix)
+    if not (table.column_names and isinstance(model, ToricModel) and not isinstance(model.outcomes, range)):
+        return matrix_model(table.numbers)
+    positions = label_positions(table.column_names, model.outcomes, "a column of the larger matrix")
+    return matrix_model(columns_at(table.numbers, np.argsort(positions)))
+
+
+def _larger_model(model: Model, against: Any) -> ToricModel:
+    of_rankings = isinstance(model, ModelOfRankings)
+    if isinstance(against, str) and isinstance(model, ModelOfRankings):
+        against = named_model(known_name(against), model.n, model.predecessors)
+    elif not isinstance(against, str | Model):
+        against = _on_outcomes_of(model, against)
+    if isinstance(against, str) or isinstance(against, ModelOfRankings) != of_rankings:
+        raise InputError("a model of rankings is tested against a model of rankings, and a matrix against a matrix")
+    if isinstance(model, NamedModel) and isinstance(against, NamedModel) and against.predecessors == model.predecessors:
+        nested = is_nested(model.name, against.name) and against.n == model.n
     else:
-        larger = against if isinstance(against, ToricModel) else matrix_model(against)
-        name = larger.name
-        if isinstance(larger, RankingModel) != bool(fit.items):
-            raise InputError("a model of rankings is tested against a model of rankings, and a matrix against a matrix")
-    named = fit.model is None or isinstance(fit.model, PathModel)
-    if named and isinstance(larger, PathModel | None) and (not larger or larger.predecessors == predecessors):
-        nested = is_nested(fit.name, name)
-    else:
-        nested = bool(fit.model and larger and contains(larger, fit.model))
-    if not (nested and larger):
-        known = [other for other in MODEL_NAMES if named and is_nested(fit.name, other)]
+        nested = isinstance(model, ToricModel) and isinstance(against, ToricModel) and contains(against, model)
+    if not (nested and isinstance(against, ToricModel)):
+        known = [other for other in toric_names() if isinstance(model, NamedModel) and is_nested(model.name, other)]
         advice = f"; those that do are {', '.join(known)}" if known else ""
-        raise InputError(f"{name} is not a larger model that contains {fit.name}{advice}")
-    return larger
+        raise InputError(f"{against.name} is not a larger model that contains {model.name}{advice}")
+    return against
 
 
-def choose_statistic(fit: Fit, statistic: Any, against: Any) -> Statistic:
+def choose_statistic(fit: Fitted, statistic: Any, against: Any) -> Statistic:
     if against is not None:
         if statistic is not None:
             raise InputError("a test against a larger model uses the likelihood ratio, so it takes no other statistic")
-        return statistics.LikelihoodRatio(_larger_model(fit, against))
+        return LikelihoodRatio(_larger_model(fit.model, against))
     if statistic is None:
         return default_statistic(fit)
     if callable(statistic):
-        return statistics.UsersStatistic(statistic)
+        return UsersStatistic(statistic)
     name = str(statistic).strip().lower()
     if name not in STATISTICS:
         raise InputError(f'there is no statistic "{statistic}"; the statistics are {", ".join(STATISTICS)}')
-    return statistics.Kernel(KendallKernel.of(fit.require_ballots())) if name == "kernel" else _PLAIN[name]
+    return _PLAIN.get(name) or Kernel(KendallKernel.of(fit._require_ballots()))

@@ -13,20 +13,21 @@ import numpy as np
 
 from toricperm.data.ballots import Ballots
 from toricperm.errors import InputError
+from toricperm.estimation.estimate import Options
 from toricperm.inference.exact.kendall_kernel import KendallKernel
 from toricperm.inference.exact.listing import Setting
 from toricperm.inference.exact.samplers.step_length import log_factorial
 from toricperm.inference.exact.tables import Tables
-from toricperm.inference.fit_result import Fit
-from toricperm.inference.fitting import fit as fit_model
+from toricperm.inference.fitted import Fitted
 from toricperm.models.base import ToricModel
 from toricperm.models.rankings.path_model import PathModel
+from toricperm_backends.budget import Budget
 from toricperm_backends.jit import kernel
 from toricperm_backends.sparse_rows import Array
 
 _TABULATED = 2**13
 _COUNT_TIMES_LOG = np.arange(_TABULATED) * np.log(np.arange(_TABULATED).clip(1))
-_REFERENCE_SAMPLES = 3
+_REFERENCE_SAMPLES = 3  # More would cost more, and add little power.
 
 
 @kernel
@@ -48,17 +49,12 @@ def log_factorial_sums(tables: Tables) -> Array:
     return _count_sums(tables.starts, tables.counts, True)
 
 
-def fitting_cost(model: ToricModel | None, data: Ballots | Array) -> float:
-    """Return the nominal nanoseconds of one fit."""
-    size = data.orderings.size if isinstance(data, Ballots) else len(data)
-    if model is None:
-        return 2e6 + 300 * size
-    if not isinstance(model, PathModel):
-        return 3e6 + 100 * len(model.design.values) * min(len(model.design), 100)
-    edges, partial = model.lattice.edge_count, isinstance(data, Ballots) and not data.is_complete
-    if model.kind == "L":
-        return 2e6 + 100 * (edges + size)
-    return (3e6 + 100 * size + 20 * edges * min(model.rank, 300)) * (4 if partial else 1)
+def _of_choices(setting: Setting, tables: Tables, measure: Callable[[Tables], Array]) -> Array:
+    """Add up a measure of concentration over the stages, less what the ballots brought into each."""
+    total = np.zeros(tables.size)
+    for cells, beginnings in setting.stages(tables):
+        total += measure(cells) if beginnings is None else measure(cells) - measure(beginnings)
+    return total
 
 
 class Statistic(ABC):
@@ -67,16 +63,16 @@ class Statistic(ABC):
     name: str
 
     @abstractmethod
-    def of_tables(self, setting: Setting, tables: Tables) -> Array: ...
+    def of_tables(self, setting: Setting, tables: Tables, budget: Budget) -> Array: ...
 
     @abstractmethod
-    def of_fit(self, fit: Fit, rng: np.random.Generator) -> float: ...
+    def of_fit(self, fit: Fitted, rng: np.random.Generator, budget: Budget) -> float: ...
 
-    def cost(self, fit: Fit, entries: int) -> float:
+    def cost(self, fit: Fitted, entries: int) -> float:
         """Return the nominal nanoseconds for a table that fills this many cells."""
         return 2.0 * entries
 
-    def tolerance(self, fit: Fit, observed: float) -> float:
+    def tolerance(self, fit: Fitted, observed: float) -> float:
         """Return how far apart rounding, of sums and of the fit, can put two equal values."""
         return 1e-9 + 2e-15 * fit.total * log(fit.total + 1)
 
@@ -84,29 +80,40 @@ class Statistic(ABC):
 class Deviance(Statistic):
     name = "deviance"
 
-    def of_tables(self, setting: Setting, tables: Tables) -> Array:
-        cells = setting.fit.cells
-        # The log of the fitted counts lies in the row space, so this term is the same for all tables.
-        return 2 * (_count_sums(tables.starts, tables.counts, False) - cells.observed @ cells.log_expected)
+    def of_tables(self, setting: Setting, tables: Tables, budget: Budget) -> Array:
+        fit = setting.fit
+        sums = _of_choices(setting, tables, lambda each: _count_sums(each.starts, each.counts, False))
+        # The log of the fitted law lies in the row space, so the likelihood is the same for all the tables.
+        return 2 * (sums - fit.total * log(fit.total) - fit.log_likelihood)
 
-    def of_fit(self, fit: Fit, rng: np.random.Generator) -> float:
+    def of_fit(self, fit: Fitted, rng: np.random.Generator, budget: Budget) -> float:
         return fit.deviance
 
 
 class Pearson(Statistic):
     name = "pearson"
 
-    def of_tables(self, setting: Setting, tables: Tables) -> Array:
-        with np.errstate(divide="ignore", over="ignore"):
-            return tables.sums(tables.counts / setting.expected(tables) * tables.counts) - setting.fit.total
+    def of_tables(self, setting: Setting, tables: Tables, budget: Budget) -> Array:
+        total = np.zeros(tables.size)
+        for cells, beginnings in setting.stages(tables):
+            expected = setting.chances(cells)
+            if beginnings is None:
+                expected *= setting.fit.total
+            else:
+                # Both are in one order, so running totals say which cells each beginning has.
+                beginning = np.searchsorted(np.cumsum(beginnings.counts), np.cumsum(cells.counts))
+                expected *= (beginnings.counts / setting.chances(beginnings))[beginning]
+            with np.errstate(divide="ignore", over="ignore"):
+                total += cells.sums(cells.counts / expected * cells.counts - cells.counts)
+        return total
 
-    def of_fit(self, fit: Fit, rng: np.random.Generator) -> float:
+    def of_fit(self, fit: Fitted, rng: np.random.Generator, budget: Budget) -> float:
         return fit.pearson
 
-    def cost(self, fit: Fit, entries: int) -> float:
+    def cost(self, fit: Fitted, entries: int) -> float:
         return entries * (8.0 + 25 * len(fit.items))
 
-    def tolerance(self, fit: Fit, observed: float) -> float:
+    def tolerance(self, fit: Fitted, observed: float) -> float:
         return 1e-7 * min(observed, 1e300) + super().tolerance(fit, observed)
 
 
@@ -115,15 +122,18 @@ class Probability(Statistic):
 
     name = "probability"
 
-    def _constant(self, fit: Fit) -> float:
-        return sum(lgamma(total + 1) for total in fit.cells.totals) + fit.log_likelihood
+    def of_tables(self, setting: Setting, tables: Tables, budget: Budget) -> Array:
+        return (
+            _of_choices(setting, tables, log_factorial_sums)
+            - lgamma(setting.fit.total + 1)
+            - setting.fit.log_likelihood
+        )
 
-    def of_tables(self, setting: Setting, tables: Tables) -> Array:
-        return log_factorial_sums(tables) - self._constant(setting.fit)
+    def of_fit(self, fit: Fitted, rng: np.random.Generator, budget: Budget) -> float:
+        from scipy.special import gammaln
 
-    def of_fit(self, fit: Fit, rng: np.random.Generator) -> float:
-        counts = np.array(fit.cells.observed)
-        return float(log_factorial_sums(Tables.single(counts, counts))[0]) - self._constant(fit)
+        cells = fit._cells
+        return float(gammaln(cells.observed + 1).sum() - gammaln(cells.totals + 1).sum()) - fit.log_likelihood
 
 
 @dataclass(frozen=True)
@@ -131,18 +141,18 @@ class Kernel(Statistic):
     kendall: KendallKernel
     name = "kernel"
 
-    def of_tables(self, setting: Setting, tables: Tables) -> Array:
-        return self.kendall.clustering(tables, setting.outcomes(tables))
+    def of_tables(self, setting: Setting, tables: Tables, budget: Budget) -> Array:
+        return _of_choices(setting, tables, lambda each: self.kendall.clustering(each, setting.outcomes(each)))
 
-    def of_fit(self, fit: Fit, rng: np.random.Generator) -> float:
+    def of_fit(self, fit: Fitted, rng: np.random.Generator, budget: Budget) -> float:
         """Across fibres, clustering mostly reflects the parameters, so compare with the fit's samples."""
         references: list[Any] = [fit.resample(rng) for _ in range(_REFERENCE_SAMPLES)]
-        return self.kendall.discrepancy(fit.require_ballots(), references)
+        return self.kendall.discrepancy(fit._require_ballots(), references)
 
-    def cost(self, fit: Fit, entries: int) -> float:
+    def cost(self, fit: Fitted, entries: int) -> float:
         return self.kendall.cost(entries)
 
-    def tolerance(self, fit: Fit, observed: float) -> float:
+    def tolerance(self, fit: Fitted, observed: float) -> float:
         return 20 * super().tolerance(fit, observed)
 
 
@@ -150,14 +160,14 @@ class _OfData(Statistic):
     """A statistic that takes one table at a time, in the form of the fit's data."""
 
     @abstractmethod
-    def of_data(self, data: Ballots | Array, log_likelihood: float) -> float: ...
+    def of_data(self, data: Ballots | Array, log_likelihood: float, budget: Budget) -> float: ...
 
-    def of_tables(self, setting: Setting, tables: Tables) -> Array:
+    def of_tables(self, setting: Setting, tables: Tables, budget: Budget) -> Array:
         each = (setting.data(tables.part(table, table + 1)) for table in range(tables.size))
-        return np.array([self.of_data(data, setting.fit.log_likelihood) for data in each])
+        return np.array([self.of_data(data, setting.fit.log_likelihood, budget) for data in each])
 
-    def of_fit(self, fit: Fit, rng: np.random.Generator) -> float:
-        return self.of_data(fit.data, fit.log_likelihood)
+    def of_fit(self, fit: Fitted, rng: np.random.Generator, budget: Budget) -> float:
+        return self.of_data(fit.data, fit.log_likelihood, budget)
 
 
 @dataclass(frozen=True)
@@ -168,20 +178,20 @@ class LikelihoodRatio(_OfData):
     def name(self) -> str:  # type: ignore[override]
         return f"likelihood ratio against {self.larger.name}"
 
-    def of_data(self, data: Ballots | Array, log_likelihood: float) -> float:
-        return max(2 * (fit_model(self.larger, data).log_likelihood - log_likelihood), 0.0)
+    def of_data(self, data: Ballots | Array, log_likelihood: float, budget: Budget) -> float:
+        return max(2 * (Fitted._of(self.larger, data, Options(), budget).log_likelihood - log_likelihood), 0.0)
 
-    def of_fit(self, fit: Fit, rng: np.random.Generator) -> float:
+    def of_fit(self, fit: Fitted, rng: np.random.Generator, budget: Budget) -> float:
         larger = self.larger
         if isinstance(larger, PathModel) and isinstance(fit.model, PathModel) and larger.constrained:
             # A search for the order of the items renumbers the constraints.
             larger = replace(larger, predecessors=fit.model.predecessors)
-        return LikelihoodRatio(larger).of_data(fit.data, fit.log_likelihood)
+        return LikelihoodRatio(larger).of_data(fit.data, fit.log_likelihood, budget)
 
-    def cost(self, fit: Fit, entries: int) -> float:
-        return fitting_cost(self.larger, fit.data)
+    def cost(self, fit: Fitted, entries: int) -> float:
+        return self.larger._refit_cost(fit.data)
 
-    def tolerance(self, fit: Fit, observed: float) -> float:
+    def tolerance(self, fit: Fitted, observed: float) -> float:
         return 1e-6 + super().tolerance(fit, observed)
 
 
@@ -193,14 +203,14 @@ class UsersStatistic(_OfData):
     def name(self) -> str:  # type: ignore[override]
         return getattr(self.function, "__name__", "a function")
 
-    def of_data(self, data: Ballots | Array, log_likelihood: float) -> float:
+    def of_data(self, data: Ballots | Array, log_likelihood: float, budget: Budget) -> float:
         value = self.function(data)
         if not isinstance(value, Real | np.bool_) or isnan(value):
             raise InputError(f"the statistic must return one number for each table, but it returned {value!r:.60}")
         return float(value)
 
-    def cost(self, fit: Fit, entries: int) -> float:
+    def cost(self, fit: Fitted, entries: int) -> float:
         return 2e6
 
-    def tolerance(self, fit: Fit, observed: float) -> float:
+    def tolerance(self, fit: Fitted, observed: float) -> float:
         return 1e-10 * min(abs(observed), 1e300)

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from toricperm_backends.sparse_rows import Array, offsets
+from toricperm_backends.jit import kernel
+from toricperm_backends.sparse_rows import Array, SparseRows, offsets
 
 
 class Tables(NamedTuple):
@@ -22,6 +23,10 @@ class Tables(NamedTuple):
     @classmethod
     def single(cls, counts: Array, cells: Array) -> Tables:
         return cls(np.array([0, len(counts)]), counts, cells)
+
+    @classmethod
+    def of_points(cls, points: SparseRows) -> Tables:
+        return cls(points.starts, points.values, points.columns)
 
     @classmethod
     def room(cls, tables: int, entries: int, n: int | None = None) -> Tables:
@@ -57,3 +62,29 @@ class Tables(NamedTuple):
         if (np.diff(self.starts) != len(table.counts)).any():
             return False
         return all((self[field].reshape(-1, *table[field].shape) == table[field]).all() for field in (1, 2))
+
+    def cut(self, least: int, length: int) -> Tables:
+        """Keep the ballots that list at least `least` items, cut them to `length`, and merge the equal ones."""
+        out = Tables.room(self.size, int(np.diff(self.starts).max()), self.cells.shape[1])
+        _cut(self, least, length, out)
+        return out.filled()
+
+
+@kernel
+def _cut(tables: Tables, least: int, length: int, out: Tables) -> None:
+    """The ballots of a table are sorted, so those with one beginning stand together."""
+    entry = 0
+    for table in range(len(tables.starts) - 1):
+        for ballot in range(tables.starts[table], tables.starts[table + 1]):
+            if tables.cells[ballot, least - 1] < 0:
+                continue
+            new = entry == out.starts[table]
+            for place in range(length):
+                new = new or tables.cells[ballot, place] != out.cells[entry - 1, place]
+            if new:
+                out.counts[entry] = 0
+                for place in range(out.cells.shape[1]):
+                    out.cells[entry, place] = tables.cells[ballot, place] if place < length else -1
+                entry += 1
+            out.counts[entry - 1] += tables.counts[ballot]
+        out.starts[table + 1] = entry

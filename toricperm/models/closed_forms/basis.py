@@ -1,6 +1,7 @@
 """Minimal Markov bases of L and S, written down instead of computed."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import chain
 
 import numpy as np
@@ -16,37 +17,39 @@ from toricperm_backends.interface import Generators
 from toricperm_backends.linalg.row_order import tidy
 from toricperm_backends.sparse_rows import Array, SparseRows
 
-THEOREMS = {"L": "Theorem 3.3", "S": "Theorem 3.12"}
 _BYTES_AN_ENTRY = 60
 
 
-def closed_form_basis(
-    name: str, lattice: IdealLattice, max_degree: int | None = None, budget: Budget | None = None
-) -> Generators | None:
-    """Return a minimal basis cut from the theorem's moves, or None for a model other than L and S."""
-    if name not in THEOREMS:
-        return None
-    budget, what = budget or Budget(), f"the basis of {name} {lattice.n}"
-    # A cycle passes each set once, so it is no longer than the second largest level.
-    bound = 2 if name == "L" else max(2, int(np.sort(np.diff(lattice.levels))[-2]))
-    degree = bound if max_degree is None else min(bound, max_degree)
-    quadrics = int(swap_count(lattice)) if degree >= 2 else 0
-    size = quadrics * 4 * _BYTES_AN_ENTRY
-    require_memory(size, f"{what}, cut from {format_count(quadrics)} quadrics,")
-    rotations: Iterator[Array] = iter(())
-    if degree > 2:
-        source = MinimalRotations(lattice, budget)
-        rotations = map(source.moves, _cycles_that_fit(source, degree, quadrics, what))
-    paths = lattice.paths()
-    statistics = paths if name == "L" else lattice.targets[paths]
-    blocks = [SparseRows.empty(len(paths))]
-    for block in chain(minimal_swaps(lattice, paths) if quadrics else (), rotations):
-        budget.reserve(block.size * _BYTES_AN_ENTRY)
-        blocks.append(_checked_rows(block, statistics))
-    moves, grounds = (tidy(SparseRows.stack(blocks)), f"cut from the moves of {THEOREMS[name]} of Csiszár (2008)")
-    if degree == bound:
-        return Generators(moves, True, True, grounds)
-    return Generators(moves, False, True, f"{grounds}, up to degree {degree}", degree, (1,) * len(paths))
+@dataclass(frozen=True)
+class ClosedForm:
+    """A theorem of Csiszár's by which the swaps of tails, with or without the rotations, are a Markov basis."""
+
+    theorem: str
+    has_rotations: bool
+
+    def minimal_basis(self, title: str, lattice: IdealLattice, max_degree: int | None, budget: Budget) -> Generators:
+        """Return a minimal basis that is cut from the theorem's moves."""
+        what = f"the basis of {title}"
+        # A cycle passes each set once, so it is no longer than the second largest level.
+        bound = max(2, int(np.sort(np.diff(lattice.levels))[-2])) if self.has_rotations else 2
+        degree = bound if max_degree is None else min(bound, max_degree)
+        quadrics = int(swap_count(lattice)) if degree >= 2 else 0
+        size = quadrics * 4 * _BYTES_AN_ENTRY
+        require_memory(size, f"{what}, cut from {format_count(quadrics)} quadrics,")
+        rotations: Iterator[Array] = iter(())
+        if degree > 2:
+            source = MinimalRotations(lattice, budget)
+            rotations = map(source.moves, _cycles_that_fit(source, degree, quadrics, what))
+        paths = lattice.paths()
+        statistics = lattice.targets[paths] if self.has_rotations else paths
+        blocks = [SparseRows.empty(len(paths))]
+        for block in chain(minimal_swaps(lattice, paths) if quadrics else (), rotations):
+            budget.reserve(block.size * _BYTES_AN_ENTRY)
+            blocks.append(_checked_rows(block, statistics))
+        moves, grounds = (tidy(SparseRows.stack(blocks)), f"cut from the moves of {self.theorem} of Csiszár (2008)")
+        if degree == bound:
+            return Generators(moves, True, True, grounds)
+        return Generators(moves, False, True, f"{grounds}, up to degree {degree}", degree, (1,) * len(paths))
 
 
 def _cycles_that_fit(source: MinimalRotations, degree: int, quadrics: int, what: str) -> list[Cycle]:

@@ -1,54 +1,30 @@
 """A chain on a list of ballots, for any number of items. Its moves are drawn from the ballots at hand.
 
-A step is one round of a kind drawn at random. Each round is reversible, so the chain is.
+A step is one sweep of a kind drawn at random. Each sweep is reversible, so the chain is.
 """
 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
 
+from toricperm.combinatorics.exchanges import Sweep
 from toricperm.data.ballots import Ballots
 from toricperm.inference.exact.samplers import small_moves
 from toricperm.inference.exact.samplers.level_moves import Matching, new_matching, rotate_tails, swap_tails
 from toricperm.inference.exact.samplers.random_bits import below
 from toricperm.inference.exact.samplers.sampler import Batch
 from toricperm.inference.exact.tables import Tables
-from toricperm.models.rankings.path_model import PathModel
+from toricperm.models.rankings.path_model import BallotMoves, PathModel
 from toricperm_backends.budget import require_memory
 from toricperm_backends.jit import bare_kernel, inlined, kernel
 from toricperm_backends.sparse_rows import Array
 
 
-class Round(IntEnum):
-    SWAPS = 0
-    ROTATIONS = 1
-    INVERSE_SWAPS = 2
-    INVERSE_ROTATIONS = 3
-    NEIGHBOURS = 4
-    CYCLES = 5
-    REGIONS = 6
-    BLOCKS = 7
-    TRIPLES = 8
-
-
-# How often each model plays each round. Those at one cut change less than the others, and come more often.
-_ROUNDS = {
-    "L": {Round.SWAPS: 1},
-    "S": {Round.SWAPS: 1, Round.ROTATIONS: 2},
-    "bi-L": {Round.SWAPS: 4, Round.INVERSE_SWAPS: 4, Round.REGIONS: 1},
-    "bi-S": {Round.SWAPS: 1, Round.INVERSE_SWAPS: 1, Round.ROTATIONS: 3, Round.INVERSE_ROTATIONS: 3, Round.REGIONS: 1},
-    "birkhoff": {Round.SWAPS: 1, Round.CYCLES: 4, Round.TRIPLES: 3},
-    "inversion": {Round.SWAPS: 1, Round.NEIGHBOURS: 8, Round.BLOCKS: 1},
-}
-_NANOSECONDS_A_PLACE = {"L": 4, "S": 12, "bi-L": 7, "bi-S": 14, "birkhoff": 8, "inversion": 6}
-
-
 class Rules(NamedTuple):
-    rounds: Array
+    sweeps: Array
     predecessors: Array
     constrained: bool
 
@@ -57,7 +33,7 @@ class _Work(NamedTuple):
     matching: Matching
     before: Array
     spare: Array
-    tallies: Array
+    pair_counts: Array
 
 
 def _new_work(ballots: Array) -> _Work:
@@ -84,21 +60,21 @@ def _invert(ballots: Array, before: Array) -> None:
 @bare_kernel
 def _exchange(stream: Array, ballots: Array, kind: int, trio: tuple[int, int, int], spare: Array) -> None:
     """Propose one move of a kind that takes the first two of these ballots, or all three."""
-    if kind == Round.CYCLES:
+    if kind == Sweep.CYCLES:
         small_moves.exchange_cycle(stream, ballots, trio[0], trio[1], spare)
-    elif kind == Round.REGIONS:
+    elif kind == Sweep.REGIONS:
         small_moves.exchange_region(stream, ballots, trio[0], trio[1], spare)
-    elif kind == Round.BLOCKS:
+    elif kind == Sweep.BLOCKS:
         small_moves.exchange_block(stream, ballots, trio[0], trio[1], spare)
     elif trio[2] != trio[0] and trio[2] != trio[1]:
         small_moves.reshuffle_three(stream, ballots, trio, spare)
 
 
 @bare_kernel
-def _exchange_round(stream: Array, ballots: Array, kind: int, rules: Rules, spare: Array) -> None:
+def _exchange_sweep(stream: Array, ballots: Array, kind: int, rules: Rules, spare: Array) -> None:
     count, n = ballots.shape
     # An exchange undoes itself, so a fixed number of them could leave two ballots where they were every time.
-    for _ in range(count // (4 if kind == Round.TRIPLES else 2) + 1 + below(stream, 2)):
+    for _ in range(count // (4 if kind == Sweep.TRIPLES else 2) + 1 + below(stream, 2)):
         first, second = below(stream, count), below(stream, count - 1)
         trio = first, second + (second >= first), below(stream, count)
         if rules.constrained:
@@ -116,17 +92,17 @@ def _exchange_round(stream: Array, ballots: Array, kind: int, rules: Rules, spar
 
 
 @bare_kernel
-def _play(stream: Array, ballots: Array, rules: Rules, work: _Work) -> None:
-    n, kind = ballots.shape[1], rules.rounds[below(stream, len(rules.rounds))]
-    if kind == Round.NEIGHBOURS:
-        small_moves.shuffle_neighbours(stream, ballots, work.tallies, work.matching.visits)
-    elif kind > Round.NEIGHBOURS:
-        _exchange_round(stream, ballots, kind, rules, work.spare)
+def _sweep(stream: Array, ballots: Array, rules: Rules, work: _Work) -> None:
+    n, kind = ballots.shape[1], rules.sweeps[below(stream, len(rules.sweeps))]
+    if kind == Sweep.NEIGHBOURS:
+        small_moves.shuffle_neighbours(stream, ballots, work.pair_counts, work.matching.visits)
+    elif kind > Sweep.NEIGHBOURS:
+        _exchange_sweep(stream, ballots, kind, rules, work.spare)
     else:
-        inverse = kind >= Round.INVERSE_SWAPS
+        inverse = kind >= Sweep.INVERSE_SWAPS
         if inverse:
             _invert(ballots, work.before)
-        if kind == Round.SWAPS or kind == Round.INVERSE_SWAPS:
+        if kind == Sweep.SWAPS or kind == Sweep.INVERSE_SWAPS:
             swap_tails(stream, ballots, 2 + below(stream, n - 3), work.matching)
         else:
             _copy(ballots, work.before)
@@ -168,13 +144,13 @@ def _record(ballots: Array, out: Tables, table: int, order: Array, merged: Array
 
 @kernel
 def _run(stream: Array, ballots: Array, rules: Rules, work: _Work, spacing: int, out: Tables) -> int:
-    """Return how many ballots the last round before each table changed."""
+    """Return how many ballots the last sweep before each table changed."""
     earlier, changed = ballots.copy(), 0
     for table in range(len(out.starts) - 1):
         for step in range(spacing):
             if step == spacing - 1:
                 _copy(ballots, earlier)
-            _play(stream, ballots, rules, work)
+            _sweep(stream, ballots, rules, work)
         for ballot in range(len(ballots)):
             differs = False
             for place in range(ballots.shape[1]):
@@ -186,19 +162,19 @@ def _run(stream: Array, ballots: Array, rules: Rules, work: _Work, spacing: int,
 
 @dataclass(frozen=True)
 class BallotChain:
-    """The chain of one of the six models, on `total` ballots."""
+    """The chain of a path model, on `total` ballots."""
 
-    kind: str
+    nanoseconds_a_place: float
     rules: Rules
     total: int
 
     @classmethod
-    def of(cls, model: PathModel, total: int) -> BallotChain:
+    def of(cls, model: PathModel, moves: BallotMoves, total: int) -> BallotChain:
         require_memory(total * 4 * (200 + 6 * model.n), f"chains on {total:,} ballots")
-        barred = {Round.INVERSE_SWAPS, Round.INVERSE_ROTATIONS} if model.constrained else set()
-        rounds = [kind for kind, times in _ROUNDS[model.kind].items() if kind not in barred for _ in range(times)]
+        barred = {Sweep.INVERSE_SWAPS, Sweep.INVERSE_ROTATIONS} if model.constrained else set()
+        sweeps = [kind for kind, times in moves.sweeps.items() if kind not in barred for _ in range(times)]
         predecessors = np.array(model.predecessors or [0] * model.n, np.int64)
-        return cls(model.kind, Rules(np.array(rounds, np.int64), predecessors, model.constrained), total)
+        return cls(moves.nanoseconds_a_place, Rules(np.array(sweeps, np.int64), predecessors, model.constrained), total)
 
     @property
     def n(self) -> int:
@@ -210,7 +186,7 @@ class BallotChain:
 
     @property
     def step_cost(self) -> float:
-        return 100 + _NANOSECONDS_A_PLACE[self.kind] * self.total * self.n
+        return 100 + self.nanoseconds_a_place * self.total * self.n
 
     @property
     def record_cost(self) -> float:

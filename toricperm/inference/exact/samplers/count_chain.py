@@ -20,7 +20,7 @@ from toricperm.inference.exact.tables import Tables
 from toricperm_backends.jit import bare_kernel, inlined
 from toricperm_backends.sparse_rows import Array, SparseRows
 
-_BLIND_STEPS_TO_ONE_AT_HAND = 3
+_SCAN_STEPS_TO_AN_INFORMED = 3  # A step from a filled cell costs about three steps of the scan.
 
 
 @inlined
@@ -46,7 +46,7 @@ def _record(counts: Array, out: Tables, table: int) -> None:
 
 
 @bare_kernel
-def _blind_steps(stream: Array, counts: Array, moves: Moves, order: Array, steps: int) -> int:
+def _scan_steps(stream: Array, counts: Array, moves: Moves, order: Array, steps: int) -> int:
     """Go round the cyclic `order` from a random place, either way. Each way is the other's reverse."""
     accepted = 0
     position, stride = below(stream, len(order)), 1 if below(stream, 2) else len(order) - 1
@@ -84,7 +84,7 @@ def _passes(stream: Array, counts: Array, moves: Moves, chances: Array, filled: 
 
 
 @bare_kernel
-def _steps_at_hand(stream: Array, counts: Array, moves: Moves, anchors: Anchors, index: Array, steps: int) -> int:
+def _informed_steps(stream: Array, counts: Array, moves: Moves, anchors: Anchors, index: Array, steps: int) -> int:
     """Draw a filled cell, then a move that it anchors. Any move that applies has a filled anchor."""
     cells, places, filled, accepted = index[0], index[1], 0, 0
     for cell in range(len(counts)):
@@ -121,12 +121,12 @@ def _run(
 ) -> tuple[int, int]:
     accepted = proposed = 0
     for table in range(len(out.starts) - 1):
-        if uniform(stream) < proposals.at_hand:
-            steps = -(-spacing // _BLIND_STEPS_TO_ONE_AT_HAND)
-            accepted += _steps_at_hand(stream, counts, moves, proposals.anchors, index, steps)
+        if uniform(stream) < proposals.informed:
+            steps = -(-spacing // _SCAN_STEPS_TO_AN_INFORMED)
+            accepted += _informed_steps(stream, counts, moves, proposals.anchors, index, steps)
         else:
             steps = spacing
-            accepted += _blind_steps(stream, counts, moves, proposals.order, steps)
+            accepted += _scan_steps(stream, counts, moves, proposals.order, steps)
         proposed += steps
         _record(counts, out, table)
     return accepted, proposed
@@ -146,7 +146,7 @@ class CountChain:
 
     @cached_property
     def step_cost(self) -> float:
-        return (25 if self.proposals.at_hand else 50) * (1 + 5 * (1 - float(self.moves.square.mean())))
+        return (25 if self.proposals.informed else 50) * (1 + 5 * (1 - float(self.moves.square.mean())))
 
     @property
     def record_cost(self) -> float:

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from toricperm.combinatorics.graphs.path_graph import PathGraph
 from toricperm.data.ballots import BLANK, Ballots
-from toricperm.estimation.toric.graph import Graph
 from toricperm.inference.exact.samplers.random_bits import below
 from toricperm.inference.exact.samplers.sampler import Batch
 from toricperm.inference.exact.samplers.step_length import hypergeometric
@@ -23,7 +23,7 @@ from toricperm_backends.sparse_rows import Array
 _STOPPED = -1
 
 
-def flow_of(ballots: Ballots) -> tuple[Graph, Array]:
+def flow_of(ballots: Ballots) -> tuple[PathGraph, Array]:
     """Return the graph of the sets that the ballots pass through, and the number of ballots on each edge.
 
     A top-k ballot leaves its last set by an edge of its own, which places `BLANK`, and then stays stopped.
@@ -40,7 +40,7 @@ def flow_of(ballots: Ballots) -> tuple[Graph, Array]:
         node, nodes = nodes + reached, nodes + len(distinct)
         targets.append(node[first])
         flows.append(np.bincount(edge, ballots.counts).astype(np.int64))
-    graph = Graph.of_edges(np.concatenate(sources), np.concatenate(targets), np.concatenate(items), nodes)
+    graph = PathGraph.of_edges(np.concatenate(sources), np.concatenate(targets), np.concatenate(items), nodes)
     return graph, np.concatenate(flows)
 
 
@@ -91,7 +91,7 @@ def _draw(stream: Array, starts: Array, targets: Array, items: Array, flows: Arr
 class IndependentDraws:
     """A sampler that has no state, so that one step forgets everything."""
 
-    graph: Graph
+    graph: PathGraph
     flows: Array
     entries: int
     step_cost = 0.0
@@ -100,7 +100,7 @@ class IndependentDraws:
     @classmethod
     def of(cls, ballots: Ballots) -> IndependentDraws:
         graph, flows = flow_of(ballots)
-        log_paths = graph.backward(np.zeros(graph.edges))[0][0]
+        log_paths = graph.backward(np.zeros(graph.edge_count))[0][0]
         return cls(graph, flows, min(ballots.total, round(np.exp(log_paths)) + 1))
 
     @property

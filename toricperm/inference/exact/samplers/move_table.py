@@ -11,13 +11,11 @@ from toricperm.inference.exact.samplers.random_bits import below
 from toricperm_backends.jit import kernel
 from toricperm_backends.sparse_rows import Array, SparseRows, offsets
 
-_MOSTLY, _SELDOM = 0.8, 0.02
-_SLOTS_A_SIDE = 8
-_SHORTEST_ORDER = 20_000
-_CELLS_WORTH_A_TOUR = 400
-_CANDIDATES = 100
-_TOUR_STEPS_A_CELL = 12
-_TOURS_TO_A_SHUFFLE = 15
+_MOSTLY, _SELDOM = 0.8, 0.02  # The shares of moves that apply above which a table is dense, and below which sparse.
+_SLOTS_A_SIDE, _SHORTEST_ORDER = 8, 20_000  # How finely the odds of the moves are rounded into lists.
+_CELLS_WORTH_A_TOUR = 400  # Planning a tour takes time by the cube of the cells.
+_CANDIDATES, _TOUR_STEPS_A_CELL = 100, 12  # Each step of a tour is the best of so many moves; more gained nothing.
+_TOURS_TO_A_SHUFFLE = 15  # A tour leaves moves out, so all of them follow it now and then.
 
 
 class Moves(NamedTuple):
@@ -43,11 +41,11 @@ class Anchors(NamedTuple):
 
 
 class Proposals(NamedTuple):
-    """Moves come from `anchors` for the share `at_hand` of the tables, and else from the cyclic `order`."""
+    """Moves come from `anchors` for the share `informed` of the tables, and else from the cyclic `order`."""
 
     order: Array
     anchors: Anchors
-    at_hand: float
+    informed: float
 
 
 def arranged(moves: SparseRows, expected: Array) -> Moves:

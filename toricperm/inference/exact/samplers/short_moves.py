@@ -10,12 +10,11 @@ from toricperm_backends.linalg.row_order import tidy
 from toricperm_backends.native.hashing import row_space_hash
 from toricperm_backends.sparse_rows import Array, SparseRows
 
-CELLS_FOR_CUBICS = 130
+CELLS_FOR_CUBICS = 130  # All the cubic monomials on five items can be listed.
 _CUBICS_A_CELL = 4
-_MONOMIALS = 3_000_000
-_MOVES_A_CELL = 60
-_LEAST_MOVES = 5000
-_CELLS_WORTH_REDUCING = 400
+_MONOMIALS = 3_000_000  # So many are sorted in a fraction of a second.
+_MOVES_A_CELL, _LEAST_MOVES = 60, 5000  # More moves add little mixing, and leave the cache.
+_CELLS_WORTH_REDUCING = 400  # Past this, LLL takes longer than the test.
 _ROUNDS_OF_SUMS = 6
 
 

@@ -93,23 +93,23 @@ def exchange_block(stream: Array, ballots: Array, first: int, second: int, spare
 
 
 @bare_kernel
-def shuffle_neighbours(stream: Array, ballots: Array, tallies: Array, parities: Array) -> None:
+def shuffle_neighbours(stream: Array, ballots: Array, pair_counts: Array, parities: Array) -> None:
     """Cut each ballot into pairs of neighbours, and for each two items shuffle which ballots put which first.
 
-    This is many of the shortest quadrics of the inversion model at once. `tallies` is n x n, and starts and
+    This is many of the shortest quadrics of the inversion model at once. `pair_counts` is n x n, and starts and
     ends 0.
     """
     n = ballots.shape[1]
     for ballot in range(len(ballots)):
         parities[ballot] = below(stream, 2)
         for place in range(parities[ballot], n - 1, 2):
-            tallies[ballots[ballot, place], ballots[ballot, place + 1]] += 1
+            pair_counts[ballots[ballot, place], ballots[ballot, place + 1]] += 1
     for ballot in range(len(ballots)):
         for place in range(parities[ballot], n - 1, 2):
             a, b = np.int64(ballots[ballot, place]), np.int64(ballots[ballot, place + 1])
-            turned = (a ^ b) * (uniform(stream) * (tallies[a, b] + tallies[b, a]) >= tallies[a, b])
+            turned = (a ^ b) * (uniform(stream) * (pair_counts[a, b] + pair_counts[b, a]) >= pair_counts[a, b])
             ballots[ballot, place], ballots[ballot, place + 1] = a ^ turned, b ^ turned
-            tallies[a ^ turned, b ^ turned] -= 1
+            pair_counts[a ^ turned, b ^ turned] -= 1
 
 
 @inlined

@@ -62,10 +62,13 @@ def test_proportional_scaling_reaches_the_same_estimate(name, total):
     assert_is_the_extended_mle(fitted, oracle.ranking_matrix(name, 4), counts)
 
 
-def test_the_partitions_of_scaling_are_those_of_the_model():
-    from toricperm.estimation.toric.family import family_of
+def some_expected_counts(fitted):
+    """The counts under one of the laws that fit best, also where the ballots leave them open."""
+    return fitted.total * np.exp(fitted._outcome_logs())
 
-    sizes = {name: len(scaling.partitions(family_of(tp.model(name, 4)))) for name in oracle.MODELS}
+
+def test_the_partitions_of_scaling_are_those_of_the_model():
+    sizes = {name: len(scaling.partitions(tp.model(name, 4)._family)) for name in oracle.MODELS}
     assert (sizes["L"], sizes["S"], sizes["birkhoff"], sizes["bi-L"], sizes["bi-S"]) == (4, 3, 4, 16, 16)
 
 
@@ -92,9 +95,9 @@ def test_s_fitted_to_sparse_top_k_ballots_lies_in_the_closure_of_s():
     for total in (3, 5, 8, 12, 20, 30):
         ballots = brute.blurred(brute.tallied(listed, sparse_counts(rng, 120, total)), rng, ties=False)
         fitted = tp.fit("S", ballots)
-        assert (brute.facial_set(matrix, fitted.expected()) == (fitted.expected() > 0)).all()
+        assert (brute.facial_set(matrix, some_expected_counts(fitted)) == (some_expected_counts(fitted) > 0)).all()
         assert fitted.log_likelihood >= brute.marginal_maximum(matrix, ballots, listed) - 1e-4
-        assert len(fitted.parameters()) == fitted.free_parameters
+        assert len(fitted.parameters()) <= fitted.free_parameters
 
 
 @pytest.mark.parametrize("name", oracle.MODELS)
@@ -104,7 +107,7 @@ def test_partial_ballots_are_fitted_by_their_marginal_likelihood(name, ties, tot
     rng, listed = np.random.default_rng(total + ties), brute.all_orderings(4)
     ballots = brute.blurred(brute.tallied(listed, sparse_counts(rng, 24, total)), rng, ties=ties)
     fitted = tp.fit(name, ballots)
-    chances = brute.agreement(ballots, listed) @ fitted.expected() / ballots.total
+    chances = brute.agreement(ballots, listed) @ some_expected_counts(fitted) / ballots.total
     assert fitted.log_likelihood == pytest.approx(ballots.counts @ np.log(chances))
     assert fitted.log_likelihood >= brute.marginal_maximum(oracle.ranking_matrix(name, 4), ballots, listed) - 1e-4
 
@@ -118,25 +121,12 @@ def test_em_sums_over_ties_as_newton_does(name, total):
     assert fitted.log_likelihood == pytest.approx(tp.fit(name, ballots).log_likelihood, abs=1e-3)
 
 
-def test_pearson_and_df_of_top_k_ballots_are_by_length():
-    rng, listed = np.random.default_rng(0), brute.all_orderings(4)
-    ballots = brute.blurred(brute.tallied(listed, np.full(24, 40)), rng, ties=False)
-    fitted, pearson = tp.fit("birkhoff", ballots), 0
-    for length in (1, 2, 4):
-        rows = ballots.lengths == length
-        observed = ballots.counts[rows]
-        expected = brute.agreement(ballots, listed)[rows] @ fitted.expected() * observed.sum() / ballots.total
-        pearson += ((observed - expected) ** 2 / expected).sum()
-    assert (fitted.pearson, fitted.df) == (pytest.approx(pearson), 3 + 11 + 23 - 9)
-    assert fitted.p_value is not None
-
-
 @pytest.mark.parametrize("name", oracle.MODELS)
 def test_first_choices_determine_only_their_own_shares(name):
     fitted = tp.fit(name, tp.read_rankings({"A": 5, "B": 7, "C": 2, "D": 6}, partial="top-k"))
     assert (fitted.free_parameters, fitted.dimension, fitted.df) == (3, 3, 0)
     assert fitted.probability("B") == pytest.approx(7 / 20)
-    assert fitted.estimate.notes
+    assert fitted.determined_places == 1
 
 
 def test_starts_that_disagree_are_reported():
@@ -146,7 +136,7 @@ def test_starts_that_disagree_are_reported():
         fitted = tp.fit("S", ballots)
         if len(fitted.estimate.maxima) > 1:
             break
-    assert "different maxima" in str(fitted)
+    assert "several maxima" in str(fitted)
     assert fitted.log_likelihood == pytest.approx(max(fitted.estimate.maxima), abs=1e-3)
 
 

@@ -4,8 +4,8 @@ import pytest
 import toricperm as tp
 from tests import ballot_oracle as brute
 from toricperm.estimation.plackett_luce import estimation, likelihood
-from toricperm.estimation.plackett_luce.distribution import PlackettLuce
 from toricperm.estimation.plackett_luce.existence import NoEstimate
+from toricperm.estimation.plackett_luce.law import PlackettLuceLaw
 
 LISTED = brute.all_orderings(5)
 
@@ -44,7 +44,7 @@ def test_em_is_slower_than_mm_and_newton_is_fastest(partial):
     fits = [tp.fit("plackett-luce", some_ballots(partial, False), method=m) for m in ("em", "mm", "newton")]
     assert fits[0].iterations > fits[1].iterations > fits[2].iterations
     for fitted in fits[:2]:
-        assert fitted.distribution.worths == pytest.approx(fits[2].distribution.worths, rel=1e-7)
+        assert fitted.estimate.law.worths == pytest.approx(fits[2].estimate.law.worths, rel=1e-7)
 
 
 def test_many_items_are_fitted_without_the_information_matrix(monkeypatch):
@@ -96,11 +96,11 @@ def test_an_estimate_exists_exactly_when_every_item_beats_every_other_by_some_ch
 
 def test_a_large_tie_of_equals_has_the_chance_of_one_subset():
     ordering, tied = np.arange(40)[None, :20], np.arange(20)[None, :] > 0
-    assert PlackettLuce(np.zeros(40)).log_probabilities(ordering, tied) == pytest.approx(-np.log(137846528820))
+    assert PlackettLuceLaw(np.zeros(40)).log_probabilities(ordering, tied) == pytest.approx(-np.log(137846528820))
 
 
 def test_place_marginals_of_many_items_are_doubly_stochastic():
-    distribution = PlackettLuce(np.random.default_rng(0).normal(0, 2, 60))
+    distribution = PlackettLuceLaw(np.random.default_rng(0).normal(0, 2, 60))
     marginals = distribution.place_marginals()
     assert np.array([marginals.sum(0), marginals.sum(1)]) == pytest.approx(1)
     assert marginals[:, 0] == pytest.approx(distribution.worths)

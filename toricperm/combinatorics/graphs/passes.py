@@ -1,4 +1,4 @@
-"""Passes over an acyclic graph whose edges all lead to later nodes.
+"""The kernels behind the methods of a `PathGraph`.
 
 The edges out of node v are `starts[v]:starts[v + 1]`. A node without any is an end.
 """
@@ -11,7 +11,6 @@ from toricperm_backends.sparse_rows import Array
 
 @kernel
 def backward(starts: Array, targets: Array, weights: Array) -> tuple[Array, Array]:
-    """Return log of the sum of exp(weight) over the paths from each node, and each edge's share of it."""
     values, chances = np.zeros(len(starts) - 1), np.zeros(len(targets))
     for node in range(len(values) - 1, -1, -1):
         first, last = starts[node], starts[node + 1]
@@ -35,7 +34,6 @@ def backward(starts: Array, targets: Array, weights: Array) -> tuple[Array, Arra
 
 @kernel
 def longest(starts: Array, targets: Array, weights: Array) -> Array:
-    """Return the greatest weight of a path from each node."""
     values = np.zeros(len(starts) - 1)
     for node in range(len(values) - 1, -1, -1):
         if starts[node] < starts[node + 1]:
@@ -47,60 +45,12 @@ def longest(starts: Array, targets: Array, weights: Array) -> Array:
 
 @kernel
 def forward(starts: Array, targets: Array, chances: Array, masses: Array) -> Array:
-    """Return the flow along each edge when `masses` set out from the nodes."""
     through, flows = masses.copy(), np.zeros(len(targets))
     for node in range(len(masses)):
         for edge in range(starts[node], starts[node + 1]):
             flows[edge] = through[node] * chances[edge]
             through[targets[edge]] += flows[edge]
     return flows
-
-
-@kernel
-def _add_multiple(to: Array, factor: float, vector: Array) -> None:
-    for index in range(len(to)):
-        to[index] += factor * vector[index]
-
-
-@kernel
-def second_moments(
-    starts: Array,
-    targets: Array,
-    chances: Array,
-    flows: Array,
-    rows: Array,
-    columns: Array,
-    values: Array,
-    low: int,
-    half: Array,
-    onward: Array,
-) -> None:
-    """Add to `half` the columns from `low` on of a matrix H such that H + H' sums TT' over the flow's paths.
-
-    T adds up the rows of the sparse matrix (rows, columns, values) along a path. `onward` is zero, and
-    receives those columns of the mean of T from each node.
-    """
-    width = half.shape[1]
-    used_from = np.full(len(onward), width)
-    for node in range(len(onward) - 1, -1, -1):
-        for edge in range(starts[node], starts[node + 1]):
-            chance, flow = chances[edge], flows[edge]
-            if chance == 0:
-                continue
-            first = used_from[targets[edge]]
-            later = onward[targets[edge], first:]
-            _add_multiple(onward[node, first:], chance, later)
-            used_from[node] = min(used_from[node], first)
-            for entry in range(rows[edge], rows[edge + 1]):
-                weight, column = flow * values[entry], columns[entry] - low
-                if weight != 0:
-                    _add_multiple(half[columns[entry], first:], weight, later)
-                if 0 <= column < width:
-                    onward[node, column] += chance * values[entry]
-                    used_from[node] = min(used_from[node], column)
-                    half[columns[entry], column] += weight * values[entry] / 2
-                    for other in range(rows[edge], entry):
-                        half[columns[other], column] += weight * values[other]
 
 
 @kernel
@@ -132,7 +82,7 @@ def follow(starts: Array, targets: Array, available: Array, orderings: Array) ->
 
 
 @kernel
-def tally(paths: Array, counts: Array, edges: int) -> Array:
+def edge_totals(paths: Array, counts: Array, edges: int) -> Array:
     """Add up the counts of the paths that take each edge."""
     totals = np.zeros(edges + 1)
     for row in range(len(paths)):

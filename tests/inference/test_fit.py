@@ -10,7 +10,7 @@ from scipy.stats import chi2
 import toricperm as tp
 from tests import ballot_oracle as brute
 from tests import oracle
-from toricperm.inference.fitting import FITTED_MODELS
+from toricperm.models.rankings.registry import model_classes
 
 LISTED = brute.all_orderings(5)
 
@@ -29,7 +29,7 @@ def known_law(name, rng):
     return weights / weights.sum()
 
 
-@pytest.fixture(scope="module", params=FITTED_MODELS)
+@pytest.fixture(scope="module", params=model_classes())
 def simulated(request):
     rng = np.random.default_rng(0)
     truth = known_law(request.param, rng)
@@ -98,11 +98,11 @@ def test_small_expected_counts_give_no_p_value_and_point_to_the_exact_test():
 
 def test_the_boundary_is_reported_and_aic_charges_for_the_whole_model():
     fitted = tp.fit("birkhoff", ["A > B > C", "B > A > C"])
-    assert "boundary: 2 outcomes" in str(fitted)
+    assert "boundary: only 2 outcomes" in str(fitted)
     assert (fitted.free_parameters, fitted.dimension) == (1, 4)
 
 
-@pytest.mark.parametrize("name", [name for name in FITTED_MODELS if name != "plackett-luce"])
+@pytest.mark.parametrize("name", [name for name in model_classes() if name != "plackett-luce"])
 def test_rankings_of_subsets_are_refused_by_name(name):
     with pytest.raises(tp.InputError, match=f"{name} cannot be fitted to rankings of a subset"):
         tp.fit(name, tp.read_rankings(["A > B", "C > D"], partial="subset"))
@@ -145,9 +145,9 @@ def test_saved_names_do_not_become_formulas(odd_names, tmp_path):
     book = openpyxl.load_workbook(odd_names.save(tmp_path / "fit.xlsx"))
     cells = [cell for sheet in book for row in sheet for cell in row]
     assert "=1+1" in [cell.value for cell in cells] and "f" not in {cell.data_type for cell in cells}
-    with odd_names.save(tmp_path / "fit.csv").open(encoding="utf-8-sig") as file:
+    with tp.fit("inversion", odd_names.data).save(tmp_path / "fit.csv").open(encoding="utf-8-sig") as file:
         texts = [cell for row in csv.reader(file) for cell in row]
-    assert "'=1+1" in texts and not any(text.startswith(("=", "@")) for text in texts)
+    assert any(text.startswith("'=1+1") for text in texts) and not any(text.startswith(("=", "@")) for text in texts)
 
 
 def test_names_stay_text_in_html_and_plots(odd_names, tmp_path):

@@ -7,22 +7,27 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from toricperm.estimation.estimate import Distribution
-from toricperm.estimation.toric.graph import Graph
+from toricperm.combinatorics.graphs.path_graph import PathGraph
+from toricperm.combinatorics.posets.ideal_lattice import IdealLattice
+from toricperm.estimation.estimate import Law
 from toricperm.estimation.toric.observations import pieces_of
 from toricperm_backends.sparse_rows import Array
 
 
-class PathDistribution(Distribution):
-    """A path's probability is in proportion to exp of the sum of its `weights`. `live` edges can be taken."""
+class PathLaw(Law):
+    """A path's probability is in proportion to exp of the sum of its `weights`. `live` edges can be taken.
 
-    def __init__(self, graph: Graph, weights: Array) -> None:
-        self.graph, self.n, self.live = graph, graph.length, weights > -np.inf
+    `undetermined` marks the nodes at which equally good fits choose the next item differently.
+    """
+
+    def __init__(self, graph: PathGraph, weights: Array, undetermined: Array | None = None) -> None:
+        self.graph, self.n, self.weights, self.live = graph, graph.length, weights, weights > -np.inf
+        self.undetermined = np.zeros(graph.node_count, bool) if undetermined is None else undetermined
         if not self.live.all():
             self.live = graph.on_paths(self.live)
         values, self.chances = graph.backward(np.where(self.live, weights, -np.inf))
         edges = np.flatnonzero(self.live)
-        self.log_chances = np.full(graph.edges, -np.inf)
+        self.log_chances = np.full(graph.edge_count, -np.inf)
         self.log_chances[edges] = weights[edges] + values[graph.targets[edges]] - values[graph.sources[edges]]
 
     @cached_property
@@ -40,33 +45,53 @@ class PathDistribution(Distribution):
     def sample(self, count: int, rng: np.random.Generator) -> Array:
         return self.graph.items[self.graph.walk(self.chances, count, rng)]
 
+    @cached_property
+    def determined_places(self) -> int:
+        unknown = self.live & self.undetermined[self.graph.sources]
+        return int(self.graph.places[unknown.argmax()]) if unknown.any() else self.n
+
+    def determines(self, orderings: Array) -> Array:
+        """A ballot's probability is known if all its steps are, or if a known step has no chance."""
+        edges = self.graph.edges_of(orderings)
+        unknown = (edges >= 0) & self.undetermined[self.graph.sources[edges]]
+        impossible = np.where(edges < 0, orderings >= 0, ~self.live[edges] & (np.cumsum(unknown, axis=1) == 0))
+        return np.asarray(~unknown.any(axis=1) | impossible.any(axis=1))
+
     def place_marginals(self) -> Array:
         cells = self.graph.items.astype(int) * self.n + self.graph.places
-        return np.bincount(cells, self.flows, self.n**2).reshape(self.n, self.n)
+        marginals = np.bincount(cells, self.flows, self.n**2).reshape(self.n, self.n)
+        marginals[:, self.determined_places :] = np.nan
+        return marginals
 
     def most_likely(self, count: int) -> Array:
         """Extend prefixes in order of their best completion, the longest first among equals."""
-        graph = self.graph
-        best = graph.longest(self.log_chances)
+        graph, length = self.graph, self.determined_places
+        best = graph.longest(np.where(graph.places < length, self.log_chances, 0.0))
         heap: list[tuple[int, int, tuple[int, ...], int]] = [(0, 0, (), 0)]
         found: list[tuple[int, ...]] = []
         while heap and len(found) < count:
             loss, _, prefix, node = heapq.heappop(heap)
-            if len(prefix) == self.n:
+            if len(prefix) == length:
                 found.append(prefix)
+                continue
             for edge in range(graph.starts[node], graph.starts[node + 1]):
                 if self.live[edge]:
                     target = int(graph.targets[edge])
                     extra = round(1e10 * (best[node] - self.log_chances[edge] - best[target]))
                     heapq.heappush(heap, (loss + extra, -len(prefix), (*prefix, int(graph.items[edge])), target))
-        return np.array(found, int).reshape(-1, self.n)
+        return np.array(found, int).reshape(len(found), length)
 
-    def cells(self, groups: Sequence[int]) -> int:
-        graph = self.graph
-        if graph.edges == self.n * 2 ** (self.n - 1) and graph.lattice is not None and self.live.all():
-            return super().cells(groups)
-        ways, level = np.ones(1, np.int64 if self.n <= 20 else object), 0
-        for size in groups[:-1]:
+    def continuations(self, heads: Array, groups: Sequence[int]) -> int:
+        graph, level = self.graph, heads.shape[1]
+        if isinstance(graph, IdealLattice):
+            if not any(graph.predecessors) and self.live.all():
+                return super().continuations(heads, groups)
+            nodes = graph.index_of((1 << heads.astype(np.int64)).sum(axis=1))
+        else:
+            nodes = graph.targets[graph.edges_of(heads)[:, -1]] if level else np.zeros(len(heads), int)
+        ways = np.bincount(nodes - graph.levels[level], minlength=graph.levels[level + 1] - graph.levels[level])
+        ways = ways.astype(np.int64 if self.n <= 20 else object)
+        for size in groups:
             sources, targets = self._joined(level, level + size)
             level += size
             reached = np.zeros(graph.levels[level + 1] - graph.levels[level], ways.dtype)

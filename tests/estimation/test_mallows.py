@@ -29,7 +29,7 @@ def test_the_centre_and_dispersion_are_the_best_of_all(seed):
     fitted = tp.fit("mallows", ballots)
     assert fitted.log_likelihood == pytest.approx(-best, abs=1e-6)
     theta, error = fitted.parameters().loc["theta"]
-    variance = brute.covariance(lambda t: -loss(t[0], fitted.distribution.centre), np.array([theta]))
+    variance = brute.covariance(lambda t: -loss(t[0], fitted.estimate.law.centre), np.array([theta]))
     assert error == pytest.approx(np.sqrt(variance[0, 0]), rel=1e-4)
 
 

@@ -2,14 +2,16 @@
 
 import numpy as np
 
+from toricperm._io.archive import storable
 from toricperm.data.ballots import BLANK
-from toricperm.estimation.estimate import Distribution
+from toricperm.estimation.estimate import Law
 from toricperm.estimation.plackett_luce.likelihood import Stages
 from toricperm_backends.budget import require_memory
 from toricperm_backends.sparse_rows import Array
 
 
-class PlackettLuce(Distribution):
+@storable("plackett-luce law", log_worths="log_worths")
+class PlackettLuceLaw(Law):
     """Items arrive at independent exponential times, whose rates are the `worths`. These add up to 1."""
 
     def __init__(self, log_worths: Array) -> None:

@@ -1,0 +1,1 @@
+"""Acyclic graphs whose paths are the outcomes of a model."""

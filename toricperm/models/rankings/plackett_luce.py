@@ -1,0 +1,23 @@
+"""Plackett-Luce: each place goes to one of the items left, in proportion to its worth."""
+
+from toricperm.data.ballots import Ballots
+from toricperm.estimation.estimate import Estimate, Options, Parameters
+from toricperm.models.rankings.named import NamedModel
+from toricperm_backends.budget import Budget
+
+
+class PlackettLuce(NamedModel):
+    """It lies within S, as the total worth of the items left depends on their set alone."""
+
+    name, position, larger = "plackett-luce", 200, ("S",)
+    takes_subsets = True
+
+    def _estimate(self, data: Ballots, options: Options, budget: Budget) -> Estimate:
+        from toricperm.estimation.plackett_luce.estimation import estimate_plackett_luce
+
+        return estimate_plackett_luce(data, options, budget)
+
+    def _parameters(self, estimate: Estimate, data: Ballots, budget: Budget) -> Parameters:
+        from toricperm.estimation.plackett_luce.estimation import worth_parameters
+
+        return worth_parameters(estimate.law, data)
