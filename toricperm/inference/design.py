@@ -14,12 +14,10 @@ import numpy as np
 
 from toricperm.data.ballots import BLANK, Ballots
 from toricperm.estimation.estimate import Law
+from toricperm.inference.random_draws import draw_from_urns
 from toricperm_backends.budget import require_memory
 from toricperm_backends.linalg.row_order import distinct_rows
 from toricperm_backends.sparse_rows import Array
-
-# Lets a ballot take a way that its like never took, where nothing else keeps the observed number on each way.
-_LAST_RESORT = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,10 +81,12 @@ def histories(orderings: Array, place: int) -> tuple[Array, Array]:
     return distinct_rows(orderings[:, :place]) if place else (np.zeros(1, int), np.zeros(len(orderings), int))
 
 
-def simulated_like(ballots: Ballots, law: Law, rng: np.random.Generator) -> Ballots:
+def simulated_like(ballots: Ballots, law: Law, rng: np.random.Generator, same_samples: bool = False) -> Ballots:
     """Draw ballots whose choices follow the law, with as many of each length and pattern of ties as were observed.
 
-    At a fork, a ballot goes each way about as often as the observed ones with the same beginning did.
+    At a fork, the ballots with one beginning go each way in the observed shares. With `same_samples`, they do so in the
+    observed numbers, as far as they can. A statistic that adds up over cells needs that: every replicate would
+    otherwise lose some rare beginnings, and with them degrees of freedom.
     """
     if ballots.partial == "subset":
         require_memory(32 * ballots.total * ballots.orderings.shape[1], f"a sample of {ballots.total:,} ballots")
@@ -100,7 +100,7 @@ def simulated_like(ballots: Ballots, law: Law, rng: np.random.Generator) -> Ball
     pending = [(first_fork(ballots), drawn[first, :width], np.bincount(kind, counts).astype(np.int64))]
     while pending:
         fork, orderings, counts = pending.pop()
-        for stage, taking in zip(fork.ways, _dealt(ballots, fork, orderings, counts, rng).T, strict=True):
+        for stage, taking in zip(fork.ways, _dealt(ballots, fork, orderings, counts, same_samples, rng).T, strict=True):
             chosen, taking = orderings[taking > 0], taking[taking > 0]
             if stage is None:
                 chosen[:, fork.place :] = BLANK
@@ -115,25 +115,37 @@ def simulated_like(ballots: Ballots, law: Law, rng: np.random.Generator) -> Ball
     return Ballots.tally(ballots.items, orderings, counts, tied=tied)
 
 
-def _dealt(ballots: Ballots, fork: Fork, orderings: Array, counts: Array, rng: np.random.Generator) -> Array:
+def _dealt(
+    ballots: Ballots, fork: Fork, orderings: Array, counts: Array, same_samples: bool, rng: np.random.Generator
+) -> Array:
     """Split the count of each simulated ordering among the ways of a fork, so that each way gets its observed total."""
     if len(fork.ways) == 1:
         return counts[:, None]
     first, history = histories(np.vstack([ballots.orderings[fork.rows], orderings]), fork.place)
     seen = np.zeros((len(first), len(fork.ways)), np.int64)
     np.add.at(seen, (history[: len(fork.rows)], fork.way), ballots.counts[fork.rows])
-    wanted = seen.sum(axis=0)
-    seen[~seen.any(axis=1)] = wanted
-    shares = (seen / seen.sum(axis=1, keepdims=True))[history[len(fork.rows) :]]
-    dealt = rng.multinomial(counts, shares)
-    surplus, spare = dealt.sum(axis=0) - wanted, np.zeros(len(counts), np.int64)
-    for way in np.argsort(-surplus, kind="stable"):
-        if surplus[way] > 0:
-            moved = _picked(dealt[:, way], 1 - shares[:, way], surplus[way], rng)
+    totals, history = seen.sum(axis=0), np.ascontiguousarray(history[len(fork.rows) :], np.int64)
+    # The ballots that stop, or else those of the commonest way, are whichever are left.
+    rest = 0 if fork.ways[0] is None else int(totals.argmax())
+    ways = [way for way in np.argsort(totals, kind="stable") if way != rest]
+    dealt, left = np.zeros((len(counts), len(fork.ways)), np.int64), counts.copy()
+    like = np.where(seen.any(axis=1, keepdims=True), seen, totals)
+    stream = rng.integers(2**64, size=1, dtype=np.uint64)
+    for way in ways:
+        if same_samples:
+            dealt[:, way] = draw_from_urns(stream, left, history, seen[:, way].copy())
         else:
-            moved = -_picked(spare, shares[:, way], -surplus[way], rng)
-        dealt[:, way] -= moved
-        spare += moved
+            taking = rng.binomial(left, (like[:, way] / like.sum(axis=1).clip(1))[history])
+            dealt[:, way] = draw_from_urns(stream, taking, np.zeros_like(history), totals[[way]])
+            like[:, way] = 0
+        left -= dealt[:, way]
+    for way in ways:
+        # What a beginning could not supply comes from the others, by their observed shares, smoothed a little.
+        shares = (seen[:, way] + totals[way] / totals.sum()) / (seen.sum(axis=1) + 1)
+        more = _picked(left, shares[history], totals[way] - dealt[:, way].sum(), rng)
+        dealt[:, way] += more
+        left -= more
+    dealt[:, rest] = left
     return dealt
 
 
@@ -141,6 +153,6 @@ def _picked(counts: Array, weights: Array, total: int, rng: np.random.Generator)
     """Pick `total` of the ballots that are counted, favouring the rows of large weight."""
     picked = np.zeros_like(counts)
     while missing := total - picked.sum():
-        chances = (counts - picked) * (weights + _LAST_RESORT)
+        chances = (counts - picked) * weights
         picked = np.minimum(picked + rng.multinomial(missing, chances / chances.sum()), counts)
     return picked

@@ -212,8 +212,11 @@ class Fitted(Summarised):
         rng : int or numpy.random.Generator, optional
             The source of randomness.
         """
+        return self._resampled(np.random.default_rng(rng), same_samples=False)
+
+    def _resampled(self, rng: np.random.Generator, *, same_samples: bool) -> Ballots | Array:
         if isinstance(self.data, Ballots):
-            return simulated_like(self.data, self._law, np.random.default_rng(rng))
+            return simulated_like(self.data, self._law, rng, same_samples)
         return self._drawn_counts(self.total, rng)
 
     def _drawn_counts(self, total: int, rng: Seed) -> Array:

@@ -1,6 +1,6 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
-from itertools import combinations
+from itertools import combinations, permutations
 
 import numpy as np
 import pytest
@@ -10,7 +10,7 @@ from scipy.special import gammaln, xlogy
 import toricperm as tp
 from tests import oracle
 from tests.inference.exact.brute_force import counts_of, null_law, ranking_case
-from toricperm.inference.exact import costs
+from toricperm.inference.exact import costs, monte_carlo
 from toricperm.inference.exact import plan as chain_choice
 from toricperm.inference.exact.kendall_kernel import KendallKernel
 from toricperm.inference.exact.result import FailedTest
@@ -347,3 +347,36 @@ def test_the_apa_election_agrees_with_the_chi_squared_law(public_data, name):
     test = (fit := tp.fit(name, ballots)).exact_test(statistic="pearson", samples=2999, rng=0)
     assert np.median(test.null_distribution) == pytest.approx(stats.chi2.median(fit.df), rel=0.02)
     assert test.p_value == pytest.approx(fit.p_value, abs=0.01)
+
+
+def test_a_p_value_at_its_floor_is_printed_as_a_bound():
+    fit = tp.fit(tp.table_model((4, 4)), 300 * np.eye(4, dtype=int) + 50)
+    test = fit.exact_test(samples=999, rng=0)
+    assert test.p_value_is_bound and "at most 0.001" in str(test) and "at most" in test.plot().get_suptitle()
+    assert "at most" not in str(tp.fit(tp.table_model((4, 4)), np.full((4, 4), 50)).exact_test(samples=999, rng=0))
+
+
+def test_whether_a_chain_is_run_again_does_not_depend_on_the_rank_of_the_observed_table(monkeypatch):
+    """Chains of one quality that put the observed table in the middle, or in the tail."""
+
+    def runs_made(p_value):
+        runs = []
+
+        def mediocre(walker, plan, samples, seed, jobs):
+            runs.append(walker.spacing)
+            error = (p_value * (1 - p_value) / 3000) ** 0.5
+            figures = {"effective_samples": 3000, "traces": (np.arange(2.0),), "grounds": ""}
+            return tp.ExactTest("", "", 0.0, plan.method, p_value, error, samples, **figures), None
+
+        monkeypatch.setattr(monte_carlo, "_chain_test", mediocre)
+        tp.fit(tp.table_model((4, 4)), np.full((4, 4), 50)).exact_test(rng=0)
+        return runs
+
+    assert runs_made(0.5) == runs_made(0.01) and len(runs_made(0.01)) > 1
+
+
+@pytest.mark.parametrize("name", ["S", "inversion", "plackett-luce"])
+def test_a_hundred_million_ballots_on_four_items_are_tested_by_their_counts(name):
+    counts = np.random.default_rng(0).multinomial(10**8, np.full(24, 1 / 24))
+    fit = tp.fit(name, tp.Ballots.tally("ABCD", list(permutations(range(4))), counts))
+    assert fit.exact_test(samples=499, rng=0).p_value == pytest.approx(stats.chi2.sf(fit.deviance, fit.df), abs=0.08)

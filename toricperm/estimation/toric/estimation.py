@@ -1,8 +1,7 @@
 """The maximum likelihood estimate of a toric model, in the closure of the model."""
 
 from dataclasses import replace
-from typing import Any
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 

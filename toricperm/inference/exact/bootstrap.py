@@ -29,7 +29,8 @@ def _replicates(
         for _ in range(_ATTEMPTS):
             budget.check()
             try:
-                values.append(statistic.of_fit(fit._refitted(fit.resample(rng), budget), rng, budget))
+                data = fit._resampled(rng, same_samples=not isinstance(statistic, Kernel))
+                values.append(statistic.of_fit(fit._refitted(data, budget), rng, budget))
                 break
             except NoEstimate:
                 redrawn += 1

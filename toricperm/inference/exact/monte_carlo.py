@@ -18,10 +18,10 @@ from toricperm.inference.exact import costs, diagnostics
 from toricperm.inference.exact.listing import Setting
 from toricperm.inference.exact.plan import Plan
 from toricperm.inference.exact.result import ExactTest, FailedTest, Method
-from toricperm.inference.exact.samplers.random_bits import new_stream
 from toricperm.inference.exact.samplers.sampler import Sampler
 from toricperm.inference.exact.statistic_choice import default_statistic
 from toricperm.inference.exact.statistics import Statistic
+from toricperm.inference.random_draws import new_stream
 from toricperm_backends.budget import Budget
 from toricperm_backends.jobs import Jobs
 from toricperm_backends.sparse_rows import Array

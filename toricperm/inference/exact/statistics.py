@@ -16,9 +16,9 @@ from toricperm.errors import InputError
 from toricperm.estimation.estimate import Options
 from toricperm.inference.exact.kendall_kernel import KendallKernel
 from toricperm.inference.exact.listing import Setting
-from toricperm.inference.exact.samplers.step_length import log_factorial
 from toricperm.inference.exact.tables import Tables
 from toricperm.inference.fitted import Fitted
+from toricperm.inference.random_draws import log_factorial
 from toricperm.models.base import ToricModel
 from toricperm.models.rankings.path_model import PathModel
 from toricperm_backends.budget import Budget

@@ -14,9 +14,9 @@ from toricperm.combinatorics.exchanges import Sweep
 from toricperm.data.ballots import Ballots
 from toricperm.inference.exact.samplers import small_moves
 from toricperm.inference.exact.samplers.level_moves import Matching, new_matching, rotate_tails, swap_tails
-from toricperm.inference.exact.samplers.random_bits import below
 from toricperm.inference.exact.samplers.sampler import Batch
 from toricperm.inference.exact.tables import Tables
+from toricperm.inference.random_draws import below
 from toricperm.models.rankings.path_model import BallotMoves, PathModel
 from toricperm_backends.budget import require_memory
 from toricperm_backends.jit import bare_kernel, inlined, kernel

@@ -13,10 +13,10 @@ import numpy as np
 from toricperm.data.ballots import Ballots
 from toricperm.inference.exact.listing import Listing
 from toricperm.inference.exact.samplers.move_table import Anchors, Moves, Proposals, arranged, proposals_for
-from toricperm.inference.exact.samplers.random_bits import below, uniform
 from toricperm.inference.exact.samplers.sampler import Batch
-from toricperm.inference.exact.samplers.step_length import hypergeometric, step_length
+from toricperm.inference.exact.samplers.step_length import step_length
 from toricperm.inference.exact.tables import Tables
+from toricperm.inference.random_draws import below, hypergeometric, uniform
 from toricperm_backends.jit import bare_kernel, inlined
 from toricperm_backends.sparse_rows import Array, SparseRows
 

@@ -13,10 +13,9 @@ import numpy as np
 
 from toricperm.combinatorics.graphs.path_graph import PathGraph
 from toricperm.data.ballots import BLANK, Ballots
-from toricperm.inference.exact.samplers.random_bits import below
 from toricperm.inference.exact.samplers.sampler import Batch
-from toricperm.inference.exact.samplers.step_length import hypergeometric
 from toricperm.inference.exact.tables import Tables
+from toricperm.inference.random_draws import below, hypergeometric
 from toricperm_backends.jit import kernel
 from toricperm_backends.sparse_rows import Array
 

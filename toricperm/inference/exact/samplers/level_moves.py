@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from toricperm.inference.exact.samplers.random_bits import below
+from toricperm.inference.random_draws import below
 from toricperm_backends.jit import bare_kernel, inlined
 from toricperm_backends.sparse_rows import Array
 

@@ -5,7 +5,7 @@ Ballots are rows of items. `spare` is working space of at least 4 rows and n + 2
 
 import numpy as np
 
-from toricperm.inference.exact.samplers.random_bits import below, uniform
+from toricperm.inference.random_draws import below, uniform
 from toricperm_backends.jit import bare_kernel, inlined
 from toricperm_backends.sparse_rows import Array
 

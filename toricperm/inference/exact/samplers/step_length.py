@@ -3,75 +3,13 @@
 That law is log-concave, so a draw takes constant time however large the counts are.
 """
 
-from math import exp, floor, lgamma, log, pi, sqrt
+from math import exp, floor, log, sqrt
 
-import numpy as np
-
-from toricperm.inference.exact.samplers.random_bits import two_uniforms, uniform
+from toricperm.inference.random_draws import log_factorial, uniform
 from toricperm_backends.jit import bare_kernel, inlined
 from toricperm_backends.sparse_rows import Array
 
-_TABULATED = 2**13
-_LOG_FACTORIALS = np.array([lgamma(count + 1) for count in range(_TABULATED)])
-# Twice the logarithm in the middle of each band of (0, 1), and a bound on its change within the band.
-_BANDS = 256
-_TWICE_LOG = 2 * np.log((np.arange(_BANDS) + 0.5) / _BANDS)
-_BAND_WIDTHS = np.append(np.inf, 1 / np.arange(1, _BANDS))
-_FEW_BALLS = 8
-_FEW_STEPS = 5
-# Stadlober's hat for the ratio of uniforms has the width _SLOPE * sqrt(variance + 1/2) + _BASE.
-_SLOPE, _BASE = 2 * sqrt(2 / exp(1)), 3 - 2 * sqrt(3 / exp(1))
-
-
-@inlined
-def log_factorial(count: int) -> float:
-    if count < _TABULATED:
-        return _LOG_FACTORIALS[np.uint64(count)]
-    return (count + 0.5) * log(count) - count + 0.5 * log(2 * pi) + 1 / (12 * count)
-
-
-@inlined
-def _two_by_two(corner: int, row: int, column: int, rest: int, tabulated: bool) -> float:
-    a, b, c, d = corner, row - corner, column - corner, rest + corner
-    if tabulated:
-        table = _LOG_FACTORIALS
-        return (table[np.uint64(a)] + table[np.uint64(b)]) + (table[np.uint64(c)] + table[np.uint64(d)])
-    return log_factorial(a) + log_factorial(b) + log_factorial(c) + log_factorial(d)
-
-
-@inlined
-def _by_ratio_of_uniforms(stream: Array, total: int, good: int, drawn: int, tabulated: bool) -> int:
-    rest, share = total - good - drawn, 1 / total
-    low, high, mean = max(0, -rest), min(good, drawn), good * share * drawn
-    # The last factor is at least total / (total - 1), and a wider hat does no harm.
-    width = _SLOPE * sqrt(mean * (1 - good * share) * (1 - drawn * share) * (1 + 2 * share) + 0.5) + _BASE
-    mode = min(max(int((good + 1.0) * (drawn + 1.0) / (total + 2.0)), low), high)
-    peak = _two_by_two(mode, good, drawn, rest, tabulated)
-    while True:
-        height, across = two_uniforms(stream)
-        found = int(mean + 1.5 + width * ((across - 0.5) / height)) - 1
-        if np.uint64(found - low) <= np.uint64(high - low):
-            level, band = (peak - _two_by_two(found, good, drawn, rest, tabulated), np.uint64(int(height * _BANDS)))
-            bound = _TWICE_LOG[band]
-            if abs(level - bound) < _BAND_WIDTHS[band]:
-                bound = 2 * log(height)
-            if bound <= level:
-                return found
-
-
-@inlined
-def hypergeometric(stream: Array, total: int, good: int, drawn: int) -> int:
-    """Return the number of good balls among `drawn`, taken without replacement from `total`."""
-    low, high = max(0, good + drawn - total), min(good, drawn)
-    if high - low <= _FEW_BALLS:
-        # Deal out the smallest margin of the two-by-two table, and count who lands in the cell that can be 0.
-        wanted, found = total - min(good, drawn) if low else max(good, drawn), 0
-        for taken in range(high - low):
-            found += uniform(stream) * (total - taken) < wanted - found
-        return low + found
-    if total < _TABULATED:
-        return _by_ratio_of_uniforms(stream, total, good, drawn, True)
-    return _by_ratio_of_uniforms(stream, total, good, drawn, False)
+_FEW_STEPS = 5  # So few lengths are weighed one by one.
 
 
 @inlined

@@ -1,0 +1,96 @@
+"""Fits, comparisons and tests can be kept, and a saved CSV file is one table."""
+
+import json
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import toricperm as tp
+from tests import ballot_oracle as brute
+from toricperm.models.bi_l_parameters import orthogonal_parametrisation
+from toricperm.models.rankings.registry import model_classes
+
+STORED = Path(__file__).parents[1] / "stored"
+RNG = np.random.default_rng(0)
+COMPLETE = tp.Ballots.tally("ABCD", RNG.random((300, 4)).argsort())
+SHORT, TIED = (brute.blurred(COMPLETE, RNG, ties=ties) for ties in (False, True))
+FIRST_TWO = tp.Ballots.tally("ABCD", COMPLETE.orderings[:, :2], COMPLETE.counts)
+A_FIRST = COMPLETE.where(COMPLETE.orderings[:, 0] == 0)
+
+FITS = {
+    **{name: lambda name=name: tp.fit(name, COMPLETE) for name in model_classes()},
+    "top-k": lambda: tp.fit("L", SHORT),
+    "ties": lambda: tp.fit("birkhoff", TIED),
+    "open places": lambda: tp.fit("S", FIRST_TWO),
+    "searched": lambda: tp.fit("bi-S", COMPLETE, search_order=True),
+    "constrained": lambda: tp.fit("S", A_FIRST, poset=tp.Poset([("A", "B")])),
+    "hierarchical": lambda: tp.fit(tp.hierarchical_model([("12|34", "1|2|3|4")]), COMPLETE),
+    "mccullagh": lambda: tp.fit(tp.inversion_model(4, order=2), COMPLETE),
+    "listed": lambda: tp.fit(orthogonal_parametrisation(4).model(), COMPLETE),
+    "table": lambda: tp.fit(tp.table_model((3, 3), structural_zeros=[(0, 0)]), [[0, 2, 3], [4, 5, 6], [7, 8, 9]]),
+    "matrix": lambda: tp.fit(tp.matrix_model([[0, 1, 2, 10**30]], "wxyz"), [8, 3, 2, 0]),
+}
+
+
+@pytest.mark.parametrize("name", FITS)
+def test_a_fit_loads_as_it_was_saved(name, tmp_path):
+    fit = FITS[name]()
+    loaded = tp.load(fit.save(tmp_path / "fit.tpz"), tp.Fit)
+    assert (type(loaded.model), loaded.model.name, str(loaded)) == (type(fit.model), fit.model.name, str(fit))
+    assert loaded.log_likelihood == pytest.approx(fit.log_likelihood, rel=1e-14)
+    pd.testing.assert_frame_equal(loaded.parameters(), fit.parameters())
+    np.testing.assert_allclose(loaded.expected(), fit.expected())
+    assert loaded.refit(fit.resample(0)).log_likelihood == pytest.approx(fit.refit(fit.resample(0)).log_likelihood)
+
+
+def test_a_comparison_and_a_test_load_as_they_were_saved(tmp_path):
+    comparison = tp.compare(SHORT, ["L", "S", "bi-S"])
+    assert str(tp.load(comparison.save(tmp_path / "all.tpz"))) == str(comparison)
+    for test in (comparison["L"].exact_test(samples=99, rng=0), FITS["table"]().exact_test(rng=0)):
+        loaded = tp.load(test.save(tmp_path / "test.tpz"), tp.ExactTest)
+        assert loaded.to_dict() == test.to_dict() and (loaded.null_distribution == test.null_distribution).all()
+
+
+@pytest.mark.parametrize(
+    ("result", "rows", "column"),
+    [
+        (lambda: tp.fit("plackett-luce", COMPLETE), 4, "standard_error"),
+        (lambda: tp.fit([[1, 1]], [2, 3]), 1, "deviance"),
+        (lambda: tp.compare(COMPLETE, ["L", "S", "mallows"]), 3, "aic"),
+        (lambda: FITS["table"]().exact_test(rng=0), 1, "p_value"),
+    ],
+)
+def test_each_format_is_the_one_that_the_name_says(result, rows, column, tmp_path):
+    result = result()
+    table = pd.read_csv(result.save(tmp_path / "result.csv"))
+    assert (len(table), table.columns[0], table[column].dtype.kind) == (rows, "model", "f")
+    assert any(column in sheet for sheet in pd.read_excel(result.save(tmp_path / "result.xlsx"), None).values())
+    assert json.loads(result.save(tmp_path / "result.json").read_text())
+    with pytest.raises(tp.InputError, match=r"end it in \.tpz"):
+        result.save(tmp_path / "result.pdf")
+
+
+def test_a_damaged_file_is_refused_or_unharmed(tmp_path):
+    fit = FITS["S"]()
+    whole = fit.save(file := tmp_path / "fit.tpz").read_bytes()
+    flipped = [whole[:at] + bytes([whole[at] ^ 0x55]) + whole[at + 1 :] for at in range(0, len(whole), 7)]
+    refused = 0
+    for damaged in [b"", whole[: len(whole) // 2], *flipped]:
+        file.write_bytes(damaged)
+        try:
+            assert tp.load(file).log_likelihood == fit.log_likelihood
+        except tp.InputError as error:
+            refused += "fit.tpz" in str(error)
+    assert refused > len(flipped) / 2
+
+
+def test_a_file_of_a_newer_version_or_of_another_kind_is_refused(tmp_path):
+    with zipfile.ZipFile(file := tmp_path / "new.tpz", "w") as archive:
+        archive.writestr("toricperm.json", json.dumps({"format": "toricperm", "version": 99, "result": None}))
+    with pytest.raises(tp.InputError, match="newer toricperm"):
+        tp.load(file)
+    with pytest.raises(tp.InputError, match="holds a Fit, not a Comparison"):
+        tp.load(FITS["L"]().save(file), tp.Comparison)
