@@ -71,7 +71,7 @@ def test_a_bayesian_network_multiplies_its_conditional_tables():
 
 @pytest.mark.macaulay2
 def test_a_collider_says_only_that_its_parents_are_independent():
-    ideal = bayesian_network(["ac", "bc"], nodes="abc").ideal()
+    ideal = bayesian_network([("a", "c"), ("b", "c")], nodes="abc").ideal()
     p = ideal.variables
     m = [p[i] + p[i + 1] for i in range(0, 8, 2)]
     assert ideal.is_generated_by([sum(p) - 1, m[0] * m[3] - m[1] * m[2]])
@@ -79,4 +79,4 @@ def test_a_collider_says_only_that_its_parents_are_independent():
 
 def test_a_cycle_in_a_network_is_named():
     with pytest.raises(InputError, match="cycle: a < b < a"):
-        bayesian_network(["ab", "ba"])
+        bayesian_network([("a", "b"), ("b", "a")])

@@ -39,3 +39,16 @@ def test_bad_input_exits_with_2_and_one_sentence(cli, tmp_path):
     ]:
         run = cli("cbn", *arguments)
         assert (run.status, run.out, run.err.count("\n")) == (2, "", 1) and message in run.err
+
+
+def test_an_interrupted_bootstrap_prints_the_replicates_that_finished(cli, monkeypatch):
+    def two_only(genotypes, error_rate, penalty, seed, budget):
+        if seed.spawn_key[-1] == 2:
+            raise KeyboardInterrupt
+        return (("A", "C"),)
+
+    monkeypatch.setattr("toricperm.inference.cbn.learning._replicate", two_only)
+    run = cli("cbn", EXAMPLE, "--bootstrap", 9, "--json")
+    kept = json.loads(run.out)
+    assert (run.status, kept["relations"], kept["replicates"]) == (3, COVERS, 2)
+    assert ["A", "C", 1.0] in kept["support"] and "after 2 of 9" in run.err

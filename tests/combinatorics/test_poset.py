@@ -1,6 +1,8 @@
 from itertools import combinations, pairwise
 
 import networkx as nx
+import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from matplotlib.figure import Figure
@@ -9,7 +11,6 @@ from tests import poset_oracle as brute
 from tests.oracle import orderings
 from toricperm import InputError, Poset, TooLarge
 from toricperm.combinatorics.posets.catalogue import all_posets
-from toricperm.combinatorics.posets.distributivity import join_irreducibles, meet_irreducibles
 
 
 @given(brute.generating_relations())
@@ -25,7 +26,6 @@ def test_relations_covers_ideals_and_extensions_match_brute_force(case):
     extensions = orderings(len(elements), relations)
     assert sorted(poset.linear_extensions()) == extensions
     assert poset.count_linear_extensions() == len(extensions)
-    assert [o for o in orderings(len(elements)) if poset.first_violation(o) is None] == extensions
 
 
 @given(brute.generating_relations())
@@ -51,7 +51,7 @@ def test_a_poset_comes_back_from_its_lattice_of_ideals(case):
     assert set(lattice.relations) == {(g, h) for g in lattice for h in lattice if g < h}
     verdict = lattice.distributivity()
     assert verdict and verdict.poset.is_isomorphic(poset)
-    assert join_irreducibles(lattice).is_isomorphic(poset) and meet_irreducibles(lattice).is_isomorphic(poset)
+    assert lattice.join_irreducibles().is_isomorphic(poset) and lattice.meet_irreducibles().is_isomorphic(poset)
     assert all((verdict.ideals[g] < verdict.ideals[h]) == (g < h) for g in lattice for h in lattice)
 
 
@@ -81,6 +81,7 @@ def test_a_long_chain_is_distributive():
 
 def test_a_graph_gives_the_same_poset_as_its_edges():
     assert Poset(nx.DiGraph(brute.SLIDES)) == Poset(brute.SLIDES, [4, 3, 2, 1])
+    assert Poset(np.array(brute.SLIDES)).elements == Poset(Poset(brute.SLIDES)).elements == (1, 3, 2, 4)
     assert Poset(brute.SLIDES) != Poset(brute.SLIDES, range(1, 6))
 
 
@@ -93,6 +94,16 @@ def test_a_graph_gives_the_same_poset_as_its_edges():
         ([(1, 2)], [1], "names 2"),
         ([], [1, 1], "listed twice"),
         (nx.Graph([(1, 2)]), None, "undirected"),
+        (("KR", "AS"), None, "is a pair .* not 'KR'"),
+        ([{"from": 1, "to": 2}], None, "is a pair"),
+        ({1: 2}, None, "dict does not say which"),
+        (pd.DataFrame({"to": [1], "of": [2]}), None, "DataFrame does not say which"),
+        ("order.txt", None, "read_poset"),
+        ([(1, None)], None, "None cannot be an element"),
+        (np.array([[1, np.nan]]), None, "nan cannot be an element"),
+        ([(1, pd.NA)], None, "<NA> cannot be an element"),
+        ([([1], 2)], None, "cannot be an element"),
+        ([(1, 2), ("2", 3)], None, "2 and '2' have the same name"),
     ],
 )
 def test_bad_relations_are_named(relations, elements, message):
@@ -115,3 +126,13 @@ def test_a_hasse_diagram_puts_covers_upwards_and_shows_names_as_text():
     height = {text.get_text(): text.get_position()[1] for text in ax.texts}
     assert len(ax.lines) == 3 and "25%" in height
     assert all(height[a] < height[b] for a, b in poset.covers)
+
+
+def test_a_cover_without_support_is_named():
+    with pytest.raises(InputError, match=r"none to \(2, 4\)"):
+        Poset(brute.SLIDES).draw(Figure().subplots(), support={(1, 3): 1, (2, 3): 0.5})
+
+
+def test_a_dict_of_marks_is_not_taken_for_the_set_of_its_keys():
+    with pytest.raises(InputError, match="set or a list"):
+        Poset([(1, 2)]).is_ideal({1: 0, 2: 1})

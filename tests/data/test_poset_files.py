@@ -20,14 +20,14 @@ def written(tmp_path, text, name="order.txt"):
     ],
 )
 def test_every_format_gives_the_same_poset(tmp_path, text):
-    assert read_poset(written(tmp_path, text)) == Poset(["ab", "bc"], "abcd")
+    assert read_poset(written(tmp_path, text)) == Poset([("a", "b"), ("b", "c")], "abcd")
 
 
 def test_the_numbers_of_a_ct_cbn_file_count_through_the_names(tmp_path):
     path = written(tmp_path, "3\n3 1\n0\n\n", "x.poset")
     assert read_poset(path) == Poset([(3, 1)], [1, 2, 3])
-    assert read_poset(path, "abc") == Poset(["ca"], "abc")
-    assert read_poset(path, "213") == Poset(["31"], "123")
+    assert read_poset(path, "abc") == Poset([("c", "a")], "abc")
+    assert read_poset(path, "213") == Poset([("3", "1")], "123")
 
 
 def test_names_may_hold_spaces_commas_and_signs(tmp_path):

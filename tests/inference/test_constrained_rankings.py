@@ -107,7 +107,7 @@ def test_every_method_gives_the_p_value_of_the_listed_fibre(name):
 
 def test_top_k_ballots_are_summed_over_their_linear_extensions():
     ballots = tp.read_rankings({("A",): 3, ("B", "A", "C"): 1, ("A", "C", "B"): 2}, partial="top-k")
-    fit = tp.fit("L", ballots, poset=tp.Poset(["AC"]))
+    fit = tp.fit("L", ballots, poset=tp.Poset([("A", "C")]))
     assert fit.log_likelihood == pytest.approx(5 * np.log(5 / 6) + np.log(1 / 6))
 
 

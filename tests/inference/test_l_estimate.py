@@ -3,9 +3,10 @@ from fractions import Fraction
 from itertools import product
 from math import log, prod
 
+import pandas as pd
 import pytest
 
-from toricperm import InputError, TooLarge, fit, model
+from toricperm import InputError, Ordering, Ranking, TooLarge, fit, model, read_rankings
 from toricperm.inference.l_estimate import estimate_l, hyper_markov_violation, sampling_law, sampling_probabilities
 from toricperm.models.distribution import Distribution
 
@@ -48,7 +49,33 @@ def test_a_law_that_cannot_fit_is_refused_with_its_size():
         sampling_law([1] * 24, 100)
 
 
-@pytest.mark.parametrize("sample", [[], {"12": -1}, {"12": 0.5}, ["12", "123"]])
+@pytest.mark.parametrize(
+    "sample", [[], {"12": -1}, {"12": 0.5}, ["12", "123"], pd.DataFrame({"12": [5], "21": [1]}), pd.Series([5, 1])]
+)
 def test_a_bad_sample_is_refused(sample):
     with pytest.raises(InputError):
         estimate_l(sample)
+
+
+def test_a_series_holds_counts_by_label_or_the_orderings_themselves():
+    orderings = pd.Series(["2143", "1234", "1234"])
+    assert estimate_l(orderings.value_counts()) == estimate_l(orderings) == estimate_l({"1234": 2, "2143": 1})
+
+
+def test_ballots_on_numbered_items_keep_their_numbers():
+    ballots = read_rankings({Ordering([2, 3, 1]): 3, Ordering([1, 2, 3]): 1}).reordered("312")
+    assert estimate_l(ballots).distribution() == Distribution({"231": 3, "123": 1})
+
+
+def test_ballots_on_named_items_answer_to_those_names():
+    estimate = estimate_l(
+        read_rankings({("pie", "soup", "tea"): 3, ("tea", "pie", "soup"): 1}, items=["tea", "soup", "pie"])
+    )
+    assert "1 = tea, 2 = soup, 3 = pie" in repr(estimate)
+    for ordering in (["pie", "soup", "tea"], "321", Ranking([3, 2, 1])):
+        assert estimate.probability(ordering) == Fraction(3, 4)
+
+
+def test_the_hyper_markov_property_is_not_affirmed_at_a_place_that_does_not_exist():
+    with pytest.raises(InputError, match="cannot be 5 with 4 items"):
+        hyper_markov_violation(sampling_law(NO_CHAIN, 2), 5)

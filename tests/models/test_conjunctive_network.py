@@ -1,6 +1,7 @@
 from fractions import Fraction
 
 import numpy as np
+import pandas as pd
 import pytest
 import sympy
 from hypothesis import given
@@ -8,6 +9,7 @@ from scipy.stats import chisquare
 
 from tests import poset_oracle as brute
 from toricperm import ConjunctiveNetwork, InputError, Poset, TooLarge, implicitize
+from toricperm._io.archive import read_archive
 from toricperm.combinatorics.posets.catalogue import all_posets
 
 NETWORK = ConjunctiveNetwork(Poset(brute.SLIDES, [1, 2, 3, 4]))
@@ -74,7 +76,17 @@ def test_the_homogeneous_basis_of_two_unrelated_events_is_not_reduced():
 
 @pytest.mark.parametrize(
     ("theta", "message"),
-    [([0.5, 0.5], "each of the 4"), ([0.5], "each of the 4"), ({1: 0.5}, 'event "2"'), ([0, 1, 1.5, 0], '"3" is 1.5')],
+    [
+        ([0.5, 0.5], "each of the 4"),
+        ([0.5], "each of the 4"),
+        ({1: 0.5}, 'event "2"'),
+        ([0, 1, 1.5, 0], '"3" is 1.5'),
+        (dict.fromkeys(range(1, 6), 0.5), '"5", which is not one of the events'),
+        (pd.Series(0.5, index=[1, 2, 3, 3]), '"3" twice'),
+        (pd.DataFrame([[0.5] * 4]), "data frame"),
+        ({0.1, 0.2, 0.3, 0.4}, "whose order is clear"),
+        ([0.5, 0.5, None, 0.5], "must be numbers"),
+    ],
 )
 def test_bad_parameters_are_named(theta, message):
     with pytest.raises(InputError, match=message):
@@ -89,3 +101,61 @@ def test_what_cannot_be_listed_is_refused_but_can_be_simulated():
     for size in 12, 18:
         with pytest.raises(TooLarge):
             ConjunctiveNetwork(Poset([], range(size))).groebner_basis()
+
+
+def test_labelled_parameters_are_matched_by_event():
+    theta = {1: 0.7, 2: 0.6, 3: 0.5, 4: 0.4}
+    expected = brute.genotype_probabilities([1, 2, 3, 4], brute.SLIDES, theta.values())
+    for labelled in (
+        pd.Series(theta).sort_values(),
+        {str(event): theta[event] for event in (4, 2, 3, 1)},
+        pd.Series(theta.values()).sort_values(),
+    ):
+        assert NETWORK.probabilities(labelled) == pytest.approx([expected[g] for g in NETWORK.poset.ideals()])
+
+
+def test_events_that_are_numbered_out_of_order_keep_their_numbers():
+    network = ConjunctiveNetwork(brute.SLIDES)
+    assert network.events == (1, 3, 2, 4)
+    assert list(map(str, network.theta)) == ["theta_1", "theta_3", "theta_2", "theta_4"]
+    with pytest.raises(InputError, match="that order or their numbers"):
+        network.probabilities([0.7, 0.6, 0.5, 0.4])
+    assert network.probabilities([0.5] * 4).sum() == 1
+
+
+def test_labelled_coordinates_are_matched_by_genotype():
+    table = NETWORK.simulate(0.6, 300, rng=0)
+    ideals = list(NETWORK.poset.ideals())
+    at_least = [table[list(ideal)].all(axis=1).sum() for ideal in ideals]
+    for counts in (
+        table.value_counts(),
+        table[[4, 2, 1, 3]].value_counts(),
+        table.astype(str).agg("".join, axis=1).value_counts(),
+        dict(pd.Series([frozenset(table.columns[row == 1]) for row in table.to_numpy()]).value_counts()),
+    ):
+        assert NETWORK.to_q(counts).tolist() == at_least
+    q = pd.Series(at_least, index=list(NETWORK.genotypes)).sort_values()
+    assert NETWORK.to_p(q).tolist() == [(table == [e in g for e in table]).all(axis=1).sum() for g in ideals]
+
+
+@pytest.mark.parametrize(
+    ("values", "cause"),
+    [
+        ({"0010": 1}, '"0010" has a value'),
+        (pd.DataFrame(np.ones((2, 4))), "data frame"),
+        (np.ones((2, 4)), "flat list"),
+        (pd.DataFrame([[0] * 4], columns=list("abcd")).value_counts(), '"a", which is not one of the events'),
+    ],
+)
+def test_coordinates_that_fit_no_genotypes_are_refused(values, cause):
+    with pytest.raises(InputError, match=cause):
+        NETWORK.to_q(values)
+
+
+def test_a_saved_network_loads_as_the_same_network(tmp_path):
+    network = ConjunctiveNetwork(Poset([("b", 1), ("b", (2, 3))], ["lone", 1, (2, 3), "b"]))
+    loaded = read_archive(network.save(tmp_path / "network.tpz"))
+    assert loaded == network and loaded.events == network.events
+    with pytest.raises(InputError, match=r"saved as \.tpz"):
+        network.save(tmp_path / "network.csv")
+    assert [path.name for path in tmp_path.iterdir()] == ["network.tpz"]

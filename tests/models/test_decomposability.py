@@ -3,13 +3,15 @@ from fractions import Fraction
 from math import prod
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from tests import oracle
 from toricperm import InputError, Ranking
 from toricperm.models import decomposability as properties
 from toricperm.models.distribution import Distribution
-from toricperm.theorems.bi_l_gaps import decomposable_outside_closure, limit_outside_model
+from toricperm.theorems.bi_decomposability import decomposable_outside_closure, limit_outside_model
+from toricperm_backends.budget import Budget
 
 TESTS = {
     "L": properties.l_decomposition,
@@ -125,8 +127,8 @@ def test_relabelling_multiplies_from_the_left_and_the_right():
 
 
 def test_the_witnesses_of_theorem_3_10_exist_from_four_items_on():
-    assert limit_outside_model(3) is None and decomposable_outside_closure(3) is None
-    for p in (limit_outside_model(5), decomposable_outside_closure(5)):
+    assert limit_outside_model(3, Budget()) is None and decomposable_outside_closure(3, Budget()) is None
+    for p in (limit_outside_model(5, Budget()), decomposable_outside_closure(5, Budget())):
         assert p.exact and is_markov_chain(p) and is_markov_chain(p.inverse())
 
 
@@ -137,8 +139,30 @@ def test_the_witnesses_of_theorem_3_10_exist_from_four_items_on():
         ({"12": 1, "123": 1}, "not an ordering"),
         ({"12": 1, (1, 2): 1}, "twice"),
         ({}, "positive"),
+        ("21", "a weight for each ordering"),
+        ({1, 2}, "whose order is clear"),
+        (pd.DataFrame([[5, 1]]), "cannot be a data frame"),
+        (pd.DataFrame([[2, 3, 1]], columns=list("abc")).value_counts(), "orderings or rankings"),
+        (pd.Series([1, 2], index=["12", "12"]), "twice"),
+        (pd.Series([1, 2], index=["pie", "soup"]), "not a list of numbers"),
     ],
 )
 def test_a_bad_distribution_is_named(weights, cause):
     with pytest.raises(InputError, match=cause):
         Distribution(weights)
+
+
+@pytest.mark.parametrize("label", [str, int, lambda text: tuple(map(int, text))])
+def test_a_series_is_matched_by_its_labels(label):
+    weights = {"321": 6, "123": 5, "213": 4, "132": 3, "312": 2, "231": 1}
+    series = pd.Series({label(ordering): weight for ordering, weight in weights.items()})
+    assert Distribution(series).to_vector() == [Fraction(weight, 21) for weight in (5, 3, 4, 1, 2, 6)]
+
+
+def test_a_sorted_series_keeps_its_positions():
+    assert Distribution(pd.Series([3, 1]).sort_values())["12"] == Fraction(3, 4)
+
+
+def test_a_ranking_does_not_relabel():
+    with pytest.raises(InputError, match="or for its inverse"):
+        Distribution({"123": 1}).relabelled(left=Ranking([2, 3, 1]))

@@ -1,10 +1,22 @@
 from itertools import product
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from tests import oracle
-from toricperm import InputError, Poset, TooLarge, fit, hierarchical_model, inversion_model, matrix_model, model
+from toricperm import (
+    InputError,
+    Poset,
+    Stopped,
+    TooLarge,
+    fit,
+    hierarchical_model,
+    inversion_model,
+    matrix_model,
+    model,
+    table_model,
+)
 from toricperm.combinatorics.partitions import Partition, ProductPartition, all_partitions
 from toricperm.models.bi_l_parameters import orthogonal_parametrisation, zero_one_parametrisation
 from toricperm.models.containment import as_hierarchical, contains, intersection, same_model
@@ -163,3 +175,40 @@ def test_both_parametrisations_are_bases_of_bi_l(n, dimension):
 def test_a_distribution_outside_bi_l_has_no_parameters():
     with pytest.raises(InputError, match="violates"):
         zero_one_parametrisation(4).parameters(range(1, 25))
+
+
+def test_labelled_parameters_are_matched_by_their_labels():
+    basis = zero_one_parametrisation(3)
+    values = pd.Series([0.5, 0.1, 0.2, 0.3, -1], index=basis.labels)
+    weights = np.exp(values.to_numpy() @ basis.vectors)
+    for given in (values.sort_values(), values.sort_values().to_dict(), values.reset_index(drop=True).sort_values()):
+        assert basis.probabilities(given) == pytest.approx(weights / weights.sum())
+    for given, cause in [(values[1:], "nothing for"), (values.to_frame(), "data frame"), ([np.nan] * 5, "finite")]:
+        with pytest.raises(InputError, match=cause):
+            basis.probabilities(given)
+    assert basis.parameters(pd.Series(weights, index=map(str, model("L", 3).outcomes))[::-1]) == pytest.approx(values)
+
+
+def test_models_are_compared_outcome_by_outcome_and_not_column_by_column():
+    rising = matrix_model([[0, 1, 3]], "abc")
+    assert same_model(rising, matrix_model([[1, 3, 0]], "bca"))
+    assert not same_model(rising, matrix_model([[0, 1, 3]], "bca"))
+    assert intersection(rising, matrix_model([[1, 3, 0]], "bca")).model.rank == 2
+    assert same_model(rising, matrix_model([[0, 1, 3]]))
+    named = matrix_model(dense(model("S", 4))[:, ::-1], list(map(str, model("S", 4).outcomes))[::-1])
+    assert same_model(model("S", 4), named)
+    for first, second in [(rising, matrix_model([[0, 1, 3]], "xyz")), (table_model((2, 3)), table_model((3, 2)))]:
+        with pytest.raises(InputError, match="different outcomes"):
+            contains(first, second)
+
+
+def test_a_stopped_intersection_keeps_the_model():
+    first, second = model("S", 4), model("birkhoff", 4)
+    with pytest.raises(Stopped, match="time limit") as stop:
+        intersection(first, second, timeout=1e-9)
+    assert stop.value.partial.is_hierarchical is None
+    assert same_model(stop.value.partial.model, checked_intersection(first, second).model)
+
+
+def test_the_summary_of_an_intersection_says_whose_theorem_gave_it():
+    assert "Csiszár's Theorem 3.7" in repr(intersection(model("L", 4), inverse(model("L", 4))))

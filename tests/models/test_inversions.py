@@ -6,6 +6,7 @@ import sympy
 
 from tests import oracle
 from toricperm import InputError, Poset, TooLarge, inversion_model, model
+from toricperm._io.archive import read_archive, write_archive
 from toricperm.combinatorics.inversions import homing_graph, homing_steps, inversion_count
 from toricperm.combinatorics.permutations import Ordering
 from toricperm.models.containment import same_model
@@ -56,3 +57,9 @@ def test_the_longest_path_of_g_h(n):
 def test_what_cannot_fit_is_refused(listing):
     with pytest.raises(TooLarge, match="GB"):
         listing()
+
+
+def test_a_saved_model_loads_as_the_same_model(tmp_path):
+    subject = inversion_model(4, ["312", (4, 2)], poset=[(1, 4)])
+    loaded = read_archive(write_archive(subject, tmp_path / "model.tpz"))
+    assert loaded == subject and loaded.design == subject.design

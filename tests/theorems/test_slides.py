@@ -5,6 +5,7 @@ import pytest
 from tests.poset_oracle import SLIDES
 from toricperm import ConjunctiveNetwork, Poset
 from toricperm.theorems import slides
+from toricperm_backends.budget import Budget
 
 NETWORK = ConjunctiveNetwork(Poset(SLIDES, [1, 2, 3, 4]))
 
@@ -17,11 +18,11 @@ NETWORK = ConjunctiveNetwork(Poset(SLIDES, [1, 2, 3, 4]))
     ],
 )
 def test_every_statement_of_the_slides_holds(statement):
-    assert [statement.check(n).holds for n in statement.sizes] == [True]
+    assert [statement.check(n, Budget()).holds for n in statement.sizes] == [True]
 
 
 def test_the_chain_has_another_ideal_when_indexed_as_printed():
-    assert slides.markov_chain("XYZ").holds is False
+    assert slides.markov_chain("XYZ", Budget()).holds is False
 
 
 def test_another_poset_has_other_probabilities():
@@ -29,9 +30,9 @@ def test_another_poset_has_other_probabilities():
 
 
 def test_a_lattice_represents_no_other_poset():
-    vee = Poset(["ab", "ac"])
+    vee = Poset([("a", "b"), ("a", "c")])
     assert not slides.represents(vee.ideal_lattice(), vee.dual())
-    assert not slides.represents(Poset(["0a", "0b", "0c", "a1", "b1", "c1"]), Poset([], "abc"))
+    assert not slides.represents(Poset([pair for x in "abc" for pair in ((0, x), (x, 1))]), Poset([], "abc"))
 
 
 def test_swapped_probabilities_do_not_become_monomials():
@@ -55,4 +56,4 @@ def test_the_basis_in_p_fails_with_a_quadric_dropped_or_nudged():
 
 @pytest.mark.macaulay2
 def test_the_basis_as_printed_is_not_the_reduced_one():
-    assert not slides.is_eliminated_basis(NETWORK, NETWORK.groebner_basis(reduced=False))
+    assert not slides.is_eliminated_basis(NETWORK, NETWORK.groebner_basis(reduced=False), Budget())

@@ -1,6 +1,7 @@
 """Each check holds as printed, and fails when what it is given is falsified."""
 
 import json
+import time
 from dataclasses import replace
 from fractions import Fraction
 from itertools import islice
@@ -8,11 +9,19 @@ from itertools import islice
 import numpy as np
 import pytest
 
-from toricperm import TooLarge, model, reproduce
+from toricperm import Stopped, TooLarge, model, reproduce
 from toricperm.algebra.membership import locate
-from toricperm.combinatorics.products import generated_group
 from toricperm.models.distribution import Distribution
-from toricperm.theorems import bi_decomposability, characterisations, estimation, markov_bases, mccullagh, toric_models
+from toricperm.models.relabelling import generated_group
+from toricperm.theorems import (
+    bi_decomposability,
+    characterisations,
+    estimation,
+    markov_bases,
+    mccullagh,
+    statement,
+    toric_models,
+)
 
 NAMES = ["2.1", "2.2", "2.3", *(f"3.{number}" for number in range(1, 15) if number != 6)]
 
@@ -43,7 +52,7 @@ def skewed(basis):
 FALSE_VARIANTS = [
     ("2.1", toric_models, "random_member", nudge),
     ("2.2", toric_models, "maximal_representation", lambda rows: rows[1:]),
-    ("2.3", toric_models, "_generators", without_last),
+    ("2.3", toric_models, "model_basis", without_last),
     ("3.1", mccullagh, "inversion_model", with_pair_in_order),
     ("3.2", mccullagh, "homing_graph", with_cycle),
     ("3.3", markov_bases, "theorem_moves", lambda moves: islice(moves, 1, None)),
@@ -116,3 +125,50 @@ def test_a_case_out_of_reach_is_not_checked(cli, monkeypatch):
 @pytest.mark.parametrize("options", [("-s", "3.6"), ("-s", "3.9", "-n", "5"), ("-n", "four")])
 def test_a_choice_of_nothing_is_bad_input(cli, options):
     assert cli("reproduce", *options).status == 2
+
+
+def test_a_named_statement_that_does_not_apply_is_not_dropped():
+    report = reproduce(["3.9", "3.2"], 5)
+    assert [(row.statement, row.holds) for row in report] == [("3.9", None), ("3.2", True)]
+    assert report.rows[0].found == "this check is for n = 4"
+
+
+def test_the_output_says_whose_theorems_they_are(cli):
+    assert "Csiszár" in cli("reproduce", "-s", "3.2", "-n", 4).out
+    assert "Csiszár" in repr(reproduce("3.2", 4)) and "Eriksson" in repr(reproduce("slides-network"))
+
+
+@pytest.fixture
+def interrupted_at_five(monkeypatch):
+    def graph(n, true=mccullagh.homing_graph):
+        if n == 5:
+            raise KeyboardInterrupt
+        return true(n)
+
+    monkeypatch.setattr(mccullagh, "homing_graph", graph)
+
+
+def test_ctrl_c_keeps_the_cases_that_finished(cli, interrupted_at_five):
+    with pytest.raises(Stopped, match="interrupted") as stop:
+        reproduce("3.2")
+    assert [(row.n, row.holds) for row in stop.value.partial] == [(4, True), (5, None), (6, None)]
+    run = cli("reproduce", "-s", "3.2", "--json")
+    assert (run.status, [row["holds"] for row in json.loads(run.out)]) == (3, [True, None, None])
+    run = cli("reproduce", "-s", "3.2")
+    assert run.status == 3 and run.out.endswith("1 hold, 0 false, 2 not checked\n") and "interrupted" in run.err
+
+
+def test_a_time_limit_keeps_the_cases_that_finished(cli, monkeypatch):
+    def wait_for_the_limit(subject, side, *, timeout, **_):
+        time.sleep(timeout)
+        raise Stopped("the step's own limit")
+
+    monkeypatch.setattr(characterisations, "invariance_group", wait_for_the_limit)
+    run = cli("reproduce", "-s", "3.2,3.13,3.1", "-n", 4, "--timeout", 0.5, "--json")
+    assert (run.status, [row["holds"] for row in json.loads(run.out)]) == (3, [True, None, None])
+    assert "time limit of 0.5 s" in run.err
+
+
+def test_a_step_that_takes_too_long_costs_only_its_own_case(monkeypatch):
+    monkeypatch.setattr(statement, "SECONDS_A_STEP", 1e-9)
+    assert [row.holds for row in reproduce(["3.13", "3.2"], 4)] == [None, True]

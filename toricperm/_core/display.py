@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
-from typing import Any
 
 ROWS_SHOWN = 20
 
@@ -47,11 +46,13 @@ class Summary:
         return ([f"... and {self.omitted:,} more"] if self.omitted else []) + list(self.notes)
 
     def text(self) -> str:
+        """Return the summary as lines for a terminal."""
         table = [self.header, *self.rows] if self.header else self.rows
         lines = [plain_text(self.title), *_aligned([(f"{name}:", value) for name, value in self.facts])]
         return "\n".join([*lines, *_aligned(table), *map(plain_text, self._footer())])
 
     def html(self) -> str:
+        """Return the summary as HTML for a notebook."""
         parts = [f"<p><strong>{html_text(self.title)}</strong></p>"]
         if self.facts:
             parts.append(_html_table((), self.facts))
@@ -92,10 +93,11 @@ class Summarised:
     """Shows an object through its `summary`. Declare a dataclass that inherits this with `repr=False`."""
 
     def summary(self) -> Summary:
+        """Return the short description that `print` and a notebook show."""
         raise NotImplementedError
 
     def __repr__(self) -> str:
         return self.summary().text()
 
-    def _repr_html_(self) -> Any:
+    def _repr_html_(self) -> str:
         return self.summary().html()

@@ -137,6 +137,13 @@ def write_archive(result: object, path: FilePath) -> Path:
     return write_atomically(file_path(path), [archive_bytes(result)])
 
 
+def save_archive(result: object, path: FilePath) -> Path:
+    """Write a result that has no other format, and refuse a name that would promise one."""
+    if not is_archive(path):
+        raise InputError(f"a {type(result).__name__} is saved as {SUFFIX}; end the name {path} in that")
+    return write_archive(result, path)
+
+
 def read_archive(path: FilePath) -> Any:
     """Return what a file holds. The modules that define its classes must have been imported."""
     with file_path(path).open("rb") as stream:

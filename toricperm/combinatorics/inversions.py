@@ -5,15 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import combinations, permutations
 from math import factorial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from toricperm._core.checks import whole_number
-from toricperm.combinatorics.permutations import Ordering
-from toricperm.combinatorics.products import as_ordering
+from toricperm.combinatorics.permutations import Ordering, OrderingLike, as_ordering
 from toricperm_backends.budget import require_memory
 
 if TYPE_CHECKING:
     import networkx
+
+__all__ = ["homing_graph"]
 
 
 def is_inversion(items: tuple[int, ...]) -> bool:
@@ -37,7 +38,7 @@ def inversion_count(n: int, order: int) -> int:
     return total
 
 
-def homing_steps(ordering: Any) -> list[Ordering]:
+def homing_steps(ordering: OrderingLike) -> list[Ordering]:
     """Return the orderings that arise when one misplaced item i moves to place i, and the others shift."""
     items, steps = as_ordering(ordering).items, []
     for place, item in enumerate(items):
@@ -48,7 +49,28 @@ def homing_steps(ordering: Any) -> list[Ordering]:
 
 
 def homing_graph(n: int) -> networkx.DiGraph:
-    """Return G_H, with an edge from each ordering of 1..n to each of its `homing_steps`."""
+    """Return the graph G_H, in which a step moves one item to its own place.
+
+    A step takes out an item i that is not in place i, and puts it back there while the others shift. Csiszár's
+    Theorem 3.2 says that no sequence of steps comes back to its start.
+
+    Parameters
+    ----------
+    n : int
+        The number of items.
+
+    Returns
+    -------
+    networkx.DiGraph
+        Its nodes are the n! orderings, each an `Ordering`, and its edges are the steps.
+
+    Examples
+    --------
+    >>> import toricperm as tp
+    >>> from toricperm.combinatorics.inversions import homing_graph
+    >>> [str(step) for step in homing_graph(3)[tp.Ordering([2, 3, 1])]]
+    ['321', '213', '123']
+    """
     import networkx
 
     n = whole_number(n, "the number of items")

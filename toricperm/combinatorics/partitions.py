@@ -10,26 +10,33 @@ from typing import Any
 import numpy as np
 
 from toricperm._io.archive import storable
-from toricperm.combinatorics.permutations import Ordering
+from toricperm.combinatorics.permutations import OrderingLike, as_ordering, numbers_in
 from toricperm.errors import InputError
 from toricperm_backends.linalg.row_order import distinct_rows
 from toricperm_backends.sparse_rows import Array
 
-
-def numbers_in(text: str) -> list[int]:
-    """Read "132" as 1, 3, 2. With commas or spaces, as in "1,13,2", numbers may have several digits."""
-    words = text.replace(",", " ").split()
-    if len(words) == 1 and "," not in text:
-        words = list(words[0])
-    if not all(word.isdecimal() for word in words):
-        raise InputError(f"{text!r} is not a list of numbers such as 132 or 1,3,2")
-    return list(map(int, words))
+__all__ = ["Partition", "ProductPartition"]
 
 
 @storable("partition")
 @dataclass(frozen=True, init=False)
 class Partition:
-    """Blocks that hold each of 1..n once: `Partition([[1, 2], [3]])` or `Partition("12|3")`."""
+    """A division of the numbers 1 to n into blocks.
+
+    Parameters
+    ----------
+    blocks : str, iterable of iterables of int, or Partition
+        The blocks, which hold each of 1 to n once. As text, bars part the blocks, as in ``"12|3"``. From 10 on,
+        commas part the numbers of a block.
+
+    Examples
+    --------
+    >>> import toricperm as tp
+    >>> tp.Partition([[3], [2, 1]])
+    Partition('12|3')
+    >>> tp.Partition("1|2|3").refines(tp.Partition("12|3"))
+    True
+    """
 
     blocks: tuple[tuple[int, ...], ...]
 
@@ -48,15 +55,17 @@ class Partition:
 
     @classmethod
     def singletons(cls, n: int) -> Partition:
+        """Return the partition with each of 1 to `n` in a block of its own."""
         return cls([element] for element in range(1, n + 1))
 
     @classmethod
     def intervals(cls, n: int, *cuts: int) -> Partition:
-        """Cut 1..n after each of `cuts`, which increase."""
+        """Return the partition that cuts the numbers 1 to `n` after each of `cuts`, which increase."""
         return cls(range(low + 1, high + 1) for low, high in zip((0, *cuts), (*cuts, n), strict=True))
 
     @property
     def n(self) -> int:
+        """The number of elements."""
         return sum(map(len, self.blocks))
 
     def __len__(self) -> int:
@@ -87,6 +96,9 @@ class Partition:
         return f"Partition({str(self)!r})"
 
 
+PartitionLike = Partition | str | Iterable[Iterable[int]]
+
+
 def all_partitions(n: int) -> Iterator[Partition]:
     """Yield the partitions of 1..n."""
     if n <= 1:
@@ -100,12 +112,26 @@ def all_partitions(n: int) -> Iterator[Partition]:
 @storable("product partition")
 @dataclass(frozen=True, init=False)
 class ProductPartition:
-    """A partition of the places, times a partition of the items."""
+    """A partition of the places together with one of the items: a generator of a hierarchical model.
+
+    Parameters
+    ----------
+    places, items : Partition, str or iterable of iterables of int
+        Two partitions of the same numbers 1 to n.
+
+    Examples
+    --------
+    The first two places of 2314 do not hold item 1, and hold two of the other items.
+
+    >>> from toricperm.combinatorics.partitions import ProductPartition
+    >>> ProductPartition("12|34", "1|234").coarsening([2, 3, 1, 4]).tolist()
+    [[0, 2], [1, 1]]
+    """
 
     places: Partition
     items: Partition
 
-    def __init__(self, places: Any, items: Any) -> None:
+    def __init__(self, places: PartitionLike, items: PartitionLike) -> None:
         object.__setattr__(self, "places", Partition(places))
         object.__setattr__(self, "items", Partition(items))
         if self.places.n != self.items.n:
@@ -113,27 +139,28 @@ class ProductPartition:
 
     @property
     def n(self) -> int:
+        """The number of items, which is also that of places."""
         return self.places.n
 
     def refines(self, other: ProductPartition) -> bool:
+        """Say whether both partitions refine those of `other`."""
         return self.places.refines(other.places) and self.items.refines(other.items)
 
     def inverse(self) -> ProductPartition:
+        """Return the product in which places and items have changed roles."""
         return ProductPartition(self.items, self.places)
 
     def _cells(self, orderings: Array) -> Array:
         return self.places.block_numbers() * len(self.items) + self.items.block_numbers()[orderings]
 
-    def coarsening(self, ordering: Iterable[int]) -> Array:
-        """Count, for each block of places and each block of items, the places that hold such an item."""
-        items = Ordering(ordering).items
-        if set(items) != set(range(1, self.n + 1)):
-            raise InputError(f"{list(items)} is not an ordering of 1..{self.n}")
+    def coarsening(self, ordering: OrderingLike) -> Array:
+        """Count how many items of each block (the columns) `ordering` puts in each block of places (the rows)."""
+        items = as_ordering(ordering, self.n).items
         shape = len(self.places), len(self.items)
         return np.bincount(self._cells(np.array(items) - 1), minlength=shape[0] * shape[1]).reshape(shape)
 
     def classes(self, orderings: Array) -> Array:
-        """Number orderings, given as rows counted from 0, so that equal numbers mean equal coarsenings."""
+        """Number `orderings`, given as rows counted from 0, so that equal numbers mean equal coarsenings."""
         return distinct_rows(np.sort(self._cells(orderings), axis=1))[1]
 
     def __str__(self) -> str:

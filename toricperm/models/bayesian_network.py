@@ -2,29 +2,50 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
+from concurrent.futures import Executor
 from dataclasses import dataclass
 from itertools import product
 from math import prod
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from toricperm._core.checks import as_list
+from toricperm._core.checks import by_name, whole_number
 from toricperm._core.display import ROWS_SHOWN, Summarised, Summary
-from toricperm.combinatorics.posets.poset import Poset, Relation
+from toricperm._core.progress import Progress
+from toricperm._core.types import FilePath, PandasObject
+from toricperm._io.archive import save_archive, storable
+from toricperm.combinatorics.posets.poset import Relations, directed_graph
 from toricperm.errors import InputError
 from toricperm_backends.budget import require_memory
 
 if TYPE_CHECKING:
-    import networkx as nx
-
     from toricperm.algebra.ideals.polynomial_ideal import PolynomialIdeal
 
+__all__ = ["BayesianNetwork", "bayesian_network"]
 
+
+@storable("bayesian network")
 @dataclass(frozen=True, repr=False)
 class BayesianNetwork(Summarised):
-    """Each of `nodes` takes a state 0, 1, ... from a distribution that depends on the states of its parents.
+    """A discrete Bayesian network, as `bayesian_network` makes it.
 
-    `parents` holds positions in `nodes`. Make one with `bayesian_network`.
+    Each node takes a state 0, 1, ... from a distribution that depends only on the states of its parents.
+
+    Attributes
+    ----------
+    nodes : tuple
+        The nodes, in the order in which they index the joint probabilities.
+    parents : tuple of tuple of int
+        The parents of each node, as positions in `nodes`, counted from 0.
+    states : tuple of int
+        The number of states of each node.
+
+    Examples
+    --------
+    >>> import toricperm as tp
+    >>> list(tp.bayesian_network([("rain", "wet")]).parametrisation().items())[2]
+    (p_10, theta_2_0|1*(1 - theta_1_0))
     """
 
     nodes: tuple[Any, ...]
@@ -32,9 +53,9 @@ class BayesianNetwork(Summarised):
     states: tuple[int, ...]
 
     def parametrisation(self) -> dict[Any, Any]:
-        """Return each joint probability, such as p_011 for the nodes in their order, as a polynomial.
+        """Return each joint probability, such as ``p_011`` for the nodes in their order, as a polynomial.
 
-        The parameter theta_2_0|1 is the chance that the second node is 0 when its parent is 1. The last state
+        The parameter ``theta_2_0|1`` is the chance that the second node is 0 when its parent is 1. The last state
         of a node has the chance that the others leave.
         """
         from sympy import Add, Mul, Symbol
@@ -60,11 +81,40 @@ class BayesianNetwork(Summarised):
             for outcome in product(*map(range, self.states))
         }
 
-    def ideal(self, backend: str = "auto", **options: Any) -> PolynomialIdeal:
-        """Return all polynomials that vanish on the model. The options are those of `implicitize`."""
+    def ideal(
+        self,
+        backend: str = "auto",
+        *,
+        threads: int | None = None,
+        timeout: float | None = None,
+        memory: int | str | None = None,
+        executor: Executor | None = None,
+        progress: bool | Progress | None = None,
+    ) -> PolynomialIdeal:
+        """Find all the polynomials in the joint probabilities that vanish on the model.
+
+        Parameters
+        ----------
+        backend : str
+            The program that eliminates the parameters; see `implicitize`.
+        threads, timeout, memory, executor, progress
+            Limits on the run; see `markov_basis`.
+
+        Returns
+        -------
+        PolynomialIdeal
+            The ideal, by its reduced Gröbner basis.
+        """
         from toricperm.algebra.ideals.implicitization import implicitize
 
-        return implicitize(self.parametrisation(), backend, **options)
+        p = self.parametrisation()
+        return implicitize(
+            p, backend, threads=threads, timeout=timeout, memory=memory, executor=executor, progress=progress
+        )
+
+    def save(self, path: FilePath) -> Path:
+        """Write the network to `path`, a ``.tpz`` file, and return the file written."""
+        return save_archive(self, path)
 
     def summary(self) -> Summary:
         rows = [
@@ -76,23 +126,42 @@ class BayesianNetwork(Summarised):
 
 
 def bayesian_network(
-    dag: Iterable[Relation] | nx.DiGraph, states: int | Mapping[Any, int] = 2, nodes: Iterable[Any] | None = None
+    dag: Relations, states: int | Mapping[Any, int] | PandasObject = 2, nodes: Iterable[Hashable] | None = None
 ) -> BayesianNetwork:
-    """Return the network on a DAG, given as pairs (parent, child) or as a networkx DiGraph.
+    """Make the discrete Bayesian network of a directed acyclic graph.
 
-    `states` is the number of states of every node, or of each. `nodes` fixes their order and may add others.
+    Parameters
+    ----------
+    dag : iterable of pairs, or networkx.DiGraph
+        The edges, as pairs ``(parent, child)``.
+    states : int, dict or pandas.Series
+        The number of states of every node, or that of each, by node.
+    nodes : iterable, optional
+        All the nodes, including any without an edge, in the order in which they are to index the joint probabilities.
+        By default they come in the order in which `dag` first names them.
+
+    Returns
+    -------
+    BayesianNetwork
+        The network, which gives its parametrisation and its ideal.
+
+    Examples
+    --------
+    >>> import toricperm as tp
+    >>> tp.bayesian_network([("X", "Z"), ("Z", "Y")], states={"X": 2, "Y": 2, "Z": 3})
+    Bayesian network on 3 nodes
+      node  states  parents
+      X          2
+      Z          3  X
+      Y          2  Z
     """
-    import networkx as nx
-
-    dag = dag if isinstance(dag, nx.Graph) else as_list(dag, "the edges")
-    order = Poset(dag, nodes)  # This names any cycle.
-    if not order:
+    graph = directed_graph(dag, nodes)
+    if not (position := {node: i for i, node in enumerate(graph)}):
         raise InputError("a Bayesian network needs at least one node")
-    parents: list[set[int]] = [set() for _ in order]
-    for parent, child in dag.edges() if isinstance(dag, nx.Graph) else dag:
-        parents[order.index(child)].add(order.index(parent))
-    counts = [states.get(node, 0) if isinstance(states, Mapping) else states for node in order]
-    for node, count in zip(order, counts, strict=True):
-        if not hasattr(count, "__index__") or count < 1:
-            raise InputError(f'the node "{node}" needs a whole number of states, at least 1')
-    return BayesianNetwork(order.elements, tuple(tuple(sorted(own)) for own in parents), tuple(map(int, counts)))
+    labelled = hasattr(states, "keys")
+    given = by_name(states, list(graph), "the numbers of states", "node") if labelled else [states] * len(graph)
+    counts = [
+        whole_number(count, f'the number of states of "{node}"') for node, count in zip(graph, given, strict=True)
+    ]
+    parents = [tuple(sorted(position[parent] for parent in graph.predecessors(node))) for node in graph]
+    return BayesianNetwork(tuple(graph), tuple(parents), tuple(counts))

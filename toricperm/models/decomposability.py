@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import product
+from math import factorial
 from typing import Any
 
 import numpy as np
@@ -21,8 +22,19 @@ from toricperm.algebra.probabilities import TOLERANCE, Probability, product_is_o
 from toricperm.combinatorics.permutations import Ordering, inverses, lexicographic_index, orderings_at
 from toricperm.combinatorics.posets.ideal_lattice import members
 from toricperm.errors import InputError
-from toricperm.models.distribution import Distribution
-from toricperm.models.rankings.path_model import PathModel
+from toricperm.models.distribution import Distribution, Weights
+from toricperm.models.ranking_model import RankingModel
+from toricperm.models.rankings.registry import model
+
+__all__ = [
+    "Decomposition",
+    "bi_l_decomposition",
+    "bi_s_decomposition",
+    "choice_weights",
+    "l_decomposition",
+    "quasi_independence",
+    "s_decomposition",
+]
 
 Items = tuple[int, ...]
 Edge = tuple[frozenset[int], int]
@@ -30,11 +42,29 @@ Edge = tuple[frozenset[int], int]
 
 @dataclass(frozen=True, repr=False)
 class Decomposition(Summarised):
-    """Whether a property holds, with `parameters` if so and a witness if not.
+    """Whether a distribution has a property, with parameters if so and a witness if not. It counts as true if so.
 
-    The witness is a `binomial` that vanishes wherever the property holds, and not here. For a mere limit of
-    such distributions there is none, and `forced` is an ordering of probability 0 whose parameters must all
-    be positive.
+    Attributes
+    ----------
+    name : str
+        The property, such as "L-decomposable".
+    exact : bool
+        Whether the verdict was reached in exact arithmetic.
+    parameters : mapping or None
+        If the property holds, the factors whose products are the probabilities.
+    binomial : Binomial or None
+        An equation that every distribution with the property satisfies, and this one does not.
+    forced : Ordering or None
+        For a mere limit of distributions with the property, which breaks no equation: an ordering that has
+        probability 0 although all its parameters would have to be positive.
+
+    Examples
+    --------
+    >>> from toricperm.models.decomposability import l_decomposition
+    >>> l_decomposition({"1234": 1, "2143": 1})
+    The distribution is not L-decomposable
+      arithmetic:         exact
+      violated binomial:  x[1234]*x[2143] - x[1243]*x[2134]
     """
 
     name: str
@@ -45,6 +75,7 @@ class Decomposition(Summarised):
 
     @property
     def holds(self) -> bool:
+        """Whether the distribution has the property."""
         return self.parameters is not None
 
     def __bool__(self) -> bool:
@@ -96,10 +127,28 @@ def _broken_swap(p: Distribution, tolerance: float) -> list[Items] | None:
     return None
 
 
-def l_decomposition(distribution: Any, tolerance: float = TOLERANCE) -> Decomposition:
-    """The sets of the first k items form a Markov chain. Parameters: P(next item | set), by (set, item).
+def l_decomposition(distribution: Weights, tolerance: float = TOLERANCE) -> Decomposition:
+    """Decide whether the next item depends only on the set of items so far, and not on their order.
 
-    Only the support is visited, so n may be large.
+    Only the orderings of positive probability are visited, so the number of items may be large.
+
+    Parameters
+    ----------
+    distribution : Distribution, dict or sequence
+        The distribution, or weights as `Distribution` takes them. Zeros are allowed.
+    tolerance : float
+        The relative error that each probability may have, if they are floats.
+
+    Returns
+    -------
+    Decomposition
+        Its parameters are the chances of each next item, by ``(set so far, item)``.
+
+    Examples
+    --------
+    >>> from toricperm.models.decomposability import l_decomposition
+    >>> l_decomposition({"1234": 1, "2134": 2}).parameters[frozenset(), 2]
+    Fraction(2, 3)
     """
     p = Distribution.of(distribution)
     if (four := _broken_swap(p, tolerance)) is not None:
@@ -111,36 +160,78 @@ def l_decomposition(distribution: Any, tolerance: float = TOLERANCE) -> Decompos
 
 
 def _binomial(orderings: Any, exponents: list[int]) -> Binomial:
-    return Binomial.from_entries(lexicographic_index(orderings), exponents, PathModel(orderings.shape[1], "L").outcomes)
+    return Binomial.from_entries(lexicographic_index(orderings), exponents, model("L", orderings.shape[1]).outcomes)
 
 
-def _in_model(name: str, model: PathModel, keys: Any, p: Distribution, tolerance: float) -> Decomposition:
-    found = locate(model, p, tolerance)
+def _in_model(name: str, toric: RankingModel, keys: Iterable[Any], p: Distribution, tolerance: float) -> Decomposition:
+    found = locate(toric, p, tolerance)
     # The rows of both models span the constant, so it comes out as 1, and serves as the full set's parameter.
     parameters = found.parameters and dict(zip(keys, (*found.parameters, found.constant), strict=False))
     return Decomposition(name, p.exact, parameters or None, found.binomial, found.forced)
 
 
-def s_decomposition(distribution: Any, tolerance: float = TOLERANCE) -> Decomposition:
-    """The probability is a product of weights of the sets of the first k items. Parameters: by set."""
+def s_decomposition(distribution: Weights, tolerance: float = TOLERANCE) -> Decomposition:
+    """Decide whether an ordering's probability is a product of weights of the sets with which it begins.
+
+    Parameters
+    ----------
+    distribution : Distribution, dict or sequence
+        The distribution, or weights as `Distribution` takes them. Zeros are allowed.
+    tolerance : float
+        The relative error that each probability may have, if they are floats.
+
+    Returns
+    -------
+    Decomposition
+        Its parameters are the weights, by set.
+
+    Examples
+    --------
+    The sets {1} and {1, 3} both have positive weight here, so 132 could not have probability 0.
+
+    >>> from toricperm.models.decomposability import s_decomposition
+    >>> s_decomposition({"123": 1, "312": 1}).forced
+    Ordering([1, 3, 2])
+    """
     p = Distribution.of(distribution)
-    model = PathModel(p.n, "S")
+    toric = model("S", p.n)
 
     def sets() -> Iterator[frozenset[int]]:
-        for mask in model.lattice.masks[1:].tolist():
+        for mask in toric.lattice.masks[1:].tolist():
             yield frozenset(item + 1 for item in members(mask))
 
-    return _in_model("S-decomposable", model, sets(), p, tolerance)
+    return _in_model("S-decomposable", toric, sets(), p, tolerance)
 
 
-def quasi_independence(distribution: Any, tolerance: float = TOLERANCE) -> Decomposition:
-    """The probability is a product of weights of each item in its place. Parameters: by (place, item)."""
+def quasi_independence(distribution: Weights, tolerance: float = TOLERANCE) -> Decomposition:
+    """Decide whether an ordering's probability is a product of weights of each item in its place.
+
+    Parameters
+    ----------
+    distribution : Distribution, dict or sequence
+        The distribution, or weights as `Distribution` takes them. Zeros are allowed.
+    tolerance : float
+        The relative error that each probability may have, if they are floats.
+
+    Returns
+    -------
+    Decomposition
+        Its parameters are the weights, by ``(place, item)``.
+
+    Examples
+    --------
+    >>> from toricperm.models.decomposability import quasi_independence
+    >>> quasi_independence([1, 1, 2, 2, 3, 3]).holds, quasi_independence([1, 1, 2, 2, 3, 4]).holds
+    (True, False)
+    """
     p = Distribution.of(distribution)
     cells = product(range(1, p.n + 1), repeat=2)
-    return _in_model("quasi-independent", PathModel(p.n, "birkhoff"), cells, p, tolerance)
+    return _in_model("quasi-independent", model("birkhoff", p.n), cells, p, tolerance)
 
 
-def _both_ways(test: Callable[[Any, float], Decomposition], distribution: Any, tolerance: float) -> Decomposition:
+def _both_ways(
+    test: Callable[[Weights, float], Decomposition], distribution: Weights, tolerance: float
+) -> Decomposition:
     p = Distribution.of(distribution)
     direct = test(p, tolerance)
     name = f"bi-{direct.name}"
@@ -156,29 +247,87 @@ def _both_ways(test: Callable[[Any, float], Decomposition], distribution: Any, t
     return Decomposition(name, p.exact, binomial=_binomial(orderings, [power for _, power in terms]))
 
 
-def bi_l_decomposition(distribution: Any, tolerance: float = TOLERANCE) -> Decomposition:
-    """The ordering and its inverse are both L-decomposable. Parameters: "ordering" and "inverse"."""
+def bi_l_decomposition(distribution: Weights, tolerance: float = TOLERANCE) -> Decomposition:
+    """Decide whether both the ordering and its inverse are L-decomposable.
+
+    Parameters
+    ----------
+    distribution : Distribution, dict or sequence
+        The distribution, or weights as `Distribution` takes them. Zeros are allowed.
+    tolerance : float
+        The relative error that each probability may have, if they are floats.
+
+    Returns
+    -------
+    Decomposition
+        Its parameters hold those of `l_decomposition` under ``"ordering"`` and under ``"inverse"``.
+
+    Examples
+    --------
+    >>> from toricperm.models.decomposability import bi_l_decomposition, l_decomposition
+    >>> weights = {"1324": 1, "2413": 1}
+    >>> l_decomposition(weights).holds, bi_l_decomposition(weights).holds
+    (True, False)
+    """
     return _both_ways(l_decomposition, distribution, tolerance)
 
 
-def bi_s_decomposition(distribution: Any, tolerance: float = TOLERANCE) -> Decomposition:
-    """The ordering and its inverse are both S-decomposable. Parameters: "ordering" and "inverse"."""
+def bi_s_decomposition(distribution: Weights, tolerance: float = TOLERANCE) -> Decomposition:
+    """Decide whether both the ordering and its inverse are S-decomposable.
+
+    Parameters
+    ----------
+    distribution : Distribution, dict or sequence
+        The distribution, or weights as `Distribution` takes them. Zeros are allowed.
+    tolerance : float
+        The relative error that each probability may have, if they are floats.
+
+    Returns
+    -------
+    Decomposition
+        Its parameters hold those of `s_decomposition` under ``"ordering"`` and under ``"inverse"``.
+
+    Examples
+    --------
+    >>> from toricperm.models.decomposability import bi_s_decomposition
+    >>> list(bi_s_decomposition({"123": 1, "213": 2}).parameters)
+    ['ordering', 'inverse']
+    """
     return _both_ways(s_decomposition, distribution, tolerance)
 
 
-def choice_weights(distribution: Any, tolerance: float = TOLERANCE) -> dict[frozenset[int], Probability] | None:
-    """Return weights of sets to which the chances of the next set are proportional, or None.
+def choice_weights(distribution: Weights, tolerance: float = TOLERANCE) -> dict[frozenset[int], Probability] | None:
+    """Find weights of sets to which the chances of the next set are proportional.
 
-    The distribution must be strictly positive. By Theorem 3.11 it is S-decomposable exactly if it is
-    L-decomposable and has such weights. The sets over one set fix each other's ratios, which spreads through
-    each size.
+    By Csiszár's Theorem 3.11, a strictly positive distribution is S-decomposable exactly if it is L-decomposable and
+    has such weights.
+
+    Parameters
+    ----------
+    distribution : Distribution, dict or sequence
+        The distribution, or weights as `Distribution` takes them. Every ordering must have a positive probability.
+    tolerance : float
+        The relative error that each probability may have, if they are floats.
+
+    Returns
+    -------
+    dict or None
+        The weight of each set, or None if there are no such weights. Only ratios between sets of one size matter.
+
+    Examples
+    --------
+    >>> from toricperm.models.decomposability import choice_weights
+    >>> weights = choice_weights([1, 1, 2, 2, 3, 3])
+    >>> weights[frozenset({3})] / weights[frozenset({1})]
+    Fraction(3, 1)
     """
     p = Distribution.of(distribution)
-    if len(p) != PathModel(p.n, "S").outcome_count:
+    if len(p) != factorial(p.n):
         raise InputError("choice weights are defined for a strictly positive distribution, and this one has zeros")
     edges, items = edge_totals(p), frozenset(range(1, p.n + 1))
     weights: dict[frozenset[int], Probability] = {}
-    # In lexicographic order, each set but the first of its size shares a larger set with an earlier one.
+    # The sets over one set fix each other's ratios, and that spreads through each size:
+    # in lexicographic order, each set but the first of its size shares a larger set with an earlier one.
     for before in sorted(set_totals(edges), key=lambda chosen: (len(chosen), sorted(chosen))):
         masses = {before | {item}: edges[before, item] for item in items - before}
         anchor = next((after for after in masses if after in weights), None)

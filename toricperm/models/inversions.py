@@ -5,29 +5,45 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from toricperm._core.checks import as_list, whole_number
 from toricperm._core.display import Summarised, Summary
 from toricperm._core.wording import format_count
+from toricperm._io.archive import storable
 from toricperm.combinatorics.inversions import inversion_count, inversions_up_to, is_inversion
-from toricperm.combinatorics.partitions import numbers_in
-from toricperm.combinatorics.permutations import Ordering, inverses
+from toricperm.combinatorics.permutations import Ordering, inverses, numbers_in
+from toricperm.combinatorics.posets.poset import Poset, Relations
 from toricperm.errors import InputError
 from toricperm.models.ranking_model import RankingModel, predecessors_under
 from toricperm_backends.budget import require_memory
 from toricperm_backends.linalg.row_space import RowSpace
 from toricperm_backends.sparse_rows import SparseRows, offsets
 
-if TYPE_CHECKING:
-    from toricperm.combinatorics.posets.poset import Poset
-
 
 @dataclass(frozen=True, repr=False)
 class Identifiability(Summarised):
-    """`direction`, if any, is a change of the parameters, by inversion, that changes no probability."""
+    """Whether different parameters of an inversion model give different distributions. It counts as true if so.
+
+    Attributes
+    ----------
+    parameters : int
+        The number of inversions.
+    free_parameters : int
+        The dimension of the model.
+    direction : dict or None
+        If the model is not identifiable, a change of the parameters, by inversion, that changes no probability.
+
+    Examples
+    --------
+    If item 1 must come before item 2, the parameter of "2 before 1" has no effect.
+
+    >>> import toricperm as tp
+    >>> tp.inversion_model(3, poset=[(1, 2)]).identifiability().direction
+    {(2, 1): 1}
+    """
 
     parameters: int
     free_parameters: int
@@ -41,9 +57,28 @@ class Identifiability(Summarised):
         return Summary(f"The model is {'identifiable' if self else 'not identifiable'}", facts)
 
 
+@storable("inversion model")
 @dataclass(frozen=True, repr=False)
 class InversionModel(RankingModel):
-    """Its first row is the empty inversion, which every ordering contains, and stands for the constant."""
+    """McCullagh's model of a set of inversions, as `inversion_model` makes it.
+
+    The first row of its matrix is the empty inversion, which every ordering contains, and stands for the constant.
+
+    Attributes
+    ----------
+    n : int
+        The number of items.
+    predecessors : tuple of int or None
+        The constraints on the orderings, as for `RankingModel`.
+    inversions : tuple of tuple of int
+        The inversions that have a parameter.
+
+    Examples
+    --------
+    >>> import toricperm as tp
+    >>> tp.inversion_model(3, order=2).inversions
+    ((2, 1), (3, 1), (3, 2), (2, 3, 1), (3, 1, 2))
+    """
 
     inversions: tuple[tuple[int, ...], ...]
 
@@ -97,12 +132,45 @@ def _checked(inversion: Any, n: int) -> tuple[int, ...]:
 
 
 def inversion_model(
-    n: int, inversions: Iterable[Any] | None = None, *, order: int | None = None, poset: Poset | None = None
+    n: int,
+    inversions: Iterable[Iterable[int] | str] | None = None,
+    *,
+    order: int | None = None,
+    poset: Poset | Relations | None = None,
 ) -> InversionModel:
-    """Return the model of these inversions, such as `[(2, 1), "312"]`, or of all those up to an `order`.
+    """Make McCullagh's model, which has a parameter for each of a set of inversions.
 
-    Order 1, the default, is the pairwise inversion model, and order n - 1 is saturated. With a `poset`, only
-    the orderings that respect it are outcomes.
+    An inversion lists some items so that none stands where it would if they were sorted, as 21 and 312 do. An ordering
+    contains it if it has those items in that order. The log-probability of an ordering is a constant plus the
+    parameters of the inversions that it contains.
+
+    Parameters
+    ----------
+    n : int
+        The number of items.
+    inversions : iterable, optional
+        The inversions, each a sequence of items or text, as in ``[(2, 1), "312"]``.
+    order : int, optional
+        In place of `inversions`, take all those of at most ``order + 1`` items. The default is 1, which gives the
+        pairwise inversion model. At ``n - 1`` the model holds every distribution.
+    poset : Poset, optional
+        Only the orderings that respect this poset on the items are outcomes.
+
+    Returns
+    -------
+    InversionModel
+        A model that can be used wherever a named one can.
+
+    References
+    ----------
+    P. McCullagh, Permutations and regression models, in *Probability Models and Statistical Analyses for Ranking
+    Data* (1993).
+
+    Examples
+    --------
+    >>> import toricperm as tp
+    >>> tp.inversion_model(4, [(2, 1), "312"]).statistics
+    ['constant', '2 before 1', '3 before 1 before 2']
     """
     empty = replace(InversionModel(n, ()), predecessors=predecessors_under(poset, n))
     if inversions is not None:

@@ -2,23 +2,35 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
 from toricperm._core.display import Summarised, Summary
 from toricperm._core.limits import limited
+from toricperm._core.progress import Progress
 from toricperm.combinatorics.partitions import Partition, ProductPartition
-from toricperm.combinatorics.permutations import Ordering, all_orderings, inverses, lexicographic_index
-from toricperm.combinatorics.products import as_ordering, generated_group, multiplied
+from toricperm.combinatorics.permutations import (
+    Ordering,
+    OrderingLike,
+    all_orderings,
+    as_ordering,
+    inverses,
+    lexicographic_index,
+    multiplied,
+)
 from toricperm.errors import InputError
 from toricperm.models.containment import log_space
 from toricperm.models.hierarchical import HierarchicalModel, known_generators
 from toricperm.models.listed_model import ListedModel
 from toricperm.models.ranking_model import RankingModel
+from toricperm_backends.budget import require_memory
 from toricperm_backends.linalg.row_space import RowSpace, exact_product, wrapped
 from toricperm_backends.sparse_rows import Array
+
+__all__ = ["InvarianceGroup", "invariance_group", "inverse", "relabelled"]
 
 Side = Literal["left", "right"]
 
@@ -33,17 +45,58 @@ def _moved(model: RankingModel, images: Array, title: str) -> ListedModel:
 
 
 def inverse(model: RankingModel) -> RankingModel:
-    """Return the model of the inverse permutation, in which places and items have changed roles."""
+    """Return the model in which places and items have changed roles.
+
+    Parameters
+    ----------
+    model : RankingModel
+        A model of all the orderings of some items.
+
+    Returns
+    -------
+    RankingModel
+        The model that the inverse permutation follows, if the ordering follows `model`.
+
+    Examples
+    --------
+    >>> import toricperm as tp
+    >>> from toricperm.models.relabelling import inverse
+    >>> inverse(tp.hierarchical_model([("12|34", "1|2|3|4")])).generators
+    (ProductPartition('1|2|3|4', '12|34'),)
+    """
     _require_all_orderings(model)
     if generators := known_generators(model):
         return HierarchicalModel(model.n, tuple(generator.inverse() for generator in generators))
     return _moved(model, inverses(model.orderings()), f"inverse {model.name}")
 
 
-def relabelled(model: RankingModel, left: Any = None, right: Any = None) -> RankingModel:
-    """Return the model of left * P * right, where the ordering P follows `model`.
+def relabelled(
+    model: RankingModel, left: OrderingLike | None = None, right: OrderingLike | None = None
+) -> RankingModel:
+    """Return a model after its items are renamed, its places rearranged, or both.
 
-    Item i is renamed left(i), and place k takes what was in place right(k).
+    Parameters
+    ----------
+    model : RankingModel
+        A model of all the orderings of some items.
+    left : str or sequence of int, optional
+        A permutation of 1 to n. Item i is renamed to its i-th entry.
+    right : str or sequence of int, optional
+        A permutation of 1 to n. Place k takes the item from the place that its k-th entry names.
+
+    Returns
+    -------
+    RankingModel
+        The model that the product ``left * ordering * right`` follows, if the ordering follows `model`.
+
+    Examples
+    --------
+    Reading the places backwards turns a model of the winner into one of the loser.
+
+    >>> import toricperm as tp
+    >>> from toricperm.models.relabelling import relabelled
+    >>> relabelled(tp.hierarchical_model([("1|23", "1|2|3")]), right="321").generators
+    (ProductPartition('12|3', '1|2|3'),)
     """
     _require_all_orderings(model)
     if not (generators := known_generators(model)):
@@ -59,7 +112,27 @@ def relabelled(model: RankingModel, left: Any = None, right: Any = None) -> Rank
 
 @dataclass(frozen=True, repr=False)
 class InvarianceGroup(Summarised):
-    """The permutations that, multiplied on one side, map a model's closure onto itself."""
+    """The relabellings of the items, or of the places, that leave a model as it is.
+
+    `invariance_group` returns it. ``len`` gives the order of the group, and ``in`` tests a permutation.
+
+    Attributes
+    ----------
+    side : str
+        "left" for relabellings of the items, and "right" for those of the places.
+    generators : tuple of Ordering
+        Permutations whose products are the whole group.
+    elements : frozenset of Ordering
+        All the permutations of the group.
+
+    Examples
+    --------
+    >>> import toricperm as tp
+    >>> from toricperm.models.relabelling import invariance_group
+    >>> group = invariance_group(tp.model("L", 4), "right")
+    >>> "4321" in group, "1324" in group
+    (True, False)
+    """
 
     side: Side
     generators: tuple[Ordering, ...]
@@ -68,7 +141,7 @@ class InvarianceGroup(Summarised):
     def __len__(self) -> int:
         return len(self.elements)
 
-    def __contains__(self, permutation: Any) -> bool:
+    def __contains__(self, permutation: OrderingLike) -> bool:
         return as_ordering(permutation) in self.elements
 
     def summary(self) -> Summary:
@@ -76,17 +149,59 @@ class InvarianceGroup(Summarised):
         return Summary(f"Invariance under multiplication from the {self.side}", facts)
 
 
-def _action(orderings: Array, side: Side, permutation: Any) -> Array:
+def generated_group(generators: Iterable[OrderingLike], n: int) -> frozenset[Ordering]:
+    """List the products of these permutations."""
+    steps = [as_ordering(generator, n).items for generator in generators]
+    group = latest = {tuple(range(1, n + 1))}
+    if n > 9 and steps:  # All 9! permutations fit in any memory.
+        from sympy.combinatorics import Permutation, PermutationGroup
+
+        order = int(PermutationGroup([Permutation([0, *step]) for step in steps]).order())
+        require_memory(order * (300 + 16 * n), f"a list of a group of order {order:,}")
+    while latest := {tuple(step[k - 1] for k in element) for element in latest for step in steps} - group:
+        group = group | latest
+    return frozenset(map(Ordering, group))
+
+
+def _action(orderings: Array, side: Side, permutation: OrderingLike) -> Array:
     if side not in ("left", "right"):
         raise InputError(f"the side is 'left' (items) or 'right' (places), not {side!r}")
     return lexicographic_index(multiplied(orderings, **{side: permutation}))
 
 
-def invariance_group(model: RankingModel, side: Side, **limits: Any) -> InvarianceGroup:
-    """Find every relabelling of the items ("left") or of the places ("right") that keeps the model.
+def invariance_group(
+    model: RankingModel,
+    side: Side,
+    *,
+    timeout: float | None = None,
+    memory: int | str | None = None,
+    progress: bool | Progress | None = None,
+) -> InvarianceGroup:
+    """Find every relabelling of the items, or of the places, that leaves a model as it is.
 
-    One that moves a random vector of the model out of it fails for certain. Each generator is confirmed
-    exactly.
+    All n! permutations are tried. One that moves a random vector of the model out of it fails for certain, and each
+    generator of the group is confirmed exactly.
+
+    Parameters
+    ----------
+    model : RankingModel
+        A model of all the orderings of some items.
+    side : {"left", "right"}
+        "left" renames the items, and "right" rearranges the places.
+    timeout, memory, progress
+        Limits on the run; see `markov_basis`.
+
+    Returns
+    -------
+    InvarianceGroup
+        The permutations that map the closure of the model onto itself.
+
+    Examples
+    --------
+    >>> import toricperm as tp
+    >>> from toricperm.models.relabelling import invariance_group
+    >>> len(invariance_group(tp.model("L", 4), "left")), len(invariance_group(tp.model("L", 4), "right"))
+    (24, 8)
     """
     _require_all_orderings(model)
     space, orderings = log_space(model), model.orderings()
@@ -95,7 +210,7 @@ def invariance_group(model: RankingModel, side: Side, **limits: Any) -> Invarian
     normal = space.fingerprint(rng)
     generators: list[Ordering] = []
     group = generated_group(generators, model.n)
-    with limited(**limits) as budget:
+    with limited(timeout=timeout, memory=memory, progress=progress) as budget:
         for permutation in model.outcomes:
             budget.check(f"trying {permutation}")
             if permutation not in group:

@@ -1,8 +1,12 @@
-"""Theorems 3.7, 3.8 and 3.10 of the thesis, on hierarchical models and bi-L."""
+"""Theorems 3.7, 3.8 and 3.10 of Csiszár's thesis, on hierarchical models and bi-L."""
+
+from collections.abc import Iterable
+from itertools import combinations
 
 import numpy as np
 
-from toricperm.algebra.membership import locate
+from toricperm.algebra.closedness import facet_matrix
+from toricperm.algebra.membership import feasible_hull, locate
 from toricperm.combinatorics.partitions import Partition
 from toricperm.models.bi_l_parameters import orthogonal_parametrisation, zero_one_parametrisation
 from toricperm.models.containment import crossed_generators, log_space
@@ -12,11 +16,15 @@ from toricperm.models.hierarchical import hierarchical_model
 from toricperm.models.ranking_model import RankingModel
 from toricperm.models.rankings.registry import model
 from toricperm.models.relabelling import inverse
-from toricperm.theorems.bi_l_gaps import decomposable_outside_closure, limit_outside_model
-from toricperm.theorems.finding import THESIS_SIZES, Finding, Statement
+from toricperm.theorems.instances import model_basis
+from toricperm.theorems.statement import THESIS_SIZES, Finding, Statement, step
+from toricperm_backends.budget import Budget
 from toricperm_backends.linalg.row_space import RowSpace, exact_product
 
 _RANDOM_PAIRS = 8
+# The witnesses of Theorem 3.10 are searched for on at most this many items. Further items stay in their own places,
+# which gives a feasible face on which the model is that of the first four.
+_SEARCHED = 4
 
 
 def _random_family(n: int, rng: np.random.Generator) -> tuple[Partition, list[Partition]]:
@@ -29,7 +37,7 @@ def _random_family(n: int, rng: np.random.Generator) -> tuple[Partition, list[Pa
     return grouped(blocks), [grouped(rng.permutation(np.arange(blocks.max() + 1) % k)[blocks]) for k in (2, 3)]
 
 
-def check_intersections(n: int) -> Finding:
+def check_intersections(n: int, budget: Budget) -> Finding:
     rng = np.random.default_rng(n)
     pairs: list[tuple[RankingModel, RankingModel]] = [(model(m, n), inverse(model(m, n))) for m in ("L", "S")]
     for _ in range(_RANDOM_PAIRS):
@@ -52,7 +60,7 @@ def check_intersections(n: int) -> Finding:
     )
 
 
-def check_dimension(n: int) -> Finding:
+def check_dimension(n: int, budget: Budget) -> Finding:
     space = log_space(model("L", n)).intersection(log_space(inverse(model("L", n))))
     claimed = sum(i * i for i in range(n))
     orthogonal, zero_one = orthogonal_parametrisation(n), zero_one_parametrisation(n)
@@ -67,13 +75,41 @@ def check_dimension(n: int) -> Finding:
     )
 
 
+def _uniform(subject: RankingModel, columns: Iterable[int], n: int) -> Distribution:
+    return Distribution({(*subject.outcomes[column], *range(subject.n + 1, n + 1)): 1 for column in columns})
+
+
+def limit_outside_model(n: int, budget: Budget) -> Distribution | None:
+    """Return a distribution in the closure of F(M_B) and not in F(M_B), or None if there is none (n < 4)."""
+    subject = model("bi-L", min(n, _SEARCHED))
+    facets = step(budget, facet_matrix, subject) == 0
+    for size in range(1, subject.outcome_count):
+        for columns in combinations(range(subject.outcome_count), size):
+            face = facets[facets[:, columns].all(axis=1)].all(axis=0)
+            if (feasible_hull(subject.design, face) != face).any():
+                return _uniform(subject, np.flatnonzero(face), n)
+    return None
+
+
+def decomposable_outside_closure(n: int, budget: Budget) -> Distribution | None:
+    """Return a bi-L-decomposable distribution outside the closure of F(M_B); for n < 4, None.
+
+    It is uniform on one side of a move, so that move's binomial does not vanish on it.
+    """
+    subject = model("bi-L", min(n, _SEARCHED))
+    sides = (
+        _uniform(subject, (column for column, _ in move.plus), n) for move in model_basis("bi-L", subject.n, budget)
+    )
+    return next(filter(bi_l_decomposition, sides), None)
+
+
 def _spelled(p: Distribution) -> str:
     return " + ".join(f"{mass} [{ordering}]" for ordering, mass in p.items())
 
 
-def check_gaps(n: int) -> Finding:
+def check_gaps(n: int, budget: Budget) -> Finding:
     computed = "two exact distributions, each placed against F(M_B) and tested for bi-L-decomposability"
-    limit, beyond = limit_outside_model(n), decomposable_outside_closure(n)
+    limit, beyond = limit_outside_model(n, budget), decomposable_outside_closure(n, budget)
     if limit is None or beyond is None:
         missing = "every face is feasible, so F(M_B) is closed" if limit is None else "no second witness"
         return Finding(False, computed, f"{missing}; the theorem needs n >= 4")

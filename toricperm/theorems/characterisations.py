@@ -1,4 +1,4 @@
-"""Theorems 3.11, 3.13 and 3.14 of the thesis, which single out S, a group and quasi-independence."""
+"""Theorems 3.11, 3.13 and 3.14 of Csiszár's thesis, which single out S, a group and quasi-independence."""
 
 from fractions import Fraction
 from math import factorial, prod
@@ -6,14 +6,14 @@ from math import factorial, prod
 import numpy as np
 
 from toricperm.combinatorics.permutations import Ordering, all_orderings
-from toricperm.combinatorics.products import generated_group
 from toricperm.models.containment import log_space
 from toricperm.models.decomposability import choice_weights, l_decomposition, s_decomposition
 from toricperm.models.distribution import Distribution
 from toricperm.models.rankings.registry import model
-from toricperm.models.relabelling import invariance_group, invariant_space
-from toricperm.theorems.finding import THESIS_SIZES, Finding, Statement
-from toricperm.theorems.instances import LIMITS, nudged, random_member
+from toricperm.models.relabelling import generated_group, invariance_group, invariant_space
+from toricperm.theorems.instances import perturbed, random_member
+from toricperm.theorems.statement import THESIS_SIZES, Finding, Statement, step
+from toricperm_backends.budget import Budget
 
 
 def _chosen_by_weights(n: int, rng: np.random.Generator) -> Distribution:
@@ -28,17 +28,17 @@ def _chosen_by_weights(n: int, rng: np.random.Generator) -> Distribution:
     return Distribution([prod(chance(sum(1 << i for i in o[:k]), o[k]) for k in range(n)) for o in orderings])
 
 
-def check_choice_weights(n: int) -> Finding:
+def check_choice_weights(n: int, budget: Budget) -> Finding:
     rng = np.random.default_rng(n)
     inside = [Distribution(random_member(model("S", n).design, rng)) for _ in range(3)]
     inside += [_chosen_by_weights(n, rng) for _ in range(3)]
     others = [Distribution(random_member(model("L", n).design, rng)) for _ in range(3)]
-    others += [Distribution(nudged(p.to_vector(), rng)) for p in inside[::2]]
+    others += [Distribution(perturbed(p.to_vector(), rng)) for p in inside[::2]]
     left = [s_decomposition(p).holds for p in inside + others]
     right = [l_decomposition(p).holds and choice_weights(p) is not None for p in inside + others]
     return Finding(
         left == right and all(left[: len(inside)]),
-        f"both sides, exactly, on {len(left)} positive samples: from S, choice weights or L, and nudged",
+        f"both sides, exactly, on {len(left)} positive samples: from S, choice weights or L, and perturbed",
         f"{sum(left)} are S-decomposable; the two sides differ on {sum(np.not_equal(left, right))}",
     )
 
@@ -47,9 +47,9 @@ def stated_group(n: int) -> frozenset[Ordering]:
     return generated_group([range(n, 0, -1), (2, 1, *range(3, n + 1))], n)
 
 
-def check_invariance(n: int) -> Finding:
-    left = invariance_group(model("L", n), "left", **LIMITS)
-    right = invariance_group(model("L", n), "right", **LIMITS)
+def check_invariance(n: int, budget: Budget) -> Finding:
+    left = step(budget, invariance_group, model("L", n), "left")
+    right = step(budget, invariance_group, model("L", n), "right")
     shown = " ".join(sorted(map(str, right.elements))[:24])
     return Finding(
         len(left) == factorial(n) and len(right) == 8 and right.elements == stated_group(n),
@@ -58,7 +58,7 @@ def check_invariance(n: int) -> Finding:
     )
 
 
-def check_quasi_independence(n: int) -> Finding:
+def check_quasi_independence(n: int, budget: Budget) -> Finding:
     space = invariant_space(model("L", n), "right")
     equal = space == log_space(model("birkhoff", n))
     return Finding(

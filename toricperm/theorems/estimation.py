@@ -1,4 +1,4 @@
-"""Theorem 3.5 of the thesis, on the maximum likelihood estimate of L."""
+"""Theorem 3.5 of Csiszár's thesis, on the maximum likelihood estimate of L."""
 
 import operator
 from collections import Counter
@@ -10,8 +10,10 @@ from toricperm.inference.l_estimate import estimate_l, hyper_markov_violation, s
 from toricperm.models.decomposability import edge_totals, l_decomposition
 from toricperm.models.distribution import Distribution
 from toricperm.models.rankings.registry import model
-from toricperm.theorems.finding import THESIS_SIZES, Finding, Statement
+from toricperm.theorems.statement import THESIS_SIZES, Finding, Statement, step
+from toricperm_backends.budget import Budget
 
+# All samples of this size from so many orderings are listed: about 5,000.
 _SAMPLE_SIZE = 3
 _LARGEST_SUPPORT = 30
 
@@ -35,12 +37,12 @@ def _is_maximum(sample: list[tuple[int, ...]]) -> bool:
     return l_decomposition(fitted).holds and expected == edge_totals(Counter(map(Ordering, sample)))
 
 
-def check_estimate(n: int) -> Finding:
+def check_estimate(n: int, budget: Budget) -> Finding:
     rng = np.random.default_rng(n)
     samples = [[tuple(rng.permutation(n) + 1) for _ in range(size)] for size in (1, 3, 10, 30, 300)]
     maxima = sum(map(_is_maximum, samples))
     truth = _truth(n, rng)
-    law = sampling_law(truth, _SAMPLE_SIZE)
+    law = step(budget, sampling_law, truth, _SAMPLE_SIZE)
     matched = sum(map(operator.eq, sampling_probabilities(law, truth), law.values()))
     broken = [k for k in range(1, n) if hyper_markov_violation(law, k) is not None]
     return Finding(

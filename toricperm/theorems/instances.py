@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
-from functools import cache
 from math import prod
 from typing import Any
 
@@ -12,10 +11,12 @@ from toricperm.algebra.bases.computation import markov_basis
 from toricperm.algebra.bases.markov_basis import MarkovBasis
 from toricperm.algebra.probabilities import normalised
 from toricperm.models.rankings.registry import model
+from toricperm.theorems.statement import parallel_step
+from toricperm_backends.budget import Budget
 from toricperm_backends.sparse_rows import SparseRows
 
-SECONDS_A_STEP = 200
-LIMITS: dict[str, Any] = {"timeout": SECONDS_A_STEP, "progress": False}
+# Several statements need the same basis, whatever their limits.
+_ENGINE_BASES: dict[tuple[str, int, int | None], MarkovBasis] = {}
 
 
 def monomials(matrix: SparseRows, parameters: Sequence[Any]) -> list[Any]:
@@ -36,17 +37,23 @@ def random_member(matrix: SparseRows, rng: np.random.Generator, *, zeros: bool =
     return normalised(monomials(matrix, parameters.tolist()))
 
 
-def nudged(distribution: Sequence[Fraction], rng: np.random.Generator) -> list[Fraction]:
+def perturbed(distribution: Sequence[Fraction], rng: np.random.Generator) -> list[Fraction]:
     """Raise one probability by a part in 10^30 of the whole, far below what floats can see."""
     weights = list(distribution)
     weights[rng.integers(len(weights))] += Fraction(1, 10**30)
     return normalised(weights)
 
 
-@cache
-def engine_basis(name: str, n: int, max_degree: int | None = None) -> MarkovBasis:
+def model_basis(name: str, n: int, budget: Budget, max_degree: int | None = None) -> MarkovBasis:
+    """Return the basis that a user gets: in closed form where there is one."""
+    return parallel_step(budget, markov_basis, model(name, n), max_degree=max_degree)
+
+
+def engine_basis(name: str, n: int, budget: Budget, max_degree: int | None = None) -> MarkovBasis:
     """Compute a basis from the bare matrix, so that no closed form takes part."""
-    return markov_basis(model(name, n).design, max_degree=max_degree, **LIMITS)
+    if (key := (name, n, max_degree)) not in _ENGINE_BASES:
+        _ENGINE_BASES[key] = parallel_step(budget, markov_basis, model(name, n).design, max_degree=max_degree)
+    return _ENGINE_BASES[key]
 
 
 def by_degree(basis: MarkovBasis) -> str:

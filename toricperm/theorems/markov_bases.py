@@ -1,4 +1,4 @@
-"""Theorems 3.3, 3.4, 3.9 and 3.12 of the thesis, which give Markov bases."""
+"""Theorems 3.3, 3.4, 3.9 and 3.12 of Csiszár's thesis, which give Markov bases."""
 
 import numpy as np
 
@@ -12,13 +12,14 @@ from toricperm.errors import TooLarge
 from toricperm.models.decomposability import l_decomposition
 from toricperm.models.rankings.registry import model
 from toricperm.models.theorem_moves import theorem_moves
-from toricperm.theorems.finding import THESIS_SIZES, Finding, Statement
-from toricperm.theorems.instances import LIMITS, by_degree, engine_basis, nudged, random_member
+from toricperm.theorems.instances import by_degree, engine_basis, model_basis, perturbed, random_member
+from toricperm.theorems.statement import THESIS_SIZES, Finding, Statement, parallel_step, step
+from toricperm_backends.budget import Budget
 from toricperm_backends.linalg.lattice import in_kernel
 from toricperm_backends.linalg.row_order import positions_in, tidy
 from toricperm_backends.sparse_rows import SparseRows
 
-# The degree to which the engine is run on S; None is the whole basis.
+# The degree to which the engine is run on S, which is as far as it gets within a step; None is the whole basis.
 S_DEGREES = {3: None, 4: None, 5: 4, 6: 3}
 
 
@@ -31,12 +32,12 @@ def _is_subset(some: SparseRows, others: SparseRows) -> bool:
     return bool((positions_in(tidy(others), tidy(some)) >= 0).all())
 
 
-def check_l_basis(n: int) -> Finding:
+def check_l_basis(n: int, budget: Budget) -> Finding:
     subject, rng = model("L", n), np.random.default_rng(n)
-    engine, moves = engine_basis("L", n), _listed("L", n)
-    verdict, closed = verify_against(engine, moves), closedness(subject, **LIMITS)
+    engine, moves = engine_basis("L", n, budget), _listed("L", n)
+    verdict, closed = verify_against(engine, moves, budget), step(budget, closedness, subject)
     samples = [random_member(subject.design, rng, zeros=zeros) for zeros in (False, True, True, True)]
-    samples += [nudged(p, rng) for p in samples]
+    samples += [perturbed(p, rng) for p in samples]
     agreed = sum(l_decomposition(p).holds == (locate(subject, p).status == "model") for p in samples)
     return Finding(
         bool(verdict) and closed.is_closed and agreed == len(samples),
@@ -47,17 +48,17 @@ def check_l_basis(n: int) -> Finding:
     )
 
 
-def check_l_uniqueness(n: int) -> Finding:
-    engine, moves = engine_basis("L", n), _listed("L", n)
-    cut = model("L", n).markov_basis(**LIMITS)
-    family = minimal_bases(engine, **LIMITS)
-    holds = _is_subset(cut.moves, moves) and len(cut) == len(engine) and bool(verify_against(engine, cut))
+def check_l_uniqueness(n: int, budget: Budget) -> Finding:
+    engine, moves = engine_basis("L", n, budget), _listed("L", n)
+    cut = model_basis("L", n, budget)
+    family = parallel_step(budget, minimal_bases, engine)
+    holds = _is_subset(cut.moves, moves) and len(cut) == len(engine) and bool(verify_against(engine, cut, budget))
     found = f"{len(moves):,} moves against {len(engine):,} needed, {len(family.indispensable):,} indispensable; "
-    if (second := minimal_bases(cut, **LIMITS).another() if holds else None) is None:
+    if (second := parallel_step(budget, minimal_bases, cut).another() if holds else None) is None:
         holds &= n < 6 and family.is_unique and moves == tidy(engine.moves)
         found += f"minimal bases: {family.count_text}"
     else:
-        holds &= n >= 6 and len(moves) > len(second) == len(engine) and bool(verify_against(engine, second))
+        holds &= n >= 6 and len(moves) > len(second) == len(engine) and bool(verify_against(engine, second, budget))
         [old], [new] = (
             [one[row] for row in np.flatnonzero(positions_in(other.moves, one.moves) < 0)]
             for one, other in ((cut, second), (second, cut))
@@ -66,11 +67,11 @@ def check_l_uniqueness(n: int) -> Finding:
     return Finding(holds, "the theorem's moves, the basis cut from them, and every fibre that needs a move", found)
 
 
-def check_bi_l_basis(n: int) -> Finding:
-    engine, swaps = engine_basis("bi-L", n), model("L", n).markov_basis(**LIMITS).moves
+def check_bi_l_basis(n: int, budget: Budget) -> Finding:
+    engine, swaps = engine_basis("bi-L", n, budget), model_basis("L", n, budget).moves
     both = tidy(SparseRows.stack([swaps, swaps.renumbered(lexicographic_index(inverses(model("L", n).orderings())))]))
     inherited = tidy(engine.moves.take(np.flatnonzero(engine.move_degrees == 2))) == both
-    family = minimal_bases(engine, **LIMITS)
+    family = parallel_step(budget, minimal_bases, engine)
     return Finding(
         engine.degrees == {2: 10, 4: 8} and inherited and family.is_unique,
         f"the minimal basis from the bare matrix ({engine.backend}), and those of L and its inverse",
@@ -79,15 +80,17 @@ def check_bi_l_basis(n: int) -> Finding:
     )
 
 
-def check_s_basis(n: int) -> Finding:
+def check_s_basis(n: int, budget: Budget) -> Finding:
     if n not in S_DEGREES:
         raise TooLarge(f"the cubics of S {n} are out of the engine's reach")
     subject, degree = model("S", n), S_DEGREES[n]
-    engine, cut = engine_basis("S", n, degree), subject.markov_basis(max_degree=degree, **LIMITS)
+    engine, cut = engine_basis("S", n, budget, degree), model_basis("S", n, budget, degree)
     moves = _listed("S", n, degree)
-    generate = bool(verify_against(engine, cut)) and _is_subset(cut.moves, moves) and engine.degrees == cut.degrees
+    generate = (
+        bool(verify_against(engine, cut, budget)) and _is_subset(cut.moves, moves) and engine.degrees == cut.degrees
+    )
     generate &= bool(in_kernel(subject.design, moves).all())
-    closed = closedness(subject, **LIMITS)
+    closed = step(budget, closedness, subject)
     scope = "" if degree is None else f", up to degree {degree} only"
     return Finding(
         generate and not closed,

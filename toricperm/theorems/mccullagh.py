@@ -1,13 +1,14 @@
-"""Theorems 3.1 and 3.2 of the thesis, on McCullagh's inversions."""
+"""Theorems 3.1 and 3.2 of Csiszár's thesis, on McCullagh's inversions."""
 
 import networkx
 
 from toricperm.combinatorics.inversions import homing_graph
 from toricperm.models.inversions import inversion_model
-from toricperm.theorems.finding import THESIS_SIZES, Finding, Statement
+from toricperm.theorems.statement import THESIS_SIZES, Finding, Statement
+from toricperm_backends.budget import Budget
 
 
-def check_identifiability(n: int) -> Finding:
+def check_identifiability(n: int, budget: Budget) -> Finding:
     found = inversion_model(n, order=n - 1).identifiability()
     return Finding(
         bool(found),
@@ -16,7 +17,7 @@ def check_identifiability(n: int) -> Finding:
     )
 
 
-def check_acyclicity(n: int) -> Finding:
+def check_acyclicity(n: int, budget: Budget) -> Finding:
     graph = homing_graph(n)
     computed = f"a topological sort of G_H, with {len(graph):,} nodes and {graph.number_of_edges():,} edges"
     if not networkx.is_directed_acyclic_graph(graph):

@@ -10,19 +10,22 @@ from toricperm.algebra.bases.binomial import Binomial
 from toricperm.algebra.ideals.implicitization import implicitize
 from toricperm.algebra.ideals.polynomial_ideal import PolynomialIdeal
 from toricperm.combinatorics.posets.catalogue import all_posets
-from toricperm.combinatorics.posets.distributivity import meet_irreducibles
 from toricperm.combinatorics.posets.poset import Poset
 from toricperm.models.bayesian_network import bayesian_network
 from toricperm.models.conjunctive.network import ConjunctiveNetwork
-from toricperm.theorems.finding import Finding, Statement
+from toricperm.theorems.statement import Finding, Statement, parallel_step, step
+from toricperm_backends.budget import Budget
 
 
-def _on_every_poset(computed: str, holds: Callable[[ConjunctiveNetwork], bool]) -> Callable[[int], Finding]:
-    def check(n: int) -> Finding:
+def _on_every_poset(
+    computed: str, holds: Callable[[ConjunctiveNetwork, Budget], bool]
+) -> Callable[[int, Budget], Finding]:
+    def check(n: int, budget: Budget) -> Finding:
         posets = [poset for size in range(1, n + 1) for poset in all_posets(size)]
         scope = f"{computed}, for every poset with up to {n} elements"
         for poset in posets:
-            if not holds(ConjunctiveNetwork(poset)):
+            budget.check()
+            if not holds(ConjunctiveNetwork(poset), budget):
                 return Finding(False, scope, f"fails on {len(poset)} elements with the covers {poset.covers}")
         return Finding(True, scope, f"true of all {len(posets)} posets")
 
@@ -32,10 +35,10 @@ def _on_every_poset(computed: str, holds: Callable[[ConjunctiveNetwork], bool]) 
 def represents(lattice: Poset, poset: Poset) -> bool:
     """Whether the lattice is distributive, and both kinds of its irreducible elements form this poset."""
     found = lattice.distributivity().poset
-    return found is not None and found.is_isomorphic(poset) and meet_irreducibles(lattice).is_isomorphic(poset)
+    return found is not None and found.is_isomorphic(poset) and lattice.meet_irreducibles().is_isomorphic(poset)
 
 
-def _distributive_lattices(n: int) -> Finding:
+def _distributive_lattices(n: int, budget: Budget) -> Finding:
     lattices = [
         (poset, verdict)
         for size in range(1, n + 1)
@@ -56,15 +59,15 @@ def _same_ideal(ideal: PolynomialIdeal, printed: Iterable[Any], note: str = "") 
     return Finding(holds, ideal.method, f"{'the same' if holds else 'another'} ideal{note}")
 
 
-def _independence(_: int) -> Finding:
-    ideal = bayesian_network([], nodes="XY").ideal()
+def _independence(_: int, budget: Budget) -> Finding:
+    ideal = parallel_step(budget, bayesian_network([], nodes="XY").ideal)
     p = ideal.variables
     return _same_ideal(ideal, [sum(p) - 1, p[0] * p[3] - p[1] * p[2]])
 
 
-def markov_chain(nodes: str) -> Finding:
+def markov_chain(nodes: str, budget: Budget) -> Finding:
     """Compare the ideal of X -> Z -> Y, with p indexed by the nodes in this order, with the printed one."""
-    ideal = bayesian_network([("X", "Z"), ("Z", "Y")], nodes=nodes).ideal()
+    ideal = parallel_step(budget, bayesian_network([("X", "Z"), ("Z", "Y")], nodes=nodes).ideal)
     p = ideal.variables  # p[0b011] is p_011
     printed = [sum(p) - 1, p[0b011] * p[0b110] - p[0b010] * p[0b111], p[0b001] * p[0b100] + p[0b101] * (sum(p[1:]) - 1)]
     return _same_ideal(ideal, printed, f", with p indexed by ({', '.join(nodes)}); the slide says (X, Y, Z)")
@@ -109,8 +112,8 @@ def has_stated_form(network: ConjunctiveNetwork, basis: PolynomialIdeal) -> bool
     return len(leading) == len(stated) and set(leading) == set(stated) and basis.vanishes_on(network.parametrisation())
 
 
-def is_eliminated_basis(network: ConjunctiveNetwork, basis: PolynomialIdeal) -> bool:
-    eliminated = implicitize(network.parametrisation(), "macaulay2")
+def is_eliminated_basis(network: ConjunctiveNetwork, basis: PolynomialIdeal, budget: Budget) -> bool:
+    eliminated = step(budget, implicitize, network.parametrisation(), "macaulay2")
     return {frozenset(f.items()) for f in basis.polynomials} == {frozenset(f.items()) for f in eliminated.polynomials}
 
 
@@ -120,27 +123,29 @@ STATEMENTS = (
         "slides-irreducibles",
         "The meet-irreducible elements of J(P) form P",
         (5,),
-        _on_every_poset("J(P) and its irreducibles", lambda net: represents(net.poset.ideal_lattice(), net.poset)),
+        _on_every_poset("J(P) and its irreducibles", lambda net, _: represents(net.poset.ideal_lattice(), net.poset)),
     ),
     Statement("slides-independence", "Independence is cut out by the determinant", (2,), _independence),
-    Statement("slides-markov-chain", "The ideal of the chain X, Z, Y", (3,), lambda _: markov_chain("XZY")),
+    Statement(
+        "slides-markov-chain", "The ideal of the chain X, Z, Y", (3,), lambda _, budget: markov_chain("XZY", budget)
+    ),
     Statement(
         "slides-network",
         "The eight probabilities of the four-event network",
         (4,),
-        lambda _: four_events(Poset([(1, 3), (2, 3), (2, 4)], [1, 2, 3, 4])),
+        lambda *_: four_events(Poset([(1, 3), (2, 3), (2, 4)], [1, 2, 3, 4])),
     ),
     Statement(
         "slides-moebius",
         "In the q coordinates a conjunctive network is toric",
         (5,),
-        _on_every_poset("both changes of coordinates", lambda net: makes_monomials(net, net.parametrisation())),
+        _on_every_poset("both changes of coordinates", lambda net, _: makes_monomials(net, net.parametrisation())),
     ),
     Statement(
         "slides-hibi",
         "Hibi's binomials are the Gröbner basis in the q coordinates",
         (5,),
-        _on_every_poset("the engine's reduced basis", lambda net: is_reduced_toric_basis(net, net.hibi_basis())),
+        _on_every_poset("the engine's reduced basis", lambda net, _: is_reduced_toric_basis(net, net.hibi_basis())),
     ),
     Statement(
         "slides-groebner",
@@ -148,13 +153,15 @@ STATEMENTS = (
         (5,),
         _on_every_poset(
             "the homogeneous and the reduced basis",
-            lambda net: all(has_stated_form(net, net.groebner_basis(reduced=form)) for form in (False, True)),
+            lambda net, _: all(has_stated_form(net, net.groebner_basis(reduced=form)) for form in (False, True)),
         ),
     ),
     Statement(
         "slides-elimination",
         "That basis, once reduced (as printed it is not), is the reduced Gröbner basis of the ideal",
         (4,),
-        _on_every_poset("elimination in Macaulay2", lambda net: is_eliminated_basis(net, net.groebner_basis())),
+        _on_every_poset(
+            "elimination in Macaulay2", lambda net, budget: is_eliminated_basis(net, net.groebner_basis(), budget)
+        ),
     ),
 )

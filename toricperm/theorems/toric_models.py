@@ -1,4 +1,4 @@
-"""Theorems 2.1 to 2.3 of the thesis, which are about any toric model."""
+"""Theorems 2.1 to 2.3 of Csiszár's thesis, which are about any toric model."""
 
 from collections import Counter
 
@@ -7,7 +7,6 @@ import numpy as np
 
 from toricperm.algebra.arguments import with_ones
 from toricperm.algebra.bases.congruence import first_unjoined
-from toricperm.algebra.bases.markov_basis import MarkovBasis
 from toricperm.algebra.closedness import closedness, maximal_representation
 from toricperm.algebra.fibres.fibre import Fibre, fibre
 from toricperm.algebra.membership import Membership, is_feasible, locate
@@ -15,8 +14,8 @@ from toricperm.models.base import ToricModel
 from toricperm.models.containment import log_space
 from toricperm.models.inversions import inversion_model
 from toricperm.models.rankings.registry import MODEL_NAMES, model
-from toricperm.theorems.finding import THESIS_SIZES, Finding, Statement
-from toricperm.theorems.instances import LIMITS, SECONDS_A_STEP, engine_basis, monomials, nudged, random_member
+from toricperm.theorems.instances import engine_basis, model_basis, monomials, perturbed, random_member
+from toricperm.theorems.statement import THESIS_SIZES, Finding, Statement, seconds_for_a_step, step
 from toricperm_backends.budget import Budget
 from toricperm_backends.linalg.row_space import RowSpace
 from toricperm_backends.sparse_rows import Array, SparseRows
@@ -40,22 +39,20 @@ def _with_basis_in_reach(n: int) -> tuple[str, ...]:
     return MODEL_NAMES if n <= 4 else ("L",)
 
 
-def _generators(name: str, n: int) -> MarkovBasis:
-    return model(name, n).markov_basis(**LIMITS)
-
-
-def check_closure(n: int) -> Finding:
+def check_closure(n: int, budget: Budget) -> Finding:
     rng, verdicts, faults = np.random.default_rng(n), Counter[str](), 0
     for name in MODEL_NAMES:
         subject = model(name, n)
         members = [random_member(subject.design, rng, zeros=zeros) for zeros in (False, True, True)]
         sparse = [np.bincount(rng.choice(subject.outcome_count, k), minlength=len(members[0])) for k in (2, 3, 4, 5)]
-        found = [locate(subject, p) for p in (*members, nudged(members[0], rng), nudged(members[1], rng), *sparse)]
-        found += filter(None, [closedness(subject, **LIMITS).witness])
+        found = [
+            locate(subject, p) for p in (*members, perturbed(members[0], rng), perturbed(members[1], rng), *sparse)
+        ]
+        found += filter(None, [step(budget, closedness, subject).witness])
         faults += sum(each.status != "model" for each in found[: len(members)])
         faults += sum(not _proof_stands(subject, each) for each in found)
         if name in _with_basis_in_reach(n):
-            basis = list(_generators(name, n))
+            basis = list(model_basis(name, n, budget))
             for each in found:
                 faults += any(move.evaluate(each.probabilities) for move in basis) != (each.status == "outside")
         verdicts.update(each.status for each in found)
@@ -68,15 +65,15 @@ def check_closure(n: int) -> Finding:
     )
 
 
-def check_maximal_representation(n: int) -> Finding:
+def check_maximal_representation(n: int, budget: Budget) -> Finding:
     names = MODEL_NAMES if n <= 4 else ("L", "birkhoff", "inversion") if n == 5 else ("L",)
     subjects: dict[str, ToricModel] = {name: model(name, n) for name in names}
     if n > 5:
         subjects["the pairwise inversions of 1..4"] = inversion_model(n, inversion_model(4).inversions)
     holds, sizes = True, []
     for name, subject in subjects.items():
-        rows, limit = maximal_representation(subject, **LIMITS), closedness(subject, **LIMITS).witness
-        holds &= RowSpace.of(rows) == log_space(subject) and closedness(rows, **LIMITS).is_closed
+        rows, limit = step(budget, maximal_representation, subject), step(budget, closedness, subject).witness
+        holds &= RowSpace.of(rows) == log_space(subject) and step(budget, closedness, rows).is_closed
         holds &= limit is None or locate(rows, limit.probabilities).status == "model"
         sizes.append(f"{name} {len(rows)}{'' if limit is None else ' (F(M) is not closed)'}")
     left = ", ".join(name for name in MODEL_NAMES if name not in names)
@@ -87,7 +84,7 @@ def check_maximal_representation(n: int) -> Finding:
     )
 
 
-def _graph_agrees_with_ideal(points: Fibre, moves: SparseRows) -> tuple[bool, bool]:
+def _graph_agrees_with_ideal(points: Fibre, moves: SparseRows, budget: Budget) -> tuple[bool, bool]:
     """Return whether the graph is connected, and whether Buchberger's algorithm finds the same components."""
     graph = points.graph(moves)
     parts = [np.array(sorted(part)) for part in networkx.connected_components(graph)]
@@ -97,25 +94,27 @@ def _graph_agrees_with_ideal(points: Fibre, moves: SparseRows) -> tuple[bool, bo
 
     def joined(first: Array, second: Array) -> bool:
         start, end = SparseRows.from_dense(first[None]), SparseRows.from_dense(second[None])
-        return first_unjoined(local, start, end, Budget(SECONDS_A_STEP)) is None
+        return (
+            first_unjoined(local, start, end, Budget(seconds_for_a_step(budget), budget.memory, budget.threads)) is None
+        )
 
     agrees = all(joined(part[0], part[-1]) for part in parts)
     return len(parts) == 1, agrees and (len(parts) == 1 or not joined(parts[0][0], parts[1][0]))
 
 
-def check_markov_bases(n: int) -> Finding:
+def check_markov_bases(n: int, budget: Budget) -> Finding:
     rng, tried, split, faults = np.random.default_rng(n), 0, 0, 0
     for name in _with_basis_in_reach(n):
-        basis = _generators(name, n)
+        basis = model_basis(name, n, budget)
         # The fibres are chosen from another computation of the generators, so a missing one would show.
-        for move in list(engine_basis(name, n))[::-1][:: 1 + len(basis) // 6]:
+        for move in list(engine_basis(name, n, budget))[::-1][:: 1 + len(basis) // 6]:
             own = np.maximum(move.to_array(), 0)
             used = [number for *_, number in fibre(basis, own).graph(basis).edges(data="move")]
             others = basis.moves.take(np.delete(np.arange(len(basis)), used[:1]))
             for extra in (0, 1):
                 points = fibre(basis, own + np.bincount(rng.choice(len(own), extra), minlength=len(own)))
-                connected, agrees = _graph_agrees_with_ideal(points, others)
-                faults += _graph_agrees_with_ideal(points, basis.moves) != (True, True)
+                connected, agrees = _graph_agrees_with_ideal(points, others, budget)
+                faults += _graph_agrees_with_ideal(points, basis.moves, budget) != (True, True)
                 faults += not agrees or (connected and not extra)
                 tried, split = tried + 1, split + (not connected)
     return Finding(

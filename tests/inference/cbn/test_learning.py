@@ -1,9 +1,11 @@
+import json
 import pickle
 from concurrent.futures import ProcessPoolExecutor
 from itertools import pairwise
 from multiprocessing import get_context
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from matplotlib.figure import Figure
@@ -22,6 +24,8 @@ from toricperm import (
     read_genotypes,
     read_poset,
 )
+from toricperm._io.archive import read_archive
+from toricperm.inference.cbn import learning
 from toricperm.inference.cbn.likelihood import expected_counts, ideal_diagram, in_blocks
 from toricperm.inference.cbn.neighbours import neighbours
 
@@ -161,6 +165,28 @@ def test_a_time_limit_stops_the_bootstrap():
         learn_cbn(sample(), bootstrap=5000, timeout=0.3)
 
 
+@pytest.mark.parametrize("finished", [0, 3])
+@pytest.mark.parametrize("cause", [KeyboardInterrupt(), Stopped("the time limit was reached")])
+def test_a_stopped_bootstrap_keeps_the_fit_and_the_replicates_that_finished(cause, finished, monkeypatch):
+    shorter, replicate = learn_cbn(sample(70, 0.1), bootstrap=finished), learning._replicate
+
+    def stopping(genotypes, error_rate, penalty, seed, budget):
+        if seed.spawn_key[-1] == finished:
+            raise cause
+        return replicate(genotypes, error_rate, penalty, seed, budget)
+
+    monkeypatch.setattr(learning, "_replicate", stopping)
+    with pytest.raises(Stopped) as stop:
+        learn_cbn(sample(70, 0.1), bootstrap=10)
+    assert stop.value.partial.to_dict() == shorter.to_dict()
+
+
+def test_a_resample_that_lacks_an_event_supports_no_relation_of_it():
+    """C is seen once, and without A. So no resample has evidence for A < C, though a third have no exception."""
+    table = pd.DataFrame([[1, 0]] * 20 + [[0, 0]] * 20 + [[0, 1]], columns=["A", "C"])
+    assert learn_cbn(table, error_rate=0, bootstrap=50).support == {}
+
+
 def test_too_many_events_are_refused_for_a_search_but_not_for_a_given_poset():
     poset = Poset([(2 * i, 2 * i + 1) for i in range(20)])
     table = sample(500, poset=poset, theta=0.6)
@@ -180,6 +206,8 @@ def test_a_chain_is_recovered_whatever_the_order_of_the_columns():
         ([[0, 1], [1, 1]], {"error_rate": 0.5}, "below 0.5"),
         ([[0, 1], [1, 1]], {"penalty": float("nan")}, "penalty"),
         ([[0, 1], [1, 1]], {"bootstrap": -1}, "bootstrap"),
+        ([[0, 1], [1, 1]], {"bootstrap": True}, "whole number"),
+        ([[0, 1], [1, 1]], {"poset": "order.txt"}, "read_poset"),
         ([[0, 1], [1, 1]], {"rng": -1}, "seed"),
         ([[0, 1], [1, 1]], {"poset": Poset([(1, 3)])}, 'names "3"'),
         ([[0, None], [1, None]], {}, '"2" was not observed'),
@@ -189,3 +217,74 @@ def test_a_chain_is_recovered_whatever_the_order_of_the_columns():
 def test_bad_input_is_named(table, options, message):
     with pytest.raises(InputError, match=message):
         learn_cbn(table, **options)
+
+
+def counted(rows):
+    """Genotypes on A, B, ... from the count of each row, in which ? is unobserved."""
+    table = [[None if cell == "?" else int(cell) for cell in row] for row in rows]
+    return Genotypes.from_table(table, "ABCD"[: len(table[0])], list(rows.values()))
+
+
+def undetermined(fit):
+    return "".join(event for event, theta in fit.parameters.items() if np.isnan(theta))
+
+
+def test_an_event_whose_predecessors_are_never_all_seen_has_no_estimate():
+    fit = learn_cbn(counted({"000": 5, "100": 3, "010": 2}), [("A", "C"), ("B", "C")], error_rate=0)
+    assert undetermined(fit) == "C" and (fit.parameters["A"], fit.parameters["B"]) == (0.3, 0.2)
+    assert json.loads(json.dumps(fit.to_dict(), allow_nan=False))["parameters"]["C"] is None
+    assert "do not determine theta of: C" in repr(fit) and "nan" not in repr(fit)
+    with pytest.raises(InputError, match="do not determine theta of C"):
+        fit.simulate(10)
+
+
+@pytest.mark.parametrize("error_rate", [0, 0.05, None])
+def test_an_event_after_one_that_never_occurs_has_no_estimate_and_is_never_simulated(error_rate):
+    fit = learn_cbn(counted({"000": 50, "100": 30}), [("A", "B"), ("B", "C")], error_rate=error_rate)
+    assert undetermined(fit) == "C" and fit.parameters["B"] == pytest.approx(0, abs=1e-6)
+    assert fit.simulate(2000, 0)["C"].mean() == pytest.approx(error_rate or 0, abs=0.02)
+
+
+@pytest.mark.parametrize(
+    ("rows", "error_rate", "events", "rate_is_determined"),
+    [
+        # B is never looked at where A has occurred.
+        ({"00": 30, "1?": 20}, 0, "B", True),
+        # B is seen only when it is present along with C, so beyond that only the product of their parameters shows.
+        ({"000": 30, "1?0": 20, "1?1": 10}, 0, "BC", True),
+        # Two margins cannot give three parameters, but can give two.
+        ({"0?": 40, "1?": 60, "?0": 70, "?1": 30}, None, "AB", False),
+        ({"0?": 40, "1?": 60, "?0": 70, "?1": 30}, 0.05, "", True),
+        # Fair coins are pure noise to this model.
+        ({"00": 25, "01": 25, "10": 25, "11": 25}, None, "AB", True),
+    ],
+)
+def test_no_point_of_a_ridge_is_shown_as_the_estimate(rows, error_rate, events, rate_is_determined):
+    genotypes = counted(rows)
+    fit = learn_cbn(genotypes, list(pairwise(genotypes.events)), error_rate=error_rate)
+    assert (undetermined(fit), fit.error_rate is not None) == (events, rate_is_determined)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_ordinary_data_determine_every_parameter(seed):
+    fit = learn_cbn(sample(40 + 30 * seed, 0.02 * (seed % 4), 0.1 * (seed % 3), seed), POSET)
+    assert not np.isnan([*fit.theta, fit.error_rate]).any()
+
+
+def test_a_saved_fit_loads_as_the_same_fit(tmp_path):
+    table = sample(unobserved=0.1)
+    poset = [*brute.SLIDES, (1, "twin"), (2, "twin"), (4, "never"), ("never", "later")]
+    fit = learn_cbn(table.assign(twin=table[3], never=0, later=0, always=1), poset, bootstrap=3)
+    loaded = read_archive(fit.save(tmp_path / "fit.tpz"))
+    assert fit.together and fit.constant and np.isnan(fit.parameters["later"])
+    assert (loaded.to_dict(), repr(loaded), loaded.network) == (fit.to_dict(), repr(fit), fit.network)
+    assert loaded.simulate(50, 1).equals(fit.simulate(50, 1)) and loaded.to_pandas().equals(fit.to_pandas())
+    with pytest.raises(InputError, match="docx"):
+        fit.save(tmp_path / "fit.docx")
+
+
+def test_the_first_table_of_a_fit_holds_the_whole_network():
+    fit = learn_cbn(counted({"000": 4, "100": 1, "010": 1, "110": 3, "111": 1}), error_rate=0)
+    events, relations, whole = map(pd.DataFrame, fit._tables().values())
+    assert events.to_numpy().tolist() == [["A", 0.5, 0.5, "", 0], ["B", 0.5, 0.5, "", 0], ["C", 0.1, 0.25, "A; B", 0]]
+    assert relations.equals(fit.to_pandas()) and whole.genotypes.tolist() == [10]

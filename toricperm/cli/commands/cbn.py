@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from toricperm.cli.options import Json, Threads, Timeout
-from toricperm.errors import InputError
+from toricperm.errors import InputError, Stopped
 
 if TYPE_CHECKING:
     from toricperm.inference.cbn.result import CbnFit
@@ -55,22 +55,31 @@ def command(
             raise InputError(f"the picture {plot} must end in one of {', '.join(_PICTURES)}")
         require_writable(plot)
     genotypes = read_genotypes(file)
-    fit = learn_cbn(
-        genotypes,
-        None if poset is None else read_poset(poset, genotypes.events),
-        error_rate=error_rate,
-        penalty=penalty,
-        patience=patience,
-        bootstrap=bootstrap,
-        rng=seed,
-        threads=threads,
-        timeout=timeout,
-    )
+    stopped = None
+    try:
+        fit = learn_cbn(
+            genotypes,
+            None if poset is None else read_poset(poset, genotypes.events),
+            error_rate=error_rate,
+            penalty=penalty,
+            patience=patience,
+            bootstrap=bootstrap,
+            rng=seed,
+            threads=threads,
+            timeout=timeout,
+        )
+    except Stopped as stop:
+        if stop.partial is None:
+            raise
+        fit = stop.partial
+        stopped = Stopped(f"{stop}, after {fit.replicates:,} of {bootstrap:,} bootstrap replicates")
     print(json.dumps(fit.to_dict(), allow_nan=False) if as_json else fit)
     if fit.relations and not (bootstrap or as_json):
         print("To see how well the data support each relation, add --bootstrap 100.")
     if plot is not None:
         _save_picture(fit, plot)
+    if stopped:
+        raise stopped
 
 
 def _save_picture(fit: CbnFit, path: Path) -> None:

@@ -1,17 +1,20 @@
+"""toricperm reproduce"""
+
 from __future__ import annotations
 
 import json
 import textwrap
+from collections.abc import Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from toricperm.cli.options import Json
-from toricperm.errors import CouldNotFinish, InputError
+from toricperm.cli.options import Json, Threads, Timeout
+from toricperm.errors import CouldNotFinish, InputError, Stopped
 
 if TYPE_CHECKING:
-    from toricperm.theorems.report import Row
+    from toricperm.theorems.report import TheoremCheck, TheoremReport
 
 Names = Annotated[
     list[str] | None,
@@ -28,35 +31,42 @@ def _split(options: list[str] | None) -> list[str] | None:
     return [word.strip() for option in options for word in option.split(",")] if options else None
 
 
-def _show(row: Row, *, with_claim: bool) -> None:
+def _show_latest(rows: Sequence[TheoremCheck]) -> None:
     def wrapped(label: str, text: str) -> str:
         return textwrap.fill(text, _WIDTH, initial_indent=label, subsequent_indent=" " * len(label))
 
-    if with_claim:
+    row = rows[-1]
+    if len(rows) == 1 or rows[-2].statement != row.statement:
         print(wrapped(f"{row.statement}: ", row.claim))
     print(f"  n = {row.n}: {row.verdict} ({row.seconds:.1f} s)")
     print(wrapped("    computed: ", row.computed))
     print(wrapped("    found:    ", row.found), flush=True)
 
 
-def command(statement: Names = None, n: Sizes = None, as_json: Json = False) -> None:
+def _conclude(report: TheoremReport, as_json: bool) -> None:
+    print(json.dumps([asdict(row) for row in report]) if as_json else "\n".join([*report.sources, report.totals]))
+
+
+def command(
+    statement: Names = None, n: Sizes = None, threads: Threads = None, timeout: Timeout = None, as_json: Json = False
+) -> None:
     """Check the statements of Csiszár's thesis and Eriksson's slides by computation."""
-    from toricperm._core.progress import shown_progress
-    from toricperm.theorems.report import Report, cases, checked
+    from toricperm._core.limits import limited
+    from toricperm.theorems.report import cases, check_all
 
     if (sizes := _split(n)) and not all(size.isdecimal() for size in sizes):
         raise InputError(f"--n takes whole numbers, such as 4,5, not {','.join(sizes)}")
-    rows: list[Row] = []
-    with shown_progress(None if as_json else False) as progress:
-        for claim, size in cases(_split(statement), sizes and list(map(int, sizes))):
-            if progress:
-                progress(f"checking {claim.name} at n = {size}")
-            row = checked(claim, size)
-            if not as_json:
-                _show(row, with_claim=not rows or rows[-1].claim != row.claim)
-            rows.append(row)
-    print(json.dumps([asdict(row) for row in rows]) if as_json else Report(tuple(rows)).tally)
-    if any(row.holds is False for row in rows):
+    chosen = cases(_split(statement), sizes and list(map(int, sizes)))
+    try:
+        # As text, the rows themselves show the progress.
+        with limited(threads=threads, timeout=timeout, progress=None if as_json else False) as budget:
+            report = check_all(chosen, budget, None if as_json else _show_latest)
+    except Stopped as stop:
+        if stop.partial is not None:
+            _conclude(stop.partial, as_json)
+        raise
+    _conclude(report, as_json)
+    if any(row.holds is False for row in report):
         raise typer.Exit(1)
-    if all(row.holds is None for row in rows):
+    if all(row.holds is None for row in report):
         raise CouldNotFinish("no case could be checked")

@@ -6,14 +6,33 @@ from toricperm._core.checks import whole_number
 from toricperm.combinatorics.posets.poset import Poset
 from toricperm.errors import TooLarge
 
+__all__ = ["all_posets"]
+
+# There are 16,999 posets of this size, and 183,231 of the next.
 LARGEST = 8
 
 
 @cache
 def all_posets(n: int) -> tuple[Poset, ...]:
-    """Return one poset on 1..n from each isomorphism class.
+    """List the posets of one size, up to isomorphism.
 
     Each comes from a smaller one by putting a new maximal element above one of its order ideals.
+
+    Parameters
+    ----------
+    n : int
+        The number of elements, at most 8.
+
+    Returns
+    -------
+    tuple of Poset
+        One poset on the numbers 1 to n from each isomorphism class.
+
+    Examples
+    --------
+    >>> from toricperm.combinatorics.posets.catalogue import all_posets
+    >>> [len(all_posets(n)) for n in range(1, 6)]
+    [1, 2, 5, 16, 63]
     """
     n = whole_number(n, "the number of elements", 0)
     if n > LARGEST:

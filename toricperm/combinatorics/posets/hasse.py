@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 from random import Random
@@ -12,13 +12,17 @@ from typing import TYPE_CHECKING, Any
 import networkx as nx
 
 from toricperm._core.display import plain_text
-from toricperm.combinatorics.posets.poset import Relation, element_name
 from toricperm.errors import TooLarge
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+Edge = tuple[Any, Any]
+
+# With more elements, their names no longer fit on a page.
 MOST_DRAWN = 300
+# Sorting the layers up and down seldom changes them after a few sweeps, but where it ends depends on where it began.
+# So a small diagram is tried from many shuffled starts, and a large one from as few as keep the work bounded.
 _SWEEPS = 6
 _MOST_STARTS = 30
 _EDGES_IN_ALL_STARTS = 3000
@@ -28,18 +32,20 @@ _EDGES_IN_ALL_STARTS = 3000
 class _Bend:
     """Where a cover passes through a layer. It takes a place there, so that no edge runs through a name."""
 
-    cover: Relation
+    cover: Edge
     height: int
 
 
-def draw_hasse(graph: nx.DiGraph, ax: Axes | None, support: Mapping[Relation, float] | None) -> Axes:
+def draw_hasse(
+    graph: nx.DiGraph, name_of: Callable[[Any], str], ax: Axes | None, support: Mapping[Edge, float] | None
+) -> Axes:
     if len(graph) > MOST_DRAWN:
         raise TooLarge(f"a diagram of {len(graph):,} elements cannot be read; the limit is {MOST_DRAWN}")
     routes, place = _layout(graph)
     if ax is None:
         import matplotlib.pyplot as plt
 
-        size = _figure_size(graph, place, 1.2 if support else 0.8)
+        size = _figure_size([name_of(node) for node in graph], place, 1.2 if support else 0.8)
         ax = plt.subplots(figsize=size, layout="constrained")[1]
     for cover, route in routes.items():
         xs, ys = zip(*(place[node] for node in route), strict=True)
@@ -53,21 +59,20 @@ def draw_hasse(graph: nx.DiGraph, ax: Axes | None, support: Mapping[Relation, fl
             ax.text(x, y, f"{share:.0%}", ha="center", va="center", fontsize=8, color="#a33", bbox=patch)
     box = {"boxstyle": "round,pad=0.35", "facecolor": "#e8f0fa", "edgecolor": "#36618e"}
     for node in graph:
-        name = plain_text(element_name(node))
-        ax.text(*place[node], name, ha="center", va="center", bbox=box, parse_math=False)
+        ax.text(*place[node], plain_text(name_of(node)), ha="center", va="center", bbox=box, parse_math=False)
     xs, ys = zip(*place.values(), (0, 0), strict=True)
     ax.set(xlim=(min(xs) - 0.6, max(xs) + 0.6), ylim=(-0.4, max(ys) + 0.4))
     ax.set_axis_off()
     return ax
 
 
-def _figure_size(graph: nx.DiGraph, place: dict[Any, tuple[float, int]], least: float) -> tuple[float, float]:
+def _figure_size(names: list[str], place: dict[Any, tuple[float, int]], least: float) -> tuple[float, float]:
     xs, ys = zip(*place.values(), (0, 0), strict=True)
-    spacing = max(least, 0.35 + 0.085 * max((len(element_name(node)) for node in graph), default=0))
+    spacing = max(least, 0.35 + 0.085 * max(map(len, names), default=0))
     return min((max(xs) - min(xs) + 1.2) * spacing + 0.3, 60), min(1.1 * max(ys) + 1.1, 60)
 
 
-def _layout(graph: nx.DiGraph) -> tuple[dict[Relation, list[Any]], dict[Any, tuple[float, int]]]:
+def _layout(graph: nx.DiGraph) -> tuple[dict[Edge, list[Any]], dict[Any, tuple[float, int]]]:
     """Return each cover's route and each node's place. Layers are sorted by their neighbours' mean place."""
     layers = [list(layer) for layer in nx.topological_generations(graph)]
     height = {node: level for level, layer in enumerate(layers) for node in layer}
@@ -85,12 +90,12 @@ def _layout(graph: nx.DiGraph) -> tuple[dict[Relation, list[Any]], dict[Any, tup
     for i in sorted(set(part.values())):
         own = [[node for node in layer if part[node] == i] for layer in layers]
         width = max(map(len, own))
-        x |= {node: left + width / 2 + offset for node, offset in _untangled(bent, own).items()}
+        x |= {node: left + width / 2 + offset for node, offset in _arranged(bent, own).items()}
         left += width
     return routes, {node: (x[node] - left / 2, level) for level, layer in enumerate(layers) for node in layer}
 
 
-def _untangled(bent: nx.DiGraph, layers: list[list[Any]]) -> dict[Any, float]:
+def _arranged(bent: nx.DiGraph, layers: list[list[Any]]) -> dict[Any, float]:
     """Return the arrangement with the most upright edges, of those that several shuffled starts lead to."""
     edges = list(bent.out_edges(node for layer in layers for node in layer))
     shuffler, tried = Random(0), []

@@ -1,26 +1,23 @@
-"""The estimate of a poset, and of the parameters of a given one: in closed form where there is one."""
+"""The estimate of a poset, and of the parameters of a given one: in closed form where there is one.
 
-import math
+The closed forms, for genotypes read without error, are from N. Beerenwinkel, N. Eriksson and B. Sturmfels, Conjunctive
+Bayesian networks, Bernoulli 13 (2007). They need no kernel, so the search and EM are imported only when they are used.
+"""
+
 from typing import NamedTuple
 
 import numpy as np
 
-from toricperm.combinatorics.posets.ideal_lattice import MAX_IDEALS, MAX_ITEMS
+from toricperm.combinatorics.posets.ideal_lattice import MAX_IDEALS, MAX_ITEMS, members
 from toricperm.combinatorics.posets.poset import Poset
 from toricperm.data.genotypes import Genotypes
-from toricperm.errors import CouldNotFinish, TooLarge
-from toricperm.inference.cbn.noise_free import closed_form, largest_compatible_poset, require_compatible
+from toricperm.errors import InputError, TooLarge
 from toricperm_backends.budget import Budget
 from toricperm_backends.sparse_rows import Array
 
-_TOLERANCE = 1e-13
-_CYCLES_A_ROUND = 50
-_ROUNDS = 400
-_NO_GAIN = 1e-7
-
 
 class Estimate(NamedTuple):
-    """`error_rate` is None where the data cannot determine it."""
+    """What the data do not determine is NaN in `theta`, and None as the `error_rate`."""
 
     theta: Array
     error_rate: float | None
@@ -42,7 +39,7 @@ def best_poset(
 ) -> Poset:
     size = len(genotypes.events)
     if has_closed_form(genotypes, error_rate):
-        return largest_compatible_poset(genotypes)
+        return _largest_compatible_poset(genotypes)
     if size == 1:
         return Poset((), genotypes.events)
     if 2**size > MAX_IDEALS:
@@ -59,37 +56,53 @@ def best_poset(
 def estimate(genotypes: Genotypes, poset: Poset, error_rate: float | None, budget: Budget) -> Estimate:
     """Fit a poset whose elements are the events, in their order."""
     if error_rate == 0:
-        require_compatible(genotypes, poset)
+        _require_compatible(genotypes, poset)
     if has_closed_form(genotypes, error_rate) or not (poset.covers or error_rate):
         # Unrelated events are independent, misread or not: every small error rate fits as well as 0.
-        theta, log_likelihood = closed_form(genotypes, poset)
+        theta, log_likelihood = _closed_form(genotypes, poset)
         return Estimate(theta, error_rate, log_likelihood, "closed form")
     if len(poset) > MAX_ITEMS:
         raise TooLarge(f"a network of {len(poset):,} events is past the limit of {MAX_ITEMS}")
-    return _by_em(genotypes, np.array(poset.below, np.int64), error_rate, budget)
+    from toricperm.inference.cbn.em import fit_by_em
+
+    point, log_likelihood = fit_by_em(genotypes, np.array(poset.below, np.int64), error_rate, budget)
+    return Estimate(point[:-1], None if np.isnan(point[-1]) else float(point[-1]), log_likelihood, "EM")
 
 
-def _by_em(genotypes: Genotypes, below: Array, error_rate: float | None, budget: Budget) -> Estimate:
-    from toricperm.inference.cbn.em import matching_point, maximise, starting_chances
-    from toricperm.inference.cbn.likelihood import MOST_NODES, ideal_diagram, in_blocks
+def _largest_compatible_poset(genotypes: Genotypes) -> Poset:
+    """Return the MLE of the poset: a < b unless b was seen without a.
 
-    nodes, blocks = ideal_diagram(below), in_blocks(genotypes)
-    if not len(nodes):
-        raise TooLarge(f"J(P) is too large to sum over: its diagram has more than {MOST_NODES:,} nodes")
-    free, tolerance = len(below) + (error_rate is None), _TOLERANCE * len(genotypes)
-    fits = []
-    for rate in (0.005, 0.03, 0.1, 0.2, 0.35) if error_rate is None else (error_rate,):
-        point, before = matching_point(below, starting_chances(genotypes, rate)), -math.inf
-        for _ in range(_ROUNDS):
-            budget.check("fitting the parameters")
-            value, settled = maximise(nodes, blocks, point, free, -math.inf, tolerance, _CYCLES_A_ROUND)
-            if settled or value - before < _NO_GAIN:
-                break
-            before = value
-        else:
-            raise CouldNotFinish(f"EM had not converged after {_ROUNDS * _CYCLES_A_ROUND:,} cycles")
-        fits.append(Estimate(point[:-1], float(point[-1]), value, "EM"))
-    best = max(fits, key=lambda fit: fit.log_likelihood)
-    if best.log_likelihood == -math.inf:
-        raise CouldNotFinish("a genotype is so unlikely under this poset and error rate that it rounds to 0")
-    return best
+    The genotypes must be complete. Events that always occur together are left unrelated. So is one that never varies,
+    as can happen in a resample: it would be related to all the others for mere want of an exception.
+    """
+    events = genotypes.events
+    varies = genotypes.patterns.min(axis=0) < genotypes.patterns.max(axis=0)
+    implied = (genotypes.joint_counts(0, 1) == 0) & varies & varies[:, None]
+    return Poset([(events[a], events[b]) for a, b in np.argwhere(implied & ~implied.T)], events)
+
+
+def _require_compatible(genotypes: Genotypes, poset: Poset) -> None:
+    exceptions = genotypes.joint_counts(0, 1)
+    for lower, upper in poset.relations:
+        if count := int(exceptions[poset.index(lower), poset.index(upper)]):
+            raise InputError(
+                f'"{upper}" occurs without "{lower}" in {count:,} of the genotypes, which the poset forbids '
+                "at an error rate of 0; let the error rate be estimated"
+            )
+
+
+def _closed_form(genotypes: Genotypes, poset: Poset) -> tuple[Array, float]:
+    """Return the MLE of the parameters, and its log-likelihood, from genotypes that obey the poset.
+
+    An event's parameter is its share among the samples that have all the events below it, if there are any. Cells may
+    be unobserved only if no two events are related.
+    """
+    patterns, counts = genotypes.patterns, genotypes.counts
+    theta, log_likelihood = np.zeros(len(poset)), 0.0
+    for event, below in enumerate(poset.lower_covers):
+        ready = (patterns[:, members(below)] == 1).all(axis=1)
+        outcomes = np.array([counts @ (ready & (patterns[:, event] == value)) for value in (0, 1)])
+        shares = outcomes / max(outcomes.sum(), 1)
+        theta[event] = shares[1] if outcomes.any() else np.nan
+        log_likelihood += outcomes @ np.log(np.where(outcomes, shares, 1))
+    return theta, float(log_likelihood)

@@ -15,8 +15,12 @@ from toricperm.data.genotypes import Genotypes
 from toricperm_backends.jit import kernel
 from toricperm_backends.sparse_rows import Array
 
+# The inner loops run over this many genotypes at once, which lets the compiler use vector instructions.
 BLOCK = 64
+# Building the diagram compares the nodes of a level in pairs, and each takes two rows of `BLOCK` floats in the passes.
 MOST_NODES = 1 << 14
+# Dividing a count by a smaller probability could overflow.
+_LEAST_PROBABILITY = 1e-290
 
 
 class Blocks(NamedTuple):
@@ -135,7 +139,7 @@ def expected_counts(nodes: Array, blocks: Blocks, parameters: Array, hits: Array
         prefix.fill(0.0)
         for k in range(BLOCK):
             if weights[block, k] > 0:
-                if suffix[0, k] < 1e-290:
+                if suffix[0, k] < _LEAST_PROBABILITY:
                     return -math.inf
                 log_likelihood += weights[block, k] * math.log(suffix[0, k])
                 prefix[0, k] = weights[block, k] / suffix[0, k]

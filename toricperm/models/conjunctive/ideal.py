@@ -1,31 +1,23 @@
 """The Gröbner bases of a conjunctive Bayesian network, written down without elimination."""
 
-from __future__ import annotations
-
 from collections import Counter
 from fractions import Fraction
 from functools import cache
 from itertools import product
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from toricperm._core.wording import counted
-from toricperm.algebra.bases.move_set import MoveSet
 from toricperm.combinatorics.posets.ideal_lattice import IdealLattice
 from toricperm_backends.budget import require_memory
+from toricperm_backends.polynomials import Polynomial
 from toricperm_backends.sparse_rows import Array, SparseRows
-
-if TYPE_CHECKING:
-    from toricperm.algebra.ideals.polynomial_ideal import PolynomialIdeal
-    from toricperm.models.conjunctive.network import ConjunctiveNetwork
 
 # A quadric maps pairs i >= j of variables to coefficients. The index after the last one is the constant 1,
 # which makes the larger monomial the one with the smaller pair, among those of one degree.
 Quadric = Counter[tuple[int, int]]
 
 
-def incomparable_pairs(lattice: IdealLattice) -> Array:
+def _incomparable_pairs(lattice: IdealLattice) -> Array:
     """Return a row for each two incomparable ideals g and h: the positions of g, h, g & h and g | h."""
     require_memory(len(lattice) ** 2 * 40, f"the pairs of {len(lattice):,} genotypes")
     masks = lattice.masks
@@ -35,28 +27,20 @@ def incomparable_pairs(lattice: IdealLattice) -> Array:
     return np.column_stack([first, second, lattice.index_of(g & h), lattice.index_of(g | h)])
 
 
-class HibiBasis(MoveSet):
-    @property
-    def title(self) -> str:
-        return f"Hibi's Gröbner basis: {counted(len(self), 'binomial')}"
-
-
-def hibi_binomials(network: ConjunctiveNetwork) -> HibiBasis:
+def hibi_moves(lattice: IdealLattice) -> SparseRows:
+    """Return the exponents of q_g q_h - q_(g & h) q_(g | h), for each two incomparable ideals."""
     # By size, the meet comes before both ideals and the join after them.
-    columns = incomparable_pairs(network.poset.lattice).astype(np.int32)[:, [2, 0, 1, 3]].ravel()
+    columns = _incomparable_pairs(lattice).astype(np.int32)[:, [2, 0, 1, 3]].ravel()
     starts, values = np.arange(0, len(columns) + 1, 4), np.tile([-1, 1, 1, -1], len(columns) // 4)
-    moves = SparseRows(starts, columns, values, len(network.genotypes))
-    return HibiBasis(moves, network.genotypes, "closed form", None)
+    return SparseRows(starts, columns, values, len(lattice))
 
 
-def groebner_basis(network: ConjunctiveNetwork, reduced: bool) -> PolynomialIdeal:
+def groebner_polynomials(lattice: IdealLattice, reduced: bool) -> tuple[Polynomial, ...]:
     """Write Hibi's binomials in the p coordinates. Each q_h leads with p_h, so leading terms carry over."""
-    from toricperm.algebra.ideals.polynomial_ideal import PolynomialIdeal
-
-    masks = network.poset.lattice.masks
+    masks = lattice.masks
     one, what = len(masks), f"a Gröbner basis on {len(masks):,} genotypes"
     require_memory(4 * one**3, what)  # The exponent vectors of the quadratic monomials.
-    pairs = incomparable_pairs(network.poset.lattice)
+    pairs = _incomparable_pairs(lattice)
     supersets = [np.flatnonzero(masks & mask == mask).tolist() for mask in masks]
     sizes = np.array(list(map(len, supersets)), float)[pairs]
     terms = (sizes[:, 0] * sizes[:, 1] + sizes[:, 2] * sizes[:, 3]).sum()
@@ -77,11 +61,10 @@ def groebner_basis(network: ConjunctiveNetwork, reduced: bool) -> PolynomialIdea
         return tuple(term.count(i) for i in range(one))
 
     fraction = cache(Fraction)
-    polynomials = tuple(
+    return tuple(
         {exponents(term): fraction(coefficient) for term, coefficient in quadric.items() if coefficient}
         for quadric in (linear, *quadrics.values())
     )
-    return PolynomialIdeal(network.variables(), polynomials, reduced, "closed form (Beerenwinkel, Eriksson, Sturmfels)")
 
 
 def _product(first: list[int], second: list[int]) -> Quadric:
