@@ -22,8 +22,6 @@ from toricperm_backends.budget import require_memory
 if TYPE_CHECKING:
     from toricperm.algebra.ideals.polynomial_ideal import PolynomialIdeal
 
-__all__ = ["BayesianNetwork", "bayesian_network"]
-
 
 @storable("bayesian network")
 @dataclass(frozen=True, repr=False)

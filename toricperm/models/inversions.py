@@ -163,7 +163,7 @@ def inversion_model(
 
     References
     ----------
-    P. McCullagh, Permutations and regression models, in *Probability Models and Statistical Analyses for Ranking
+    McCullagh, Permutations and regression models, in *Probability Models and Statistical Analyses for Ranking
     Data* (1993).
 
     Examples

@@ -164,10 +164,10 @@ def reproduce(
 
     References
     ----------
-    V. Csiszár, *Statistical analysis of random permutations*, summary of the Ph.D. dissertation, Eötvös Loránd
+    Csiszár, *Statistical analysis of random permutations*, summary of the Ph.D. dissertation, Eötvös Loránd
     University (2008).
 
-    N. Eriksson, *Posets and algebraic statistics*, slides (2007).
+    Eriksson, *Posets and algebraic statistics*, slides (2007).
 
     Examples
     --------

@@ -76,7 +76,7 @@ class ConjunctiveNetwork(Summarised):
 
     References
     ----------
-    N. Beerenwinkel, N. Eriksson and B. Sturmfels, Conjunctive Bayesian networks, *Bernoulli* 13 (2007).
+    Beerenwinkel, Eriksson and Sturmfels, Conjunctive Bayesian networks, *Bernoulli* 13 (2007).
 
     Examples
     --------
