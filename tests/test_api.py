@@ -30,6 +30,7 @@ OWN_DEFAULT = {
 # Classes that are returned without being exported.
 UNEXPORTED = {
     "Summary": "It is only printed.",
+    "KnownResults": "Only the author of a model makes one, and only the engine reads it.",
     "SparseRows": "It belongs to toricperm_backends, and a model's `matrix` is its public form.",
 }
 
@@ -125,7 +126,8 @@ def test_the_docstring_describes_just_the_arguments(name):
     value = PUBLIC[name]
     found, given = sections(value.__doc__), set(arguments(value))
     if inspect.isclass(value) and "Parameters" not in found:
-        assert given <= entries(found.get("Attributes", ""))
+        described = {each for base in value.__mro__ for each in entries(sections(base.__doc__).get("Attributes", ""))}
+        assert given - described == set()
     else:
         assert entries(found.get("Parameters", "")) == given
         assert inspect.isclass(value) or {"Returns", "Yields"} & set(found)

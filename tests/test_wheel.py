@@ -40,8 +40,10 @@ WRONG = [
 ]
 
 
-def output(*command, folder):
-    return subprocess.run(command, cwd=folder, check=True, stdout=subprocess.PIPE, text=True).stdout.strip()
+def output(*command, folder, check=True):
+    environment = {name: value for name, value in os.environ.items() if name not in ("PYTHONPATH", "MYPYPATH")}
+    run = subprocess.run(command, cwd=folder, env=environment, check=check, stdout=subprocess.PIPE, text=True)
+    return run.stdout.strip()
 
 
 @pytest.fixture(scope="module")
@@ -66,9 +68,9 @@ def complaints(installation):
     (folder / "right.py").write_text(RIGHT)
     (folder / "wrong.py").write_text("\n".join(["import toricperm as tp", *WRONG]))
     command = [sys.executable, "-m", "mypy", "--python-executable", python, "right.py", "wrong.py"]
-    run = subprocess.run(command, cwd=folder, capture_output=True, text=True)
-    assert run.returncode == 1, run.stdout + run.stderr
-    return run.stdout
+    report = output(*command, folder=folder, check=False)
+    assert "(checked 2 source files)" in report
+    return report
 
 
 def test_the_wheel_imports_from_where_it_is_installed(installation):

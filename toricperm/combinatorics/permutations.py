@@ -23,9 +23,9 @@ OrderingLike = Iterable[int] | str
 """An ordering of 1..n: an `Ordering`, a sequence of numbers, or text such as "2143"."""
 
 
-def plain(values: Iterable[Any]) -> tuple[Any, ...]:
+def _plain(values: Iterable[Any]) -> tuple[Any, ...]:
     """Return the values with Python's own numbers and strings in place of numpy's."""
-    return tuple(value.item() if isinstance(value, np.generic) else value for value in values)
+    return tuple([value.item() if isinstance(value, np.generic) else value for value in values])
 
 
 def _spelled(values: Sequence[Any]) -> str:
@@ -61,7 +61,7 @@ class Ordering:
     def __init__(self, items: Iterable[Hashable]) -> None:
         if isinstance(items, Ranking):
             raise InputError("a Ranking is not an Ordering; convert it with to_ordering()")
-        object.__setattr__(self, "items", plain(in_order(items, "an ordering")))
+        object.__setattr__(self, "items", _plain(in_order(items, "an ordering")))
         if len(set(self.items)) < len(self.items):
             raise InputError(f"{Counter(self.items).most_common(1)[0][0]!r} appears twice in one ordering")
 
@@ -118,7 +118,7 @@ class Ranking:
             raise InputError("an Ordering is not a Ranking; convert it with to_ranking()")
         if hasattr(places, "keys"):
             places = by_name(places, range(1, len(places.keys()) + 1), "the places of a ranking", "item")
-        given = plain(in_order(places, "a ranking"))
+        given = _plain(in_order(places, "a ranking"))
         if set(given) != set(range(1, len(given) + 1)):
             raise InputError(f"{list(given)} is no ranking: it must hold each place from 1 to {len(given)}")
         object.__setattr__(self, "places", tuple(map(int, given)))
@@ -164,11 +164,11 @@ def as_ordering(value: OrderingLike, n: int | None = None) -> Ordering:
         raise InputError(f"{value!r} is not an ordering, such as (2, 1, 3) or '213'")
     if not isinstance(value, Ordering):
         value = Ordering(numbers_in(value) if isinstance(value, str) else value)
-    numbers = range(1, 1 + (len(value) if n is None else n))
+    items, numbers = value.items, range(1, 1 + (len(value) if n is None else n))
     # Items that were read from a file are text, and those from a data frame may be floats.
-    if len(value) != len(numbers) or (set(value) != set(numbers) and set(value) != set(map(str, numbers))):
+    if set(items) != set(numbers) and set(items) != set(map(str, numbers)):
         raise InputError(f"{value} is not an ordering of 1..{len(numbers)}")
-    return value if set(map(type, value)) <= {int} else Ordering(map(int, value))
+    return value if set(map(type, items)) <= {int} else Ordering(map(int, items))
 
 
 def multiplied(orderings: Array, left: OrderingLike | None = None, right: OrderingLike | None = None) -> Array:

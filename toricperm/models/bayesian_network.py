@@ -15,7 +15,7 @@ from toricperm._core.display import ROWS_SHOWN, Summarised, Summary
 from toricperm._core.progress import Progress
 from toricperm._core.types import FilePath, PandasObject
 from toricperm._io.archive import save_archive, storable
-from toricperm.combinatorics.posets.poset import Relations, directed_graph
+from toricperm.combinatorics.posets.poset import Relations, acyclic_graph
 from toricperm.errors import InputError
 from toricperm_backends.budget import require_memory
 
@@ -153,7 +153,7 @@ def bayesian_network(
       Z          3  X
       Y          2  Z
     """
-    graph = directed_graph(dag, nodes)
+    graph, _ = acyclic_graph(dag, nodes)
     if not (position := {node: i for i, node in enumerate(graph)}):
         raise InputError("a Bayesian network needs at least one node")
     labelled = hasattr(states, "keys")

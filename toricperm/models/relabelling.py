@@ -153,7 +153,7 @@ def generated_group(generators: Iterable[OrderingLike], n: int) -> frozenset[Ord
     """List the products of these permutations."""
     steps = [as_ordering(generator, n).items for generator in generators]
     group = latest = {tuple(range(1, n + 1))}
-    if n > 9 and steps:  # All 9! permutations fit in any memory.
+    if n > 9 and steps:  # A smaller group cannot be too large to list.
         from sympy.combinatorics import Permutation, PermutationGroup
 
         order = int(PermutationGroup([Permutation([0, *step]) for step in steps]).order())

@@ -19,7 +19,7 @@ from toricperm_backends.linalg.lattice import in_kernel
 from toricperm_backends.linalg.row_order import positions_in, tidy
 from toricperm_backends.sparse_rows import SparseRows
 
-# The degree to which the engine is run on S, which is as far as it gets within a step; None is the whole basis.
+# The degree to which the engine is run on S, beyond which it is slow; None is the whole basis.
 S_DEGREES = {3: None, 4: None, 5: 4, 6: 3}
 
 
@@ -86,10 +86,8 @@ def check_s_basis(n: int, budget: Budget) -> Finding:
     subject, degree = model("S", n), S_DEGREES[n]
     engine, cut = engine_basis("S", n, budget, degree), model_basis("S", n, budget, degree)
     moves = _listed("S", n, degree)
-    generate = (
-        bool(verify_against(engine, cut, budget)) and _is_subset(cut.moves, moves) and engine.degrees == cut.degrees
-    )
-    generate &= bool(in_kernel(subject.design, moves).all())
+    generate = bool(verify_against(engine, cut, budget)) and _is_subset(cut.moves, moves)
+    generate &= engine.degrees == cut.degrees and bool(in_kernel(subject.design, moves).all())
     closed = step(budget, closedness, subject)
     scope = "" if degree is None else f", up to degree {degree} only"
     return Finding(

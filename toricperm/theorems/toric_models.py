@@ -45,9 +45,8 @@ def check_closure(n: int, budget: Budget) -> Finding:
         subject = model(name, n)
         members = [random_member(subject.design, rng, zeros=zeros) for zeros in (False, True, True)]
         sparse = [np.bincount(rng.choice(subject.outcome_count, k), minlength=len(members[0])) for k in (2, 3, 4, 5)]
-        found = [
-            locate(subject, p) for p in (*members, perturbed(members[0], rng), perturbed(members[1], rng), *sparse)
-        ]
+        near = [perturbed(p, rng) for p in members[:2]]
+        found = [locate(subject, p) for p in (*members, *near, *sparse)]
         found += filter(None, [step(budget, closedness, subject).witness])
         faults += sum(each.status != "model" for each in found[: len(members)])
         faults += sum(not _proof_stands(subject, each) for each in found)
@@ -94,9 +93,8 @@ def _graph_agrees_with_ideal(points: Fibre, moves: SparseRows, budget: Budget) -
 
     def joined(first: Array, second: Array) -> bool:
         start, end = SparseRows.from_dense(first[None]), SparseRows.from_dense(second[None])
-        return (
-            first_unjoined(local, start, end, Budget(seconds_for_a_step(budget), budget.memory, budget.threads)) is None
-        )
+        own = Budget(seconds_for_a_step(budget), budget.memory, budget.threads)
+        return first_unjoined(local, start, end, own) is None
 
     agrees = all(joined(part[0], part[-1]) for part in parts)
     return len(parts) == 1, agrees and (len(parts) == 1 or not joined(parts[0][0], parts[1][0]))

@@ -17,7 +17,6 @@ from toricperm._core.lazy_sequence import LazySequence
 from toricperm._core.types import Listable, NetworkxGraph
 from toricperm._core.wording import counted, listing
 from toricperm._io.archive import storable
-from toricperm.combinatorics.permutations import plain
 from toricperm.combinatorics.posets.distributivity import birkhoff_map, counterexample, irreducible_mask, is_isomorphism
 from toricperm.combinatorics.posets.ideal_lattice import MAX_ITEMS, IdealLattice, count_ideals, members
 from toricperm.errors import InputError, TooLarge
@@ -74,13 +73,11 @@ class Poset(Summarised):
     lower_covers: tuple[int, ...]
 
     def __init__(self, relations: Relations = (), elements: Iterable[Hashable] | None = None) -> None:
-        import networkx as nx
-
-        graph = directed_graph(relations, elements)
+        graph, upwards = acyclic_graph(relations, elements)
         _require_room(len(graph))
         index = {element: i for i, element in enumerate(graph)}
         below, lower_covers = [0] * len(graph), [0] * len(graph)
-        for upper in nx.topological_sort(graph):
+        for upper in upwards:
             given = implied = 0
             for lower in graph.predecessors(upper):
                 given |= 1 << index[lower]
@@ -353,52 +350,62 @@ def _pairs(elements: Sequence[Hashable], masks: Iterable[int]) -> tuple[Relation
     return tuple((elements[lower], elements[upper]) for lower, upper in indices)
 
 
-def directed_graph(relations: Any, elements: Iterable[Hashable] | None) -> nx.DiGraph:
-    """Return the graph of a user's relations, whose nodes are in the order of `elements`. Refuse a cycle."""
+def acyclic_graph(relations: Any, elements: Iterable[Hashable] | None) -> tuple[nx.DiGraph, list[Any]]:
+    """Return the graph of a user's relations, with its nodes in the order of `elements`, and a topological sort."""
     import networkx as nx
 
-    listed = () if elements is None else _checked_elements(as_list(elements, "the elements"))
     graph = nx.DiGraph()
-    graph.add_nodes_from(listed)
-    if len(graph) < len(listed):
-        raise InputError(f"the element {next(e for e in listed if listed.count(e) > 1)!r} is listed twice")
+    for element in () if elements is None else as_list(elements, "the elements"):
+        if _checked_element(element) in graph:
+            raise InputError(f"the element {element!r} is listed twice")
+        graph.add_node(element)
+    listed = len(graph)
     if isinstance(relations, Poset):
         relations = relations.graph()
     if isinstance(relations, nx.Graph):
         if not relations.is_directed():
             raise InputError("an undirected graph does not say which element is the lower; use a DiGraph")
         graph.add_nodes_from(relations)
-        relations = relations.edges()
-    elif isinstance(relations, str | PathLike):
-        raise InputError(f"{str(relations)!r:.60} is not a list of pairs (lower, upper); read a file with read_poset")
-    elif isinstance(relations, Mapping) or is_frame(relations):
-        raise InputError(
-            f"a {type(relations).__name__} does not say which element is the lower; "
-            "list pairs, as in zip(lower_elements, upper_elements)"
-        )
-    graph.add_edges_from(map(_checked_pair, as_list(relations, "the relations")))
-    if elements is not None and len(graph) > len(listed):
-        raise InputError(f"a relation names {list(graph)[len(listed)]!r}, which is not among the elements")
+        relations = list(relations.edges())
+    pairs = _checked_pairs(relations)
+    try:
+        graph.add_edges_from(pairs)
+    except (TypeError, ValueError):  # networkx does not say which element it cannot take.
+        for element in (side for pair in pairs for side in pair):
+            _checked_element(element)
+        raise
+    added = list(map(_checked_element, list(graph)[listed:]))
+    if elements is not None and added:
+        raise InputError(f"a relation names {added[0]!r}, which is not among the elements")
     # Elements are matched with items and events by name, so 1 and "1" would become one.
     texts = {element for element in graph if isinstance(element, str)}
     if texts and (alike := [element for element in graph if element not in texts and str(element) in texts]):
         raise InputError(f"the elements {alike[0]!r} and {str(alike[0])!r} have the same name; write both alike")
-    if not nx.is_directed_acyclic_graph(graph):
+    try:
+        return graph, list(nx.topological_sort(graph))
+    except nx.NetworkXUnfeasible:
         cycle = [lower for lower, _ in nx.find_cycle(graph)]
-        raise InputError(f"the relations form a cycle: {' < '.join(map(str, [*cycle, cycle[0]]))}")
-    return graph
+        raise InputError(f"the relations form a cycle: {' < '.join(map(str, [*cycle, cycle[0]]))}") from None
 
 
-def _checked_pair(relation: Any) -> tuple[Any, ...]:
-    """Text is no pair, even with two letters: ("KR", "AS") must not be read as K < R and A < S."""
-    if not isinstance(relation, (tuple, list, np.ndarray)) or len(relation) != 2:
-        raise InputError(f"a relation is a pair (lower, upper), not {relation!r:.60}; list such pairs, as in [(1, 2)]")
-    return _checked_elements(relation)
+def _checked_pairs(relations: Any) -> list[Any]:
+    if isinstance(relations, str | PathLike):
+        raise InputError(f"{str(relations)!r:.60} is not a list of pairs (lower, upper); read a file with read_poset")
+    if isinstance(relations, Mapping) or is_frame(relations):
+        raise InputError(
+            f"a {type(relations).__name__} does not say which element is the lower; "
+            "list pairs, as in zip(lower_elements, upper_elements)"
+        )
+    pairs = as_list(relations.tolist() if isinstance(relations, np.ndarray) else relations, "the relations")
+    for pair in pairs:
+        # Text is no pair, even with two letters: ("KR", "AS") must not be read as K < R and A < S.
+        if not isinstance(pair, (tuple, list, np.ndarray)) or len(pair) != 2:
+            raise InputError(f"a relation is a pair (lower, upper), not {pair!r:.60}; list such pairs, as in [(1, 2)]")
+    return pairs
 
 
-def _checked_elements(elements: Iterable[Any]) -> tuple[Any, ...]:
-    for element in (checked := plain(elements)):
-        # A blank cell of a table comes as None, NaN or pandas.NA, and the last two do not equal themselves.
-        if element is None or not isinstance(element, Hashable) or (element == element) is not True:
-            raise InputError(f"{element!r} cannot be an element; use a name or a number")
-    return checked
+def _checked_element(element: Any) -> Any:
+    """A blank cell of a table comes as None, as NaN, which differs from itself, or as pandas.NA, which does not say."""
+    if element is None or not isinstance(element, Hashable) or str(element == element) != "True":
+        raise InputError(f"{element!r} cannot be an element; use a name or a number")
+    return element

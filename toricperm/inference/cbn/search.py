@@ -26,7 +26,7 @@ _LEAST_RATE = 0.005
 _TOLERANCE = 2e-5
 _CYCLES = 60
 _IMPROVEMENT = 1e-3
-# The best neighbour is mostly among the first few by the guess, and fitting all would cost far more.
+# Fitting every neighbour at each step would be slow, so the climb moves on once a batch of this many has a gain.
 _BATCH = 8
 # Rounding can make the probability of a cell 0 or negative.
 _LEAST_CELL = 1e-12
