@@ -14,6 +14,7 @@ from .algebra.membership import locate as locate
 from .combinatorics.partitions import Partition as Partition
 from .combinatorics.permutations import Ordering as Ordering
 from .combinatorics.permutations import Ranking as Ranking
+from .combinatorics.posets.poset import Distributivity as Distributivity
 from .combinatorics.posets.poset import Poset as Poset
 from .data.ballots import Ballots as Ballots
 from .data.genotypes import Genotypes as Genotypes
@@ -29,6 +30,7 @@ from .errors import ToricpermError as ToricpermError
 from .errors import Unsupported as Unsupported
 from .estimation.plackett_luce.existence import NoEstimate as NoEstimate
 from .inference.cbn.learning import learn_cbn as learn_cbn
+from .inference.cbn.result import CbnFit as CbnFit
 from .inference.comparison import Comparison as Comparison
 from .inference.comparison import LikelihoodRatio as LikelihoodRatio
 from .inference.comparison import compare as compare
@@ -41,12 +43,16 @@ from .inference.loading import load as load
 from .inference.order_search import OrderSearch as OrderSearch
 from .models.base import Model as Model
 from .models.base import ToricModel as ToricModel
+from .models.bayesian_network import BayesianNetwork as BayesianNetwork
 from .models.bayesian_network import bayesian_network as bayesian_network
 from .models.conjunctive.network import ConjunctiveNetwork as ConjunctiveNetwork
+from .models.containment import Intersection as Intersection
 from .models.containment import intersection as intersection
 from .models.distribution import Distribution as Distribution
 from .models.hierarchical import HierarchicalModel as HierarchicalModel
 from .models.hierarchical import hierarchical_model as hierarchical_model
+from .models.inversions import Identifiability as Identifiability
+from .models.inversions import InversionModel as InversionModel
 from .models.inversions import inversion_model as inversion_model
 from .models.matrix_model import MatrixModel as MatrixModel
 from .models.matrix_model import matrix_model as matrix_model
@@ -55,6 +61,8 @@ from .models.rankings.path_model import PathModel as PathModel
 from .models.rankings.registry import model as model
 from .models.tables import TableModel as TableModel
 from .models.tables import table_model as table_model
+from .theorems.report import TheoremCheck as TheoremCheck
+from .theorems.report import TheoremReport as TheoremReport
 from .theorems.report import reproduce as reproduce
 
 __version__: str
