@@ -16,7 +16,7 @@ from toricperm._core.types import FilePath
 from toricperm._core.wording import listing
 from toricperm._io.archive import storable
 from toricperm._io.spreadsheets import Table, frame, save_result
-from toricperm.combinatorics.posets.poset import Poset
+from toricperm.combinatorics.posets.poset import Poset, Relations
 from toricperm.data.ballots import Ballots
 from toricperm.data.readers.rankings import RankingsLike, read_rankings
 from toricperm.errors import CouldNotFinish, InputError, Stopped, TooLarge
@@ -250,7 +250,7 @@ def compare(
     models: Iterable[str] | None = None,
     *,
     search_order: bool | None = None,
-    poset: Poset | None = None,
+    poset: Poset | Relations | None = None,
     threads: int | None = None,
     timeout: float | None = None,
     memory: int | str | None = None,
@@ -291,6 +291,7 @@ def compare(
     {'L': 70, 'S': 93, 'plackett-luce': 115}
     """
     ballots, classes = read_rankings(data), model_classes()
+    poset = None if poset is None else Poset.of(poset)
     omitted: list[str] = []
     if models is not None:
         names = list(dict.fromkeys(map(known_name, [models] if isinstance(models, str) else models)))

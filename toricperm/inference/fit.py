@@ -20,7 +20,7 @@ from toricperm._core.wording import counted
 from toricperm._io.archive import builds
 from toricperm._io.spreadsheets import frame, save_result
 from toricperm.combinatorics.permutations import Ordering, Ranking
-from toricperm.combinatorics.posets.poset import Poset
+from toricperm.combinatorics.posets.poset import Poset, Relations
 from toricperm.data.ballots import BLANK, Ballots
 from toricperm.data.matrices import MatrixLike
 from toricperm.data.readers.rankings import RankingsLike, read_rankings
@@ -59,6 +59,8 @@ class Fit(Fitted):
         The ballots, with their items in the fitted order, or a count for each outcome.
     order_search : OrderSearch or None
         How the order of the items was found, if it was chosen from the data.
+    estimate, options : object
+        The fitted law and the settings that found it, for toricperm's own use.
 
     Examples
     --------
@@ -306,7 +308,7 @@ def _with_known_items(data: Any, items: tuple[str, ...]) -> Any:
     return ballots.reordered(items) if ballots.items != items and set(ballots.items) == set(items) else ballots
 
 
-def model_for(name: str, ballots: Ballots, poset: Poset | None) -> NamedModel:
+def model_for(name: str, ballots: Ballots, poset: Poset | Relations | None) -> NamedModel:
     """Return a named model on the items of these ballots, if memory can hold its fit."""
     if poset is not None and not model_classes()[known_name(name)].takes_constraints:
         able = ", ".join(other for other, kind in model_classes().items() if kind.takes_constraints)
@@ -320,7 +322,7 @@ def fit(
     *,
     method: str | None = None,
     search_order: bool = False,
-    poset: Poset | None = None,
+    poset: Poset | Relations | None = None,
     starts: int = STARTS,
     threads: int | None = None,
     timeout: float | None = None,

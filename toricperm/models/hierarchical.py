@@ -23,7 +23,7 @@ from toricperm_backends.budget import require_memory
 from toricperm_backends.sparse_rows import SparseRows, offsets
 
 if TYPE_CHECKING:
-    from toricperm.combinatorics.posets.poset import Poset
+    from toricperm.combinatorics.posets.poset import Poset, Relations
 
 Blocks = Partition | str | Iterable[Iterable[int]]
 
@@ -37,6 +37,10 @@ class HierarchicalModel(RankingModel):
 
     Attributes
     ----------
+    n : int
+        The number of items.
+    predecessors : tuple of int or None
+        Constraints, as for `model`.
     generators : tuple of ProductPartition
         Each is a partition of the places and a partition of the items.
 
@@ -99,7 +103,7 @@ class HierarchicalModel(RankingModel):
 
 
 def hierarchical_model(
-    generators: Iterable[ProductPartition | Sequence[Blocks]], *, poset: Poset | None = None
+    generators: Iterable[ProductPartition | Sequence[Blocks]], *, poset: Poset | Relations | None = None
 ) -> HierarchicalModel:
     """Return the hierarchical model of orderings that has these generators.
 

@@ -41,6 +41,11 @@ class GivenMatrix:
 class MatrixModel(GivenMatrix, ToricModel):
     """The toric model of any integer matrix. `matrix_model` makes one.
 
+    Attributes
+    ----------
+    rows, column_labels, row_labels, title : object
+        What it was made from. They are also its `design`, `outcomes`, `statistics` and `name`.
+
     Examples
     --------
     >>> import toricperm as tp

@@ -18,7 +18,7 @@ from toricperm.combinatorics.graphs.path_graph import PathGraph
 from toricperm.combinatorics.partitions import Partition
 from toricperm.combinatorics.permutations import Ordering, all_orderings, item_levels, lexicographic_index, orderings_at
 from toricperm.combinatorics.posets.ideal_lattice import IdealLattice, closed_predecessors, members
-from toricperm.combinatorics.posets.poset import Poset
+from toricperm.combinatorics.posets.poset import Poset, Relations
 from toricperm.data.ballots import Ballots
 from toricperm.errors import InputError, TooLarge
 from toricperm.models.base import Model, ToricModel
@@ -27,7 +27,7 @@ from toricperm_backends.sparse_rows import Array
 MAX_ITEMS = 1000
 
 
-def predecessors_under(poset: Poset | None, n: int) -> tuple[int, ...] | None:
+def predecessors_under(poset: Poset | Relations | None, n: int) -> tuple[int, ...] | None:
     """Return the constraints that a poset on some of 1..n, its relations or None put on the items."""
     return None if poset is None else Poset.of(poset).masks_for(range(1, n + 1))
 

@@ -29,9 +29,9 @@ class NoEstimate(InputError):
     ('C',)
     """
 
-    def __init__(self, message: str, items: tuple[str, ...] = ()) -> None:
+    def __init__(self, message: str, items: tuple[str, ...] | None = None) -> None:
         super().__init__(message)
-        self.items = items
+        self.items = items or ()
 
 
 def require_estimate(ballots: Ballots) -> None:

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 from toricperm._core.display import Summarised, Summary
 from toricperm._core.types import FilePath, Seed
 from toricperm._core.wording import counted, listing
-from toricperm._io.archive import save_archive, storable
-from toricperm._io.spreadsheets import Table
+from toricperm._io.archive import storable
+from toricperm._io.spreadsheets import Table, save_result
 from toricperm.combinatorics.posets.poset import Poset, Relation
 from toricperm.data.genotypes import Genotypes
 from toricperm.errors import InputError
@@ -160,8 +160,15 @@ class CbnFit(Summarised):
         return pd.DataFrame(self._relation_table())
 
     def save(self, path: FilePath) -> Path:
-        """Write the fit to `path`, a ``.tpz`` file, and return the file written."""
-        return save_archive(self, path)
+        """Save the network in the format that the file's name ends in, and return the file.
+
+        Parameters
+        ----------
+        path : str or Path
+            A ``.tpz`` file holds the whole fit, for `load`. A ``.csv`` file has a row for each event, a ``.xlsx`` file
+            adds sheets of the relations and the figures, and a ``.json`` file has `to_dict`.
+        """
+        return save_result(path, self, self.to_dict, lambda: self._tables()["events"], self._tables)
 
     def _tables(self) -> dict[str, Table]:
         """Return the tables of a spreadsheet. The first holds the whole network, for a file with room for one."""

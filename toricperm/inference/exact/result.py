@@ -62,6 +62,8 @@ class ExactTest(Summarised):
         The seed that repeats the test.
     length_test : LengthTest or None
         For partial ballots, the separate test that their lengths say nothing about preference.
+    provenance : Provenance or None
+        How the ballots were read, and what was set aside.
     notes : tuple of str
         Remarks for the reader.
 

@@ -8,7 +8,7 @@ from functools import cache, lru_cache
 from importlib import import_module
 
 from toricperm._io.archive import builds
-from toricperm.combinatorics.posets.poset import Poset
+from toricperm.combinatorics.posets.poset import Poset, Relations
 from toricperm.errors import InputError
 from toricperm.models import rankings
 from toricperm.models.ranking_model import predecessors_under
@@ -66,7 +66,9 @@ def named_model(name: str, n: int, predecessors: tuple[int, ...] | None = None) 
     return _kept(kind, n, predecessors) if n <= _ITEMS_WORTH_KEEPING else kind(n, predecessors=predecessors)
 
 
-def model(name: str, n: int, *, poset: Poset | None = None, predecessors: Sequence[int] | None = None) -> PathModel:
+def model(
+    name: str, n: int, *, poset: Poset | Relations | None = None, predecessors: Sequence[int] | None = None
+) -> PathModel:
     """Return a named toric model of the orderings of the items 1..n.
 
     Parameters
