@@ -108,10 +108,11 @@ class Parameters(NamedTuple):
 @storable("fitting options")
 @dataclass(frozen=True)
 class Options:
-    """How the user asked for a model to be fitted."""
+    """How a model is to be fitted. Further starts end once `most_steps` of Newton's method have been spent."""
 
     method: str | None = None
     starts: int = STARTS
+    most_steps: float = np.inf
 
     def method_among(self, allowed: Sequence[str], model: str) -> str:
         """Return the method asked for, or the first of `allowed`."""
@@ -139,3 +140,6 @@ class Estimate:
     maxima: tuple[float, ...] = ()
     notes: tuple[str, ...] = ()
     starts: int = 1
+
+
+STEPS_FROM_SEVERAL_STARTS = 300  # How many steps of Newton's method those usually take in all.

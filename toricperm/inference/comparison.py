@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Executor
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -20,7 +20,7 @@ from toricperm.combinatorics.posets.poset import Poset, Relations
 from toricperm.data.ballots import Ballots
 from toricperm.data.readers.rankings import RankingsLike, read_rankings
 from toricperm.errors import CouldNotFinish, InputError, Stopped, TooLarge
-from toricperm.estimation.estimate import Options
+from toricperm.estimation.estimate import STEPS_FROM_SEVERAL_STARTS, Options
 from toricperm.estimation.plackett_luce.existence import NoEstimate
 from toricperm.inference import fit_report
 from toricperm.inference.fit import Fit, model_for
@@ -232,10 +232,12 @@ def _fitted(name: str, ballots: Ballots, poset: Poset | None, search: bool, aske
     model = model_for(name, ballots, poset)
     model._checked(ballots)
     model._require_room()
-    if not asked and model._seconds_to_fit(ballots) > _SECONDS_UNASKED:
+    seconds = 0 if asked else model._seconds_to_fit(ballots)
+    if seconds > _SECONDS_UNASKED:
         raise TooLarge(f"On {ballots.n} items, a fit may take minutes or hours; to run it, name it in --models.")
     budget.check(f"fitting {name}")
-    return Fit._of(model, ballots, Options(), budget, search)
+    options = Options(most_steps=STEPS_FROM_SEVERAL_STARTS * _SECONDS_UNASKED / seconds) if seconds else Options()
+    return replace(Fit._of(model, ballots, options, budget, search), options=Options())
 
 
 def _not_fitted(errors: dict[str, Exception]) -> list[str]:

@@ -7,7 +7,8 @@ from typing import Generic, TypeVar
 import numpy as np
 
 from toricperm.combinatorics.graphs.path_graph import PathGraph
-from toricperm.errors import CouldNotFinish, Stopped
+from toricperm.errors import CouldNotFinish, Stopped, TooLarge
+from toricperm.estimation.estimate import Options
 from toricperm.estimation.newton import Maximum, independent_part, maximise
 from toricperm.estimation.toric import facial
 from toricperm.estimation.toric.family import Face, Family
@@ -60,10 +61,13 @@ class Starts(Generic[Result]):
     tried: int
 
 
-def until_best_recurs(climb: Callable[[float], tuple[float, Result]], least: int) -> Starts[Result]:
+def until_best_recurs(
+    climb: Callable[[float], tuple[float, Result]], least: int, exhausted: Callable[[], bool] = lambda: False
+) -> Starts[Result]:
     """Climb from the centre, and then from random points until the best maximum has been met again.
 
-    `climb` takes how far from the centre to start, and returns the value that it reached with its result.
+    `climb` takes how far from the centre to start, and returns the value that it reached with its result. Once the
+    work allowed is `exhausted`, a maximum that was met only once is refused.
     """
     found: list[tuple[float, Result]] = []
     best: list[tuple[float, Result]] = []
@@ -82,6 +86,10 @@ def until_best_recurs(climb: Callable[[float], tuple[float, Result]], least: int
             (2, 2) if len(best) == len(found) else (_STARTS_AFTER_DISAGREEMENT, _MEETINGS_AFTER_DISAGREEMENT)
         )
         if tried >= max(least, starts) and len(best) >= meetings:
+            break
+        if tried >= least and exhausted():
+            if len(best) < 2:
+                raise TooLarge(f"No two of {tried} starts reached the best maximum; to try more, name it in --models.")
             break
     values = sorted((value for value, _ in found), reverse=True)
     maxima = tuple(value for i, value in enumerate(values) if not i or values[i - 1] - value > _SAME_MAXIMUM)
@@ -106,7 +114,7 @@ def disagreeing_nodes(graph: PathGraph, weights: list[Array]) -> Array:
 
 
 def from_several_starts(
-    family: Family, observed: Observations, least: int, budget: Budget
+    family: Family, observed: Observations, options: Options, budget: Budget
 ) -> tuple[Face, Maximum, Starts[Array]]:
     """Return the best maximum with its face, and the weights that each start which reached it gave the edges.
 
@@ -116,11 +124,14 @@ def from_several_starts(
     rng, size = np.random.default_rng(0), len(face.columns)
     spread = 1 / np.sqrt(max(face.statistics.nnz / family.graph.edge_count, 1))
 
+    steps: list[int] = []
+
     def climb(distance: float) -> tuple[float, Maximum]:
         maximum = _climb(face, observed, budget, rng.normal(0, spread, size) * distance)
+        steps.append(maximum.iterations)
         return maximum.value, maximum
 
-    found = until_best_recurs(climb, least)
+    found = until_best_recurs(climb, options.starts, lambda: sum(steps) > options.most_steps)
     starts = Starts([face.weights(each.theta) for each in found.best], found.maxima, found.notes, found.tried)
     best = found.best[0]
     while smaller := _limit(face, observed, best, budget):

@@ -44,7 +44,7 @@ def estimate_paths(family: Family, name: str, data: Ballots | Array, options: Op
         weights, undetermined, free, iterations = family.from_choices(observed.counts, budget)
         found = _Found(weights, free, iterations, undetermined)
     elif not observed.complete:
-        found = _from_several_starts(family, observed, longest, options.starts, budget)
+        found = _from_several_starts(family, observed, longest, options, budget)
     elif isinstance(family, ListedFamily):
         found = _Found(*family.maximum(observed, budget))
     else:
@@ -79,8 +79,10 @@ def _dimension(family: Family, longest: int, budget: Budget) -> int:
     return family.determined_by_top(family.whole(budget), longest, budget)
 
 
-def _from_several_starts(family: Family, observed: Observations, longest: int, least: int, budget: Budget) -> _Found:
-    face, maximum, starts = climbing.from_several_starts(family, observed, least, budget)
+def _from_several_starts(
+    family: Family, observed: Observations, longest: int, options: Options, budget: Budget
+) -> _Found:
+    face, maximum, starts = climbing.from_several_starts(family, observed, options, budget)
     free = climbing.determined_parameters(face, observed, maximum.theta, longest, budget)
     graph = family.graph
     undetermined, choosing = climbing.disagreeing_nodes(graph, starts.best), np.diff(graph.starts) > 1

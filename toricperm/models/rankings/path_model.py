@@ -17,7 +17,7 @@ from toricperm.combinatorics.exchanges import Sweep
 from toricperm.combinatorics.graphs.path_graph import PathGraph
 from toricperm.combinatorics.posets.ideal_lattice import MAX_ITEMS, count_ideals, members
 from toricperm.data.ballots import Ballots
-from toricperm.estimation.estimate import Estimate, Options
+from toricperm.estimation.estimate import STEPS_FROM_SEVERAL_STARTS, Estimate, Options
 from toricperm.models.closed_forms.basis import ClosedForm
 from toricperm.models.ranking_model import RankingModel
 from toricperm.models.rankings.named import NamedModel
@@ -34,8 +34,7 @@ NONE = -1
 
 # Measured peaks of memory: for an entry of the matrix, and in a fit for an edge and for each of its statistics.
 _BYTES_AN_ENTRY, _FIT_BYTES_AN_EDGE, _FIT_BYTES_AN_ENTRY = 20, 160, 36
-# The usual numbers of Newton steps: on complete ballots, and in all from several starts on partial ones.
-_STEPS, _STEPS_FROM_SEVERAL_STARTS = 10, 300
+_STEPS = 10  # The usual number of Newton steps on complete ballots.
 
 
 @dataclass(frozen=True)
@@ -266,7 +265,7 @@ class PathModel(NamedModel, RankingModel):
     def _seconds_to_fit(self, ballots: Ballots) -> float:
         parameters = self._unconstrained_rank() or self.n**2
         step = self._nominal_edges() * (400 + self._entries() / self.n * parameters / 10) / 1e9
-        return step * (_STEPS if ballots.is_complete else _STEPS_FROM_SEVERAL_STARTS)
+        return step * (_STEPS if ballots.is_complete else STEPS_FROM_SEVERAL_STARTS)
 
     def _refit_cost(self, data: Ballots | Array) -> float:
         assert isinstance(data, Ballots)
