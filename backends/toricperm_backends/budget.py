@@ -6,27 +6,32 @@ from collections.abc import Callable
 from concurrent.futures import Executor
 from dataclasses import dataclass, field
 from functools import cache
-from pathlib import Path
 
-from toricperm_backends.errors import Stopped, TooLarge
+from toricperm_backends import cgroups
+from toricperm_backends.errors import CouldNotFinish, Stopped, TooLarge
 
+# The rest is for the interpreter, for copies made on the way, and for other programs.
 SAFE_SHARE = 0.6
+# Asking the system for the memory in use is too slow for every check, and is not worth it for small sizes.
 _SECONDS_BETWEEN_LOOKS = 0.1
+_BYTES_WORTH_A_LOOK = 4e6
+_BYTES_THAT_ALWAYS_FIT = 50e6
+
+_core_limits = cache(cgroups.core_limits)
 
 
 def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """Return how many cores this process may run on, and has the quota of CPU time to use."""
+    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min([allowed, *_core_limits()])
 
 
 @cache
 def default_memory() -> int:
-    """Return a safe share, in bytes, of the memory that the machine, its container and `ulimit -v` allow."""
+    """Return a safe share, in bytes, of the memory that the machine, its control groups and `ulimit -v` allow."""
     import psutil
 
-    allowed = [psutil.virtual_memory().total]
-    container = Path("/sys/fs/cgroup/memory.max")
-    if container.exists() and (text := container.read_text().strip()).isdigit():
-        allowed.append(int(text))
+    allowed = [psutil.virtual_memory().total, *cgroups.memory_limits()]
     if hasattr(psutil, "RLIMIT_AS") and (soft := psutil.Process().rlimit(psutil.RLIMIT_AS)[0]) > 0:
         allowed.append(soft)
     return int(SAFE_SHARE * min(allowed))
@@ -40,7 +45,7 @@ def format_bytes(size: float) -> str:
 
 def require_memory(size: float, what: str) -> None:
     """Refuse a job whose result needs `size` bytes, if that cannot fit. `what` names the result and its size."""
-    if size > 50e6 and size > default_memory():
+    if size > _BYTES_THAT_ALWAYS_FIT and size > default_memory():
         raise TooLarge(f"{what} would need {format_bytes(size)}, and the limit is {format_bytes(default_memory())}")
 
 
@@ -99,9 +104,12 @@ class Budget:
 
     def reserve(self, size: int) -> None:
         """Raise `Stopped` if `size` more bytes would pass the memory limit."""
-        if size > 4e6:
+        if size > _BYTES_WORTH_A_LOOK:
             self._check_memory(self._growth() + size)
         self.check()
+
+    def spend(self, work: int) -> None:
+        """Count work that the engine has done. Only a `WorkAllowance` limits it."""
 
     def _growth(self) -> int:
         resident = resident_bytes()
@@ -112,6 +120,33 @@ class Budget:
     def _check_memory(self, used: int) -> None:
         if used > self.memory_limit:
             self.cancel(f"the memory limit of {format_bytes(self.memory_limit)} was reached")
+
+
+class OutOfWork(CouldNotFinish):
+    """A `WorkAllowance` is used up."""
+
+
+class WorkAllowance(Budget):
+    """The limits of `outer`, and a limit of `work` on top, which does not depend on the clock or on the load.
+
+    A unit of work is one test of a monomial against a block of 512 leading terms, or a step of about that cost.
+    There is one thread, since the work of several depends on how they interleave.
+    """
+
+    def __init__(self, work: int, outer: Budget) -> None:
+        super().__init__(threads=1)
+        self.work_left, self._outer = work, outer
+
+    def check(self, status: str | None = None, *, used: int | None = None) -> None:
+        self._outer.check(status, used=used)
+
+    def reserve(self, size: int) -> None:
+        self._outer.reserve(size)
+
+    def spend(self, work: int) -> None:
+        self.work_left -= int(work)
+        if self.work_left < 0:
+            raise OutOfWork("the allowance of work is used up")
 
 
 class _Unlimited(Budget):
