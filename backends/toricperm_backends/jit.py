@@ -1,15 +1,17 @@
 """The one way in which a function becomes a kernel."""
 
+import pickle
 import re
 import sys
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
-from numba.core import event
+from numba.core import caching, event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -47,6 +49,33 @@ def _fingerprint(module: str) -> int:
     return zlib.crc32(repr(parts).encode() + source)
 
 
+class _CheckedCacheFiles(caching.IndexDataCacheFile):
+    """numba's files for one kernel. One that is damaged counts as absent, so the kernel is compiled again."""
+
+    def _dump(self, content: object) -> bytes:
+        # Damaged machine code may well unpickle. A checksum can follow the pickle, as unpickling stops at its end.
+        pickled = super()._dump(content)
+        return pickled + zlib.crc32(pickled).to_bytes(4)
+
+    def _is_intact(self, path: str, preamble: bytes = b"") -> bool:
+        with suppress(OSError):
+            content = Path(path).read_bytes()
+            checksum = zlib.crc32(content[len(preamble) : -4]).to_bytes(4)
+            return len(content) > len(preamble) + 4 and content.startswith(preamble) and content.endswith(checksum)
+        return False
+
+    def _load_index(self) -> Any:
+        intact = self._is_intact(self._index_path, pickle.dumps(self._version, protocol=-1))
+        return super()._load_index() if intact else {}
+
+    def _load_data(self, name: str) -> Any:
+        return super()._load_data(name) if self._is_intact(self._data_path(name)) else None
+
+    def save(self, key: object, content: object) -> None:
+        with suppress(OSError):  # A full disk costs the next run its time, but not this one its result.
+            super().save(key, content)
+
+
 def _compiled(function: Function, **options: bool) -> Any:
     return numba.njit(error_model="numpy", no_cfunc_wrapper=True, **options)(function)
 
@@ -58,7 +87,8 @@ def _cached(dispatcher: Any) -> Any:
         _CompileNotice.outlook = "to keep them, set NUMBA_CACHE_DIR to a writable folder"
     else:
         # numba would watch only the kernel's own file, and run stale code after a change to a step in another.
-        dispatcher._cache._cache_file._source_stamp = _fingerprint(dispatcher.py_func.__module__)
+        stamp, kept = _fingerprint(dispatcher.py_func.__module__), dispatcher._cache
+        kept._cache_file = _CheckedCacheFiles(kept.cache_path, kept._impl.filename_base, stamp)
     return dispatcher
 
 

@@ -26,3 +26,33 @@ def test_a_cached_kernel_notices_a_change_to_a_step_in_another_file(tmp_path):
         return "data loaded" in printed, printed.split()[-1]
 
     assert [run(1), run(1), run(2)] == [(False, "1"), (True, "1"), (False, "2")]
+
+
+def cut_short(content):
+    return content[: len(content) // 2]
+
+
+def one_bit_flipped(content):
+    middle = len(content) // 2
+    return content[:middle] + bytes([content[middle] ^ 1]) + content[middle + 1 :]
+
+
+def test_a_damaged_cache_is_compiled_again_and_mended(tmp_path):
+    (tmp_path / "whole.py").write_text(KERNEL.replace("from toricperm_step import step", "").replace("step()", "7"))
+    environment = os.environ | {"NUMBA_DEBUG_CACHE": "1", "NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+
+    def run():
+        printed = subprocess.check_output([sys.executable, "whole.py"], cwd=tmp_path, env=environment, text=True)
+        return "data loaded" in printed, printed.split()[-1]
+
+    run()
+    for pattern, damage in (
+        ("*.nbi", cut_short),
+        ("*.nbi", lambda _: b""),
+        ("*.nbc", cut_short),
+        ("*.nbc", one_bit_flipped),
+    ):
+        (file,) = tmp_path.rglob(pattern)
+        file.write_bytes(damage(file.read_bytes()))
+        assert run() == (False, "7")
+    assert run() == (True, "7")
