@@ -9,11 +9,13 @@ from contextlib import suppress
 
 import psutil
 import pytest
+import sympy
 
 import toricperm as tp
 from tests.backend_marks import EXTERNAL
 from toricperm_backends.budget import Budget
 from toricperm_backends.external import process
+from toricperm_backends.selection import backend_named
 
 SLOW_SOLVER = "sleep 600 & echo working; wait"
 
@@ -85,4 +87,24 @@ def test_a_signal_to_the_command_leaves_nothing(scratch, fake_4ti2, sent, status
         os.kill(command.pid, sent)
         assert command.wait() == status
         assert command.stderr.read() == ("toricperm: the run was interrupted\n" if status == 3 else "")
+    eventually(lambda: nothing_left(scratch))
+
+
+@pytest.fixture
+def like_windows(monkeypatch):
+    """Take away what Windows lacks."""
+    monkeypatch.delattr(os, "killpg")
+    monkeypatch.setattr(process, "_GUARD", None)
+
+
+def test_sympy_eliminates_without_process_groups(like_windows):
+    t, x, y = sympy.symbols("t x y")
+    assert tp.implicitize({x: t + 1, y: t**2}, "sympy").generators == (x**2 - 2 * x - y + 1,)
+
+
+def test_a_program_is_found_and_ended_without_process_groups(scratch, fake_4ti2, like_windows):
+    fake_4ti2(SLOW_SOLVER)
+    assert backend_named("4ti2").version() == "9.9"
+    with pytest.raises(tp.Stopped, match="time limit"):
+        tp.markov_basis([[1, 2]], "4ti2", timeout=0.5)
     eventually(lambda: nothing_left(scratch))

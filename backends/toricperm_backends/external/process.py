@@ -7,10 +7,12 @@ import signal
 import subprocess
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
+
+import psutil
 
 from toricperm_backends.budget import Budget
 from toricperm_backends.errors import CouldNotFinish, Unsupported
@@ -32,16 +34,25 @@ def workspace() -> Iterator[Path]:
         yield Path(folder)
 
 
-def _resident_bytes(pid: int) -> int:
-    import psutil
-
-    total = 0
+def _family(pid: int) -> list[psutil.Process]:
+    """Return a process and all that it has started."""
     with suppress(psutil.Error):
         program = psutil.Process(pid)
-        for member in [program, *program.children(recursive=True)]:
-            with suppress(psutil.Error):
-                total += member.memory_info().rss
+        return [program, *program.children(recursive=True)]
+    return []
+
+
+def _resident_bytes(pid: int) -> int:
+    total = 0
+    for member in _family(pid):
+        with suppress(psutil.Error):
+            total += member.memory_info().rss
     return total
+
+
+def _has_process_groups() -> bool:
+    """Windows has none."""
+    return hasattr(os, "killpg")
 
 
 def _last_line(log: Path) -> str:
@@ -58,9 +69,21 @@ def _process_group(command: Sequence[str], **options: Any) -> Iterator[subproces
         try:
             yield program
         finally:
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(program.pid, signal.SIGKILL)
+            if _has_process_groups():
+                with suppress(ProcessLookupError, PermissionError):
+                    os.killpg(program.pid, signal.SIGKILL)
+            elif program.returncode is None:
+                for member in _family(program.pid):
+                    with suppress(psutil.Error):
+                        member.kill()
             program.wait()
+
+
+def _guard(pid: int, folder: Path) -> AbstractContextManager[object]:
+    """Start a shell that ends a program and removes its folder, should this process be killed outright."""
+    if not _has_process_groups():
+        return nullcontext()
+    return _process_group(["/bin/sh", "-c", _GUARD, "sh", str(pid), str(folder)], stdin=subprocess.PIPE)
 
 
 def _cause(output: str, status: int) -> str:
@@ -73,8 +96,6 @@ def run(
     name: str, command: Sequence[str], folder: Path, budget: Budget, environment: Mapping[str, str] | None = None
 ) -> str:
     """Run a program in `folder` within the budget, and return what it printed."""
-    if os.name != "posix":
-        raise Unsupported(f"the {name} backend needs Linux, macOS or WSL")
     budget.check()
     log = folder / _LOG
     variables = {**os.environ, "TMPDIR": str(folder), **(environment or {})}
@@ -83,7 +104,7 @@ def run(
         with (
             log.open("wb") as output,
             _process_group(command, cwd=folder, env=variables, stdout=output, **streams) as program,
-            _process_group(["/bin/sh", "-c", _GUARD, "sh", str(program.pid), str(folder)], stdin=subprocess.PIPE),
+            _guard(program.pid, folder),
         ):
             while program.returncode is None:
                 try:
