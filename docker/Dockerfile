@@ -14,7 +14,7 @@ COPY pyproject.toml uv.lock README.md LICENSE /source/
 COPY backends /source/backends
 COPY toricperm /source/toricperm
 RUN python3 -m venv /tmp/uv \
-    && /tmp/uv/bin/pip install --quiet --no-cache-dir uv \
+    && /tmp/uv/bin/pip install --quiet --no-cache-dir uv==0.14.0 \
     && env ${PIP_CERT:+SSL_CERT_FILE=$PIP_CERT} UV_PROJECT_ENVIRONMENT=/opt/toricperm \
         /tmp/uv/bin/uv sync --project /source --python /usr/bin/python3 \
         --frozen --no-cache --no-dev --no-editable --extra notebook

@@ -2,6 +2,7 @@
 
 import os
 import pkgutil
+import re
 import runpy
 import subprocess
 import sys
@@ -72,3 +73,16 @@ def test_the_script_takes_the_engine_that_works_and_fails_with_the_build(working
     else:
         assert (builds, run.returncode) == ([], 1)
         assert "No working container engine" in run.stderr
+
+
+def test_the_script_and_the_image_pin_one_version_of_uv():
+    (version,) = re.findall(r"^uv=([\d.]+)$", (ROOT / "run").read_text(), re.MULTILINE)
+    assert f" uv=={version} " in (ROOT / "docker" / "Dockerfile").read_text()
+
+
+@pytest.mark.parametrize(
+    "platform", ["macosx.*x86_64", "macosx.*arm64", "win_amd64", "linux.*x86_64", "linux.*aarch64"]
+)
+def test_the_lock_has_numba_for_each_common_platform(platform):
+    lock = (ROOT / "uv.lock").read_text(encoding="utf-8")
+    assert all(re.search(rf"/{name}-[\d.]+-cp311-[^/\s]*{platform}", lock) for name in ("numba", "llvmlite"))
