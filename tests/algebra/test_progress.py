@@ -9,7 +9,7 @@ from toricperm._core import progress
 def report_once(asked):
     with progress.shown_progress(asked) as report:
         if report:
-            report("degree 3")
+            report("[red]degree 3")
 
 
 def test_a_terminal_gets_a_line_that_is_erased_at_the_end(monkeypatch, capsys):
@@ -17,10 +17,12 @@ def test_a_terminal_gets_a_line_that_is_erased_at_the_end(monkeypatch, capsys):
     report_once(None)
     assert capsys.readouterr() == ("", ""), "a short run shows nothing"
     monkeypatch.setattr(progress, "QUIET_SECONDS", 0)
+    monkeypatch.setenv("TERM", "xterm")
     report_once(None)
-    shown, erased = capsys.readouterr().err.split("\x1b[K")[1:]
-    assert "degree 3" in shown
-    assert "degree" not in erased
+    shown, _, afterwards = capsys.readouterr().err.rpartition("[red]degree 3")
+    assert shown.endswith("s] ")
+    assert afterwards.endswith("\x1b[2K")
+    assert "\x1b[?25h" in afterwards, "the cursor is shown again"
 
 
 def test_a_log_file_gets_progress_only_on_request(monkeypatch, capsys):
@@ -28,7 +30,7 @@ def test_a_log_file_gets_progress_only_on_request(monkeypatch, capsys):
     report_once(None)
     assert capsys.readouterr().err == ""
     report_once(True)
-    assert capsys.readouterr().err.endswith("s] degree 3\n")
+    assert capsys.readouterr().err.endswith("s] [red]degree 3\n")
 
 
 def test_a_notebook_gets_a_display_that_is_updated():

@@ -18,25 +18,41 @@ def _in_notebook() -> bool:
     return ipython is not None and hasattr(ipython.get_ipython(), "kernel")
 
 
-class _Line:
-    """Rewrites one line of the terminal, or, where standard error is a file, adds a line now and then."""
+class _TerminalLine:
+    pause = 0.1
 
     def __init__(self) -> None:
-        self.terminal = sys.stderr.isatty()
-        self.pause = 0.1 if self.terminal else 5.0
+        from rich.console import Console
+        from rich.live import Live
+
+        console = Console(stderr=True)
+        self.live = Live("", console=console, auto_refresh=False, transient=True, redirect_stdout=False)
+        self.live.start()
 
     def show(self, text: str) -> None:
-        if self.terminal:
-            # Wrapping is off while the line is written, so that a long one is cut and can still be erased.
-            text = f"\r\x1b[K\x1b[?7l{text}\x1b[?7h"
-        print(text, end="\r" if self.terminal else "\n", file=sys.stderr, flush=True)
+        from rich.text import Text
+
+        self.live.update(Text(text, no_wrap=True, overflow="ellipsis"), refresh=True)
 
     def close(self) -> None:
-        if self.terminal:
-            self.show("")
+        self.live.stop()
+
+
+class _LoggedLines:
+    """Where standard error is a file, a line is added now and then."""
+
+    pause = 5.0
+
+    def show(self, text: str) -> None:
+        print(text, file=sys.stderr, flush=True)
+
+    def close(self) -> None:
+        pass
 
 
 class _NotebookLine:
+    """rich would need ipywidgets here, which a notebook may lack."""
+
     pause = 0.5
 
     def __init__(self) -> None:
@@ -64,14 +80,17 @@ def shown_progress(progress: bool | Progress | None) -> Iterator[Progress | None
         return
     started = time.monotonic()
     due = started + QUIET_SECONDS
-    line: _Line | _NotebookLine | None = None
+    line: _TerminalLine | _LoggedLines | _NotebookLine | None = None
     lock = threading.Lock()
 
     def report(status: str) -> None:
         nonlocal due, line
         with lock:
             if (now := time.monotonic()) >= due:
-                line = line or (_NotebookLine() if _in_notebook() else _Line())
+                line = (
+                    line
+                    or (_NotebookLine if _in_notebook() else _TerminalLine if sys.stderr.isatty() else _LoggedLines)()
+                )
                 line.show(f"[{now - started:.0f} s] {plain_text(status)}")
                 due = now + line.pause
 
