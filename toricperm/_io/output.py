@@ -3,7 +3,8 @@
 import errno
 import os
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from toricperm.errors import InputError, TooLarge
@@ -17,38 +18,58 @@ def is_stream(path: Path) -> bool:
     return path.exists() and not path.is_dir()
 
 
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    """Let an error name the file that was asked for, where it would name a draft, or nothing."""
+    try:
+        yield
+    except OSError as error:
+        raise OSError(error.errno, error.strerror or str(error), str(path)) from None
+
+
+@contextmanager
+def _draft_of(path: Path) -> Iterator[Path]:
+    """Yield a new, empty file beside the one that `path` leads to, and remove it afterwards if it is still there."""
+    draft = Path(os.path.realpath(path)).with_name(f".toricperm-{os.urandom(6).hex()}.tmp")
+    draft.touch(exist_ok=False)
+    try:
+        yield draft
+    finally:
+        draft.unlink(missing_ok=True)
+
+
 def require_writable(path: Path, inputs: Iterable[Path | None] = ()) -> None:
     """Refuse a destination now, rather than after a long run. It must be none of the `inputs`."""
-    folder = path.resolve().parent
     if path.is_dir():
         raise InputError(f"{path} is a folder; name a file to write")
     if is_stream(path):
         return
     if path.exists() and any(source and source.exists() and path.samefile(source) for source in inputs):
         raise InputError(f"--output would overwrite the input file {path}; give it another name")
-    if not folder.is_dir():
+    if not (folder := Path(os.path.realpath(path)).parent).is_dir():
         raise InputError(f"{path} cannot be written, since the folder {folder} does not exist")
-    if not os.access(folder, os.W_OK) or (path.exists() and not os.access(path, os.W_OK)):
-        raise InputError(f"{path} cannot be written: {os.strerror(errno.EACCES).lower()}")
+    try:
+        if path.exists() and not os.access(path, os.W_OK):
+            raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
+        with _draft_of(path):  # Permissions alone do not say whether a folder takes a new file.
+            pass
+    except OSError as error:
+        raise InputError(f"{path} cannot be written: {str(error.strerror).lower()}") from None
 
 
 def write_atomically(path: Path, chunks: Iterable[bytes], size: int = 0) -> Path:
     """Write to a new file that then takes the place of `path`. `size` is the least room that it needs."""
     require_writable(path)
     if is_stream(path):
-        with path.open("ab") as stream:
+        with _naming(path), path.open("ab") as stream:
             stream.writelines(chunks)
         return path
-    target = path.resolve()
-    if size > (free := shutil.disk_usage(target.parent).free):
-        raise TooLarge(f"{path} would take {format_bytes(size)}, and its disk has {format_bytes(free)} free")
-    draft = target.with_name(f".toricperm-{os.urandom(6).hex()}.tmp")
-    try:
-        with draft.open("xb") as stream:
+    with _naming(path), _draft_of(path) as draft:
+        if size > (free := shutil.disk_usage(draft.parent).free):
+            raise TooLarge(f"{path} would take {format_bytes(size)}, and its disk has {format_bytes(free)} free")
+        with draft.open("wb") as stream:
             stream.writelines(chunks)
-        if target.exists():
-            shutil.copymode(target, draft)
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
+        if path.exists():
+            shutil.copymode(path, draft)
+        draft.replace(os.path.realpath(path))
     return path
