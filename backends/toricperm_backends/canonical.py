@@ -1,4 +1,4 @@
-"""The one minimal Markov basis that every backend's answer becomes."""
+"""What a backend's moves become: the one canonical minimal basis, or after a stop, a set without waste."""
 
 from dataclasses import replace
 
@@ -9,7 +9,7 @@ from toricperm_backends.errors import Unsupported
 from toricperm_backends.interface import Generators
 from toricperm_backends.linalg.flag import find_flag
 from toricperm_backends.linalg.lattice import echelon_kernel, in_kernel, positive_grading
-from toricperm_backends.linalg.row_order import tidy
+from toricperm_backends.linalg.row_order import positions_in, tidy
 from toricperm_backends.linalg.unbounded import lifts, unit_moves
 from toricperm_backends.sparse_rows import SparseRows, exact_array
 
@@ -18,9 +18,9 @@ def _minimal(matrix: SparseRows, moves: SparseRows, budget: Budget) -> SparseRow
     from toricperm_backends.native.fibres.minimal import minimal_generators
     from toricperm_backends.native.hashing import row_space_hash
 
-    if (grading := positive_grading(matrix)) is not None:
+    if (grading := positive_grading(matrix, budget)) is not None:
         return minimal_generators(moves.without_zero_rows(), grading, row_space_hash(matrix), budget)
-    flag = find_flag(matrix, budget.check)
+    flag = find_flag(matrix, budget)
     placed, bounded = moves.renumbered(np.argsort(flag.columns)), flag.bounded
     projected = replace(placed.where(placed.columns < bounded), width=bounded).without_zero_rows()
     invariant = row_space_hash(SparseRows.from_dense(flag.rows[: len(flag.ends), :bounded]))
@@ -29,8 +29,9 @@ def _minimal(matrix: SparseRows, moves: SparseRows, budget: Budget) -> SparseRow
     return SparseRows.stack([lifts(flag, kernel, projected), unit_moves(flag, kernel)]).renumbered(flag.columns)
 
 
-def _checked(matrix: SparseRows, moves: SparseRows, budget: Budget) -> SparseRows:
-    if not in_kernel(matrix, moves, budget.check).all():
+def checked(matrix: SparseRows, moves: SparseRows, budget: Budget) -> SparseRows:
+    """Return a backend's moves, once each is shown to be in the kernel in exact arithmetic."""
+    if not in_kernel(matrix, moves, budget).all():
         raise Unsupported("the backend gave a wrong answer: a move is not in the matrix's kernel")
     return moves
 
@@ -40,11 +41,27 @@ def canonical_basis(matrix: SparseRows, generators: Generators, budget: Budget) 
 
     Moves too large for the native kernels are only checked and sorted, and are minimal if the backend's were.
     """
-    moves, minimal = _checked(matrix, generators.moves, budget), generators.minimal
+    moves, minimal = checked(matrix, generators.moves, budget), generators.minimal
     if generators.complete and not generators.canonical:
         try:
             moves, minimal = _minimal(matrix, moves, budget), True
         except Unsupported:
-            return replace(generators, moves=tidy(moves, budget.check))
-        _checked(matrix, moves, budget)
-    return replace(generators, moves=tidy(moves, budget.check), minimal=minimal, canonical=minimal)
+            return replace(generators, moves=tidy(moves, budget))
+        checked(matrix, moves, budget)
+    return replace(generators, moves=tidy(moves, budget), minimal=minimal, canonical=minimal)
+
+
+def extended_moves(matrix: SparseRows, known: SparseRows, found: SparseRows, budget: Budget) -> SparseRows:
+    """Return all the known moves, and the rows of `found` that are moves and add something to them.
+
+    No move is there twice. With a positive grading, about a second goes into leaving out those that the rest generate.
+    """
+    known, new = tidy(known), tidy(found.take(in_kernel(matrix, found).nonzero()[0]))
+    if len(known):
+        new = new.take((positions_in(known, new) < 0).nonzero()[0])
+    if len(new) and (grading := positive_grading(matrix)) is not None:
+        from toricperm_backends.native.fibres.minimal import without_generated
+        from toricperm_backends.native.hashing import row_space_hash
+
+        new = without_generated(known, new, grading, row_space_hash(matrix), budget)
+    return tidy(SparseRows.stack([known, new]))

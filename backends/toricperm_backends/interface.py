@@ -1,13 +1,16 @@
 """What every backend offers, and what it returns."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 
 from toricperm_backends.budget import Budget
-from toricperm_backends.errors import Unsupported
+from toricperm_backends.errors import Stopped, Unsupported
 from toricperm_backends.sparse_rows import SparseRows
+
+Polynomial = dict[tuple[int, ...], Fraction]
+"""The coefficient of each exponent vector."""
 
 
 @dataclass(frozen=True)
@@ -16,7 +19,7 @@ class Generators:
 
     `grounds` says why they are complete, or how far they go. With `max_degree`, they are all the minimal
     generators up to that degree in `grading`, a positive vector of the row space. `canonical` moves are already
-    those that `canonical_basis` would choose.
+    those that `canonical_basis` would choose. `resumed` says that the moves of an earlier run went into them.
     """
 
     moves: SparseRows
@@ -26,6 +29,18 @@ class Generators:
     max_degree: int | None = None
     grading: tuple[int, ...] | None = None
     canonical: bool = False
+    resumed: bool = False
+
+
+class StoppedRun(Stopped):
+    """A search for a Markov basis that stopped, with the `moves` that `backend` had met. They are not yet checked."""
+
+    def __init__(self, reason: str, moves: SparseRows, backend: str) -> None:
+        super().__init__(reason)
+        self.moves, self.backend = moves, backend
+
+    def __reduce__(self) -> tuple[type, tuple[str, SparseRows, str]]:
+        return StoppedRun, (str(self), self.moves, self.backend)
 
 
 class Backend(ABC):
@@ -51,10 +66,24 @@ class Backend(ABC):
         raise Unsupported(f"{self.name} cannot stop at a degree; the native backend can")
 
     def groebner(self, matrix: SparseRows, generators: SparseRows, order: SparseRows, budget: Budget) -> SparseRows:
-        """Return the reduced Gröbner basis, leading terms positive, of the toric ideal with these generators.
+        """Return the reduced Gröbner basis, each move with either sign, of the toric ideal with these generators.
 
         Monomials are compared by their product with each row of `order` in turn, and then reverse
         lexicographically: the one with less of the last variable in which they differ is larger. The rows are
         non-negative, and no column of `order` is zero.
         """
         raise Unsupported(f"{self.name} computes no Gröbner bases")
+
+    def graver(self, matrix: SparseRows, budget: Budget) -> SparseRows:
+        """Return one of each pair of opposite kernel vectors that are minimal in their orthant."""
+        raise Unsupported(f"{self.name} computes no Graver bases")
+
+    def betti(self, generators: SparseRows, grading: Sequence[int], budget: Budget) -> dict[tuple[int, int], int]:
+        """Return the Betti numbers of the quotient ring over the rationals, by step and degree."""
+        raise Unsupported(f"{self.name} computes no Betti numbers")
+
+    def eliminate(
+        self, polynomials: Sequence[Polynomial], variables: int, eliminated: int, budget: Budget
+    ) -> list[Polynomial]:
+        """Return the monic reduced grevlex basis, over the rationals, of the ideal without its first variables."""
+        raise Unsupported(f"{self.name} cannot eliminate variables; macaulay2 or sympy can")

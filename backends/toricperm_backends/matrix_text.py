@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 
+from toricperm_backends.errors import Unsupported
 from toricperm_backends.sparse_rows import SparseRows, exact_array
 
 _CHUNK_BYTES = 1 << 21
@@ -44,16 +46,31 @@ def _parsed(text: bytes, width: int) -> SparseRows:
     return SparseRows.from_entries(row, column, exact_array(values), (len(begins) // width, width))
 
 
+def parse_rows(stream: BinaryIO, width: int, separator: bytes = b" ") -> SparseRows:
+    """Read rows of integers to the end of a file, never holding them densely. Raise ValueError for anything else."""
+    parts = [SparseRows.empty(width)]
+    while text := stream.read(_CHUNK_BYTES) + stream.readline():
+        if separator != b" " and b" " in text:
+            raise ValueError("a cell holds a space")
+        parts.append(_parsed(text.replace(separator, b" "), width))
+    return SparseRows.stack(parts)
+
+
 def parse_matrix(path: Path) -> SparseRows:
-    """Read a file that keeps strictly to the format, never holding it densely. Raise ValueError otherwise."""
+    """Read a file that keeps strictly to the format. Raise ValueError otherwise."""
     with path.open("rb") as stream:
         height, width = map(int, stream.readline().split())
         if not 0 < width < 2**31:
             raise ValueError("the number of columns is out of range")
-        parts = [SparseRows.empty(width)]
-        while text := stream.read(_CHUNK_BYTES) + stream.readline():
-            parts.append(_parsed(text, width))
-    rows = SparseRows.stack(parts)
+        rows = parse_rows(stream, width)
     if len(rows) != height:
         raise ValueError("the header gives another number of rows")
     return rows
+
+
+def program_answer(name: str, path: Path) -> SparseRows:
+    """Return the matrix that the program `name` was to write."""
+    try:
+        return parse_matrix(path)
+    except (OSError, ValueError):
+        raise Unsupported(f"{name} ended without writing its answer") from None

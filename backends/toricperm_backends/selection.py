@@ -1,18 +1,15 @@
 """Backends by name, and the order in which `auto` tries them."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TypeVar
 
-from toricperm_backends.budget import Budget
-from toricperm_backends.errors import InputError, Stopped, Unsupported
-from toricperm_backends.interface import Backend, Generators
+from toricperm_backends.budget import Budget, OutOfWork, WorkAllowance
+from toricperm_backends.canonical import canonical_basis, checked
+from toricperm_backends.errors import InputError, Stopped, Unsupported, reason_for
+from toricperm_backends.interface import Backend, Generators, Polynomial, StoppedRun
+from toricperm_backends.linalg.row_order import leading_first, tidy
 from toricperm_backends.sparse_rows import SparseRows
-
-if TYPE_CHECKING:
-    from toricperm_backends.polynomials import Polynomial
 
 Result = TypeVar("Result")
 
@@ -41,30 +38,19 @@ def backend_named(name: str) -> Backend:
     return getattr(import_module(f"toricperm_backends.{module}"), backend)()
 
 
-def first_able(
-    choice: str, job: Callable[[Any], Result], able: Sequence[str] = BACKEND_NAMES
-) -> tuple[Result, Backend]:
-    """Run `job` on the chosen backend alone; or, for auto, on the first of `able` that takes it."""
-    if not is_auto(choice) and _standard_name(choice) not in able:
-        raise Unsupported(f"the backend {choice} cannot do this; {' or '.join(able)} can")
+def _first_able(choice: str, method: str, job: Callable[[Backend], Result]) -> tuple[Result, Backend]:
+    """Run `job` on the chosen backend alone; or, for auto, on the first that has `method` and takes the job."""
     reasons = []
-    for name in able if is_auto(choice) else [choice]:
-        backend = backend_named(name)
-        if backend.version() is None:
+    for backend in map(backend_named, BACKEND_NAMES if is_auto(choice) else [choice]):
+        offered = getattr(type(backend), method) is not getattr(Backend, method)
+        if offered and backend.version() is None:
             reasons.append(f"{backend.name} was not found; to install it: {backend.install_hint}")
-            continue
-        try:
-            return job(backend), backend
-        except Unsupported as refusal:
-            reasons.append(str(refusal))
+        elif offered or not is_auto(choice):
+            try:
+                return job(backend), backend
+            except Unsupported as refusal:
+                reasons.append(str(refusal))
     raise Unsupported(". ".join(reasons))
-
-
-def _handed_over(matrix: SparseRows, found: Generators, reason: str) -> Generators:
-    from toricperm_backends.linalg.lattice import in_kernel
-
-    moves = found.moves.take(in_kernel(matrix, found.moves).nonzero()[0])
-    return Generators(moves, complete=False, minimal=False, grounds=reason)
 
 
 def markov(
@@ -76,53 +62,65 @@ def markov(
 ) -> tuple[Generators, Backend]:
     """Return the canonical minimal basis and the backend that found it.
 
-    The `partial` of a `Stopped` is such a pair too, with whatever moves were found, marked incomplete.
+    A stop raises `StoppedRun` if any moves had been found.
     """
-    from toricperm_backends.canonical import canonical_basis
 
     def job(engine: Backend) -> Generators:
-        found = None
+        if max_degree is not None:
+            found = engine.markov_up_to(matrix, max_degree, budget)
+        else:
+            found = engine.markov(matrix, budget) if start is None else engine.resume(matrix, start, budget)
         try:
-            if max_degree is not None:
-                found = engine.markov_up_to(matrix, max_degree, budget)
-            elif start is not None:
-                found = engine.resume(matrix, start, budget)
-            else:
-                found = engine.markov(matrix, budget)
             return canonical_basis(matrix, found, budget)
-        except (Stopped, KeyboardInterrupt) as caught:
-            found = found or getattr(caught, "partial", None)
-            stop = Stopped.after(caught, None)
-            stop.partial = found and (_handed_over(matrix, found, str(stop)), engine)
-            raise stop from None
+        except (Stopped, KeyboardInterrupt) as stop:
+            raise StoppedRun(reason_for(stop), found.moves, engine.name) from None
 
-    plain = start is None and max_degree is None
-    return first_able(backend if plain or not is_auto(backend) else "native", job)
+    return _first_able(backend, "markov_up_to" if max_degree else "markov" if start is None else "resume", job)
+
+
+def markov_within(matrix: SparseRows, work: int, budget: Budget) -> SparseRows | None:
+    """Return the canonical minimal basis, if the native engine reaches it in so many units of work, and else None.
+
+    `WorkAllowance` defines the unit. The answer depends only on the matrix and on `work`, so a seeded result may
+    depend on it. The exact linear algebra before the first lift takes polynomial time, and is not counted.
+    """
+    from toricperm_backends.native.routes.choice import by_lifting
+
+    allowance = WorkAllowance(work, budget)
+    try:
+        return canonical_basis(matrix, by_lifting(matrix, allowance), allowance).moves
+    except (OutOfWork, Unsupported):
+        return None
 
 
 def groebner(
     matrix: SparseRows, generators: SparseRows, order: SparseRows, budget: Budget, backend: str = "auto"
 ) -> tuple[SparseRows, Backend]:
-    """Return the reduced Gröbner basis that `Backend.groebner` defines, checked and in a fixed order."""
-    from toricperm_backends.linalg.lattice import in_kernel
-    from toricperm_backends.linalg.row_order import tidy
-    from toricperm_backends.linalg.term_orders import leading_first
+    """Return the reduced Gröbner basis that `Backend.groebner` defines: checked, sorted, leading terms positive."""
 
     def job(engine: Backend) -> SparseRows:
-        moves = engine.groebner(matrix, generators, order, budget)
-        if not in_kernel(matrix, moves).all():
-            raise Unsupported(f"{engine.name} gave a wrong answer: a move is not in the matrix's kernel")
-        return leading_first(tidy(moves), order)
+        moves = checked(matrix, engine.groebner(matrix, generators, order, budget), budget)
+        return leading_first(tidy(moves, budget), order)
 
-    return first_able(backend, job)
+    return _first_able(backend, "groebner", job)
+
+
+def graver(matrix: SparseRows, budget: Budget) -> tuple[SparseRows, Backend]:
+    """Return the Graver basis, checked and sorted."""
+    return _first_able(
+        "auto", "graver", lambda engine: tidy(checked(matrix, engine.graver(matrix, budget), budget), budget)
+    )
+
+
+def betti(generators: SparseRows, grading: Sequence[int], budget: Budget) -> tuple[dict[tuple[int, int], int], Backend]:
+    """Return what `Backend.betti` defines."""
+    return _first_able("auto", "betti", lambda engine: engine.betti(generators, grading, budget))
 
 
 def eliminate(
     polynomials: Sequence[Polynomial], variables: int, eliminated: int, budget: Budget, backend: str = "auto"
 ) -> tuple[list[Polynomial], Backend]:
-    """Eliminate the first variables over the rationals, leaving a monic reduced basis in grevlex."""
-    return first_able(
-        backend,
-        lambda engine: engine.eliminate(polynomials, variables, eliminated, budget),
-        able=("macaulay2", "sympy"),
+    """Return what `Backend.eliminate` defines."""
+    return _first_able(
+        backend, "eliminate", lambda engine: engine.eliminate(polynomials, variables, eliminated, budget)
     )

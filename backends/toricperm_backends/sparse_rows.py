@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from toricperm_backends.budget import UNLIMITED, Budget
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -127,10 +129,10 @@ class SparseRows:
         entries = np.repeat(self.starts[rows] - starts[:-1], lengths) + np.arange(starts[-1])
         return SparseRows(starts, self.columns[entries], self.values[entries], self.width)
 
-    def pieces(self, check: Callable[[], None] = lambda: None) -> Iterator[SparseRows]:
-        """Yield at least one run of consecutive rows, calling `check` before each, so that long work can stop."""
+    def pieces(self, budget: Budget = UNLIMITED) -> Iterator[SparseRows]:
+        """Yield at least one run of consecutive rows, checking the budget before each, so that long work can stop."""
         for first in range(0, max(len(self), 1), ROWS_AT_ONCE):
-            check()
+            budget.check()
             starts = self.starts[first : first + ROWS_AT_ONCE + 1]
             entries = slice(starts[0], starts[-1])
             yield SparseRows(starts - starts[0], self.columns[entries], self.values[entries], self.width)

@@ -92,7 +92,7 @@ def test_a_failed_write_leaves_the_earlier_file(basis, tmp_path, monkeypatch):
 
     monkeypatch.setattr(move_set, "text_chunks", disk_full)
     (tmp_path / "b.mar").write_text("earlier")
-    with pytest.raises(OSError, match="no space"):
+    with pytest.raises(OSError, match=r"no space.*b\.mar"):
         basis.save(tmp_path / "b.mar")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
 
@@ -133,7 +133,9 @@ def test_birkhoff_is_complete_in_degree_3_by_theorem_but_only_unconstrained():
 def test_the_minors_of_a_table_are_one_class(tmp_path):
     classes = tp.table_model((3, 4)).markov_basis().classes()
     assert (classes.sizes, classes.group_order) == ((3 * 6,), 6 * 24)
-    assert classes.save(tmp_path / "c.csv").read_text() == f'orbit_size,degree,move\n18,2,"{classes.moves[0]}"\n'
+    assert classes.save(tmp_path / "c.csv").read_text() == (
+        f'orbit_size,degree,move,fibre_orbit,fibres,moves_needed\n18,2,"{classes.moves[0]}",1,18,18\n'
+    )
 
 
 def test_an_unproved_basis_has_no_classes(basis):

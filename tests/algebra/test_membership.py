@@ -42,7 +42,7 @@ def test_outcomes_of_a_model_go_by_name():
     assert is_feasible(model("L", 4), ["1234", (1, 2, 4, 3)])
     assert not is_feasible(model("L", 4), ["1234", "2143"])
     assert locate(model("L", 4), {"1234": 1, (2, 1, 4, 3): "1/3"}).status == "outside"
-    with pytest.raises(InputError, match="1235 is not an outcome"):
+    with pytest.raises(InputError, match=r"1235.* is not one of the outcomes"):
         is_feasible(model("L", 4), ["1235"])
 
 

@@ -181,3 +181,18 @@ def test_the_command_refuses_moves_of_another_width(cli, tmp_path):
     run = cli("verify", tmp_path / "a.mat", tmp_path / "a.mar")
     assert run.status == 2
     assert "3 columns" in run.err
+
+
+@pytest.mark.parametrize("last", [9318036, pytest.param(9318036 * 10**15 + 1, marks=pytest.mark.fourti2)])
+def test_a_missing_move_is_found_whatever_the_size_of_the_other_fibres(last):
+    row = [[28, 6, 44982, 9177908, last]]
+    basis = markov_basis(row)
+    assert basis[0].to_array().tolist() == [3, -14, 0, 0, 0]
+    for dropped, move in enumerate(basis):
+        assert verify(row, np.delete(basis.to_array(), dropped, 0), timeout=600).unconnected == move
+
+
+def test_another_move_of_a_fibre_too_large_to_list_is_as_good():
+    row, moves = [[28, 6, 44982, 9177908, 9318036]], [[3, -14, 0, 0, 0], [1605, 7, -1, 0, 0], [327782, 2, 0, -1, 0]]
+    assert verify(row, [*moves, [332787 - 1605 - 3, 7, 1, 0, -1]], timeout=600)
+    assert not verify(row, [*moves, [2 * 332787, 0, 0, 0, -2]], timeout=600)

@@ -18,26 +18,19 @@ def test_markov_does_not_overflow_when_only_the_kernel_is_large():
     assert tp.markov_basis(chain, "4ti2").to_array().tolist() == [[16**power for power in range(18)]]
 
 
-@pytest.mark.parametrize(
-    "at_64_bits",
-    [
-        r"printf '1 2\n1 7\n' > job.mar",
-        r"printf '1 2\n2 -2\n' > job.mar",
-        r"printf '1 2\n1 -1\n' > job.mar; echo 'WARNING: Overflow detected'",
-        "kill -ABRT $$",
-    ],
-)
-def test_a_doubtful_run_in_64_bits_is_repeated_exactly(fake_4ti2, tmp_path, at_64_bits):
-    exactly = rf"printf '1 2\n1 -1\n' > job.mar; echo $@ > '{tmp_path}/arguments'"
-    fake_4ti2(f'if [ "$2" = 64 ]; then {at_64_bits}; else {exactly}; fi')
-    assert abs(tp.markov_basis([[1, 1]], "4ti2").to_array()).tolist() == [[1, 1]]
-    assert (tmp_path / "arguments").read_text() == "-p arb job\n"
+def test_even_the_smallest_matrix_gets_arbitrary_precision(fake_4ti2):
+    # In fixed precision this stand-in loses a move, but still spans the lattice, so that no check would notice.
+    two = r"1 -2 1 0\n0 1 -2 1\n"
+    fake_4ti2(rf"if [ $2 = arb ]; then printf '3 4\n{two}1 -1 -1 1\n'; else printf '2 4\n{two}'; fi > job.mar")
+    basis = tp.markov_basis(CUBIC, "4ti2")
+    assert (basis.degrees, basis.complete) == ({2: 3}, True)
 
 
 @pytest.mark.parametrize(
     ("body", "cause"),
     [
         (r"printf '1 2\n1 7\n' > job.mar", "wrong answer"),
+        (r"printf '1 2\n2 -2\n' > job.mar", "wrong answer"),
         ("true", "without writing"),
         ("echo Error: no; exit 1", "Error: no"),
     ],

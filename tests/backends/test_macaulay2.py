@@ -59,3 +59,14 @@ def test_the_twisted_cubic_has_the_hilbert_burch_resolution():
 
 def test_betti_numbers_follow_a_weighted_grading():
     assert dict(tp.ToricIdeal([[2, 3]]).betti_table().numbers) == {(0, 0): 1, (1, 6): 1}
+
+
+@pytest.mark.parametrize(
+    "order", ["lex", "grlex", "grevlex", [5, 0, 7, 1, 3], [[0, 1, 0, 0, 1], [2, 0, 0, 1, 0]]], ids=str
+)
+def test_the_script_of_a_groebner_basis_keeps_its_order(tmp_path, order):
+    basis = tp.ToricIdeal([[1, 2, 1, 3, 2], [0, 1, 3, 4, 7]]).groebner_basis(order, [3, 0, 4, 1, 2])
+    script = basis.save(tmp_path / "basis.m2")
+    # Macaulay2's own reduced basis, leading terms positive, must be these very binomials.
+    script.write_text(script.read_text() + "print(set flatten entries gens gb I === set I_*)\n")
+    assert subprocess.check_output([macaulay2._installed()[0], "--script", script], text=True).strip() == "true"

@@ -1,6 +1,6 @@
 import numpy as np
 
-from toricperm_backends.linalg.row_order import ranked_rows, tidy
+from toricperm_backends.linalg.row_order import distinct_rows, ranked_rows, tidy
 from toricperm_backends.sparse_rows import ROWS_AT_ONCE, SparseRows
 
 
@@ -25,3 +25,11 @@ def test_rows_of_huge_integers_are_told_apart():
     distinct, places = ranked_rows(rows)
     assert distinct.tolist() == [1, 2, 0]
     assert places.tolist() == [2, 0, 1, 2]
+
+
+def test_distinct_rows_are_those_of_numpy_whatever_their_size():
+    rng = np.random.default_rng(0)
+    for largest in 2, 2**20, 2**61:
+        rows = rng.integers(-1, largest, (30, 7))[rng.integers(0, 30, 100)]
+        _, first, kind = np.unique(rows, axis=0, return_index=True, return_inverse=True)
+        assert [each.tolist() for each in distinct_rows(rows)] == [first.tolist(), kind.ravel().tolist()]

@@ -1,19 +1,16 @@
-"""Whether the toric model F(M) holds its limits, and a matrix whose model does.
-
-`limits` are `timeout`, `memory` and `progress`, as for `markov_basis`.
-"""
+"""Whether the toric model F(M) holds its limits, and a matrix whose model does."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from toricperm._core.display import Summarised, Summary
 from toricperm._core.limits import limited
-from toricperm.algebra.arguments import design_of, with_ones
-from toricperm.algebra.membership import Membership, exponent_matrix, feasible_hull, locate
+from toricperm._core.progress import Progress
+from toricperm.algebra.design import Design, MatrixOrModel, design_of, with_ones
+from toricperm.algebra.membership import Membership, exponent_matrix, feasible_hull, find_membership
 from toricperm.algebra.polyhedra.cones import extreme_rays
 from toricperm.algebra.polyhedra.faces import facial_set
 from toricperm.algebra.polyhedra.hilbert_basis import hilbert_basis
@@ -23,12 +20,29 @@ from toricperm_backends.linalg.row_order import positions_in
 from toricperm_backends.linalg.row_space import RowSpace
 from toricperm_backends.sparse_rows import Array, SparseRows
 
+# Most models that are not closed fail on one of a few random chains of faces, which cost far less than all facets.
 _CHAINS_OF_FACES = 4
 
 
 @dataclass(frozen=True, repr=False)
 class Closedness(Summarised):
-    """`witness` is a distribution in the closure and not in the model, if there is one."""
+    """Whether a toric model holds all its limits. `closedness` returns one, which is true in a condition if so.
+
+    Attributes
+    ----------
+    is_closed : bool
+        The answer.
+    grounds : str
+        The reason for it.
+    witness : Membership or None
+        A distribution in the closure and not in the model, if there is one.
+
+    Examples
+    --------
+    >>> import toricperm as tp
+    >>> tp.closedness([[0, 0, 1, 1], [0, 1, 0, 1]]).witness.status
+    'closure'
+    """
 
     is_closed: bool
     grounds: str
@@ -38,6 +52,7 @@ class Closedness(Summarised):
         return self.is_closed
 
     def summary(self) -> Summary:
+        """Return what the result prints."""
         facts = [("grounds", self.grounds)]
         if self.witness is not None:
             size = sum(p > 0 for p in self.witness.probabilities)
@@ -49,45 +64,128 @@ def _sorted(rows: Array) -> Array:
     return rows[sorted(range(len(rows)), key=lambda row: rows[row].tolist(), reverse=True)]
 
 
-def maximal_representation(source: Any, **limits: Any) -> Array:
-    """Return Rapallo's M_max, whose toric model is the closure of this one.
+def _log_space(source: MatrixOrModel, budget: Budget) -> RowSpace:
+    return RowSpace.of(with_ones(design_of(source).design), budget)
 
-    Its rows are the Hilbert basis of the non-negative integer vectors that are orthogonal to every move.
+
+def maximal_representation(
+    source: MatrixOrModel,
+    *,
+    timeout: float | None = None,
+    memory: int | str | None = None,
+    progress: bool | Progress | None = None,
+) -> Array:
+    """Return Rapallo's M_max, the matrix whose toric model is the closure of this one.
+
+    Parameters
+    ----------
+    source : matrix or model
+        The all-ones row always counts among its rows.
+    timeout, memory, progress
+        Limits on the run; see `markov_basis`.
+
+    Returns
+    -------
+    numpy.ndarray
+        The Hilbert basis of the non-negative integer vectors that are orthogonal to every move, one a row.
+
+    Examples
+    --------
+    >>> import toricperm as tp
+    >>> tp.maximal_representation([[0, 1, 2]]).tolist()
+    [[2, 1, 0], [1, 1, 1], [0, 1, 2]]
     """
-    normals = RowSpace.of(with_ones(design_of(source))).kernel()
-    lattice = kernel_basis(normals).to_dense() if len(normals) else np.eye(normals.width, dtype=np.int64)
-    with limited(**limits) as budget:
+    with limited(timeout=timeout, memory=memory, progress=progress) as budget:
+        normals = _log_space(source, budget).kernel()
+        lattice = kernel_basis(normals, budget).to_dense() if len(normals) else np.eye(normals.width, dtype=np.int64)
         return _sorted(hilbert_basis(lattice, budget))
 
 
-def facet_matrix(source: Any, **limits: Any) -> Array:
-    """Return the rows of M_max that are facets of the polytope. They alone have the same toric model."""
-    with limited(**limits) as budget:
-        return _sorted(extreme_rays(RowSpace.of(with_ones(design_of(source))), budget))
+def facet_matrix(
+    source: MatrixOrModel,
+    *,
+    timeout: float | None = None,
+    memory: int | str | None = None,
+    progress: bool | Progress | None = None,
+) -> Array:
+    """Return the rows of M_max that are facets of the polytope. They have the same toric model, and cost less.
 
+    Parameters
+    ----------
+    source : matrix or model
+        The all-ones row always counts among its rows.
+    timeout, memory, progress
+        Limits on the run; see `markov_basis`.
 
-def closedness(source: Any, **limits: Any) -> Closedness:
-    """Decide whether F(M) is closed, which it is exactly if every face of M's polytope is M-feasible.
+    Returns
+    -------
+    numpy.ndarray
+        One row for each facet, which is 0 just on the columns of that facet.
 
-    That in turn says that the rows give all the facets: that the columns span every non-negative vector of
-    their linear span. Most models that fail do so on a random face, so those are tried first.
+    Examples
+    --------
+    >>> import toricperm as tp
+    >>> from toricperm.algebra.closedness import facet_matrix
+    >>> facet_matrix([[0, 1, 2]]).tolist()
+    [[2, 1, 0], [0, 1, 2]]
     """
-    matrix = exponent_matrix(source)
-    full = with_ones(matrix)
-    with limited(**limits) as budget:
-        witness = _random_witness(source, matrix, budget)
-        if witness is None:
-            columns = full.transposed()
-            rays = SparseRows.from_dense(extreme_rays(RowSpace.of(columns), budget))
-            if (positions_in(columns, rays) >= 0).all():
-                return Closedness(True, f"its rows alone cut out the polytope, with {len(rays):,} vertices")
-            facets = extreme_rays(RowSpace.of(full), budget) == 0
-            facet = next(facet for facet in facets if (feasible_hull(matrix, facet) != facet).any())
-            witness = locate(source, facet.astype(int))
+    with limited(timeout=timeout, memory=memory, progress=progress) as budget:
+        return _sorted(extreme_rays(_log_space(source, budget), budget))
+
+
+def closedness(
+    source: MatrixOrModel,
+    *,
+    timeout: float | None = None,
+    memory: int | str | None = None,
+    progress: bool | Progress | None = None,
+) -> Closedness:
+    """Decide whether a toric model holds all the limits of its distributions.
+
+    It does exactly if every face of the polytope of its matrix is feasible, in the sense of `is_feasible`.
+
+    Parameters
+    ----------
+    source : matrix or model
+        The matrix M, without negative entries. The all-ones row always counts among its rows.
+    timeout, memory, progress
+        Limits on the run; see `markov_basis`.
+
+    Returns
+    -------
+    Closedness
+        The answer, with a limit that the model lacks if there is one.
+
+    Examples
+    --------
+    >>> import toricperm as tp
+    >>> tp.closedness(tp.model("L", 4)).is_closed, tp.closedness(tp.model("S", 4)).is_closed
+    (True, False)
+    """
+    with limited(timeout=timeout, memory=memory, progress=progress) as budget:
+        return find_closedness(source, budget)
+
+
+def find_closedness(source: MatrixOrModel, budget: Budget) -> Closedness:
+    """Do what `closedness` does, within a budget.
+
+    Every face is feasible if the rows give all the facets: if the columns span every non-negative vector of their
+    linear span.
+    """
+    model = design_of(source)
+    matrix = exponent_matrix(model)
+    if (witness := _random_witness(model, matrix, budget)) is None:
+        columns = with_ones(matrix).transposed()
+        rays = SparseRows.from_dense(extreme_rays(RowSpace.of(columns, budget), budget))
+        if (positions_in(columns, rays) >= 0).all():
+            return Closedness(True, f"its rows alone cut out the polytope, with {len(rays):,} vertices")
+        facets = extreme_rays(_log_space(model, budget), budget) == 0
+        facet = next(facet for facet in facets if (feasible_hull(matrix, facet) != facet).any())
+        witness = find_membership(model, facet.astype(int), budget)
     return Closedness(False, "a face of the polytope is not feasible", witness)
 
 
-def _random_witness(source: Any, matrix: SparseRows, budget: Budget) -> Membership | None:
+def _random_witness(source: Design, matrix: SparseRows, budget: Budget) -> Membership | None:
     """Climb from a vertex by adding random columns, and look at each face on the way."""
     rng, full = np.random.default_rng(0), with_ones(matrix)
     for _ in range(_CHAINS_OF_FACES):
@@ -97,7 +195,7 @@ def _random_witness(source: Any, matrix: SparseRows, budget: Budget) -> Membersh
             face[rng.choice(np.flatnonzero(~face), 1 + face.sum() // 8)] = True
             face = facial_set(full, face)
             if (feasible_hull(matrix, face) != face).any():
-                if (found := locate(source, face.astype(int))).status == "closure":
+                if (found := find_membership(source, face.astype(int), budget)).status == "closure":
                     return found
                 break
     return None

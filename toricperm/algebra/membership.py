@@ -1,4 +1,4 @@
-"""Whether a distribution is in the toric model F(M), only in its closure, or outside (Theorem 2.1).
+"""Whether a distribution is in the toric model F(M), only in its closure, or outside (Csiszár's Theorem 2.1).
 
 F(M) holds the distributions proportional to the products of powers, given by M's columns, of non-negative
 parameters. So the all-ones row always counts among the rows.
@@ -17,13 +17,21 @@ import numpy as np
 
 from toricperm._core.checks import as_list
 from toricperm._core.display import Summarised, Summary
-from toricperm.algebra.arguments import columns_at, design_of, labels_of, with_ones
+from toricperm._core.limits import limited
+from toricperm._core.progress import Progress
+from toricperm._core.types import Listable
 from toricperm.algebra.bases.binomial import Binomial
+from toricperm.algebra.design import Design, MatrixOrModel, by_outcome, columns_at, design_of, with_ones
 from toricperm.algebra.polyhedra.cones import face_certificate
 from toricperm.algebra.probabilities import TOLERANCE, Probability, is_exact, normalised, power_product, product_is_one
+from toricperm.data.labels import label_positions, label_text
 from toricperm.errors import InputError
+from toricperm_backends.budget import Budget
 from toricperm_backends.linalg.row_space import RowSpace, primitive, rational_solution
 from toricperm_backends.sparse_rows import Array, SparseRows
+
+Weights = Sequence[Any] | Mapping[Any, Any] | Listable
+"""A rational or a float for each outcome, by position or by label."""
 
 _WORDS = {
     "model": "The distribution is in the toric model",
@@ -32,9 +40,9 @@ _WORDS = {
 }
 
 
-def exponent_matrix(source: Any) -> SparseRows:
+def exponent_matrix(source: Design) -> SparseRows:
     """Return the matrix of a model in which a parameter may be zero."""
-    if ((matrix := design_of(source)).values < 0).any():
+    if ((matrix := source.design).values < 0).any():
         raise InputError(
             "F(M) needs a matrix without negative entries, since a parameter may be 0; "
             "adding a constant to a row keeps the positive distributions"
@@ -49,36 +57,64 @@ def feasible_hull(matrix: SparseRows, support: Array) -> Array:
     return np.bincount(matrix.columns[~used[matrix.entry_rows]], minlength=matrix.width) == 0
 
 
-def _columns(source: Any, width: int, outcomes: Iterable[Any]) -> list[int]:
-    """Find outcomes by name. An ordering or a cell may be given as a tuple."""
-    places: dict[Any, int] = {}
-    for column, label in enumerate(labels_of(source, width)):
-        places[str(label)] = places[tuple(label) if isinstance(label, Iterable) else label] = column
-    keys = [
-        key if isinstance(key, tuple) else tuple(key) if isinstance(key, list) else str(key)
-        for key in as_list(outcomes, "the outcomes")
-    ]
-    for key in keys:
-        if key not in places:
-            raise InputError(f"{key} is not an outcome of this model; those of a bare matrix are 1, 2, ...")
-    return [places[key] for key in keys]
+def is_feasible(source: MatrixOrModel, outcomes: Iterable[object]) -> bool:
+    """Say whether a set of outcomes is the support of some distribution in a toric model.
 
+    It is, and is called M-feasible, if each other outcome uses a parameter that none of these does.
 
-def is_feasible(source: Any, outcomes: Iterable[Any]) -> bool:
-    """Say whether outcomes are M-feasible: each other outcome uses a parameter that none of these does."""
-    matrix = exponent_matrix(source)
-    support = np.isin(np.arange(matrix.width), _columns(source, matrix.width, outcomes))
+    Parameters
+    ----------
+    source : matrix or model
+        The matrix M, without negative entries.
+    outcomes : iterable
+        Outcomes or their names. An ordering or a cell may be a tuple. The outcomes of a matrix without column names
+        are 1, 2, 3 and so on.
+
+    Returns
+    -------
+    bool
+
+    Examples
+    --------
+    >>> import toricperm as tp
+    >>> matrix = [[0, 0, 1, 1], [0, 1, 0, 1]]
+    >>> tp.is_feasible(matrix, [1, 2]), tp.is_feasible(matrix, [3, 4])
+    (True, False)
+    """
+    model = design_of(source)
+    matrix, names = exponent_matrix(model), dict.fromkeys(map(label_text, as_list(outcomes, "the outcomes")))
+    columns = label_positions(list(names), list(map(label_text, model.outcomes)), "a place in the set")
+    support = np.isin(np.arange(matrix.width), columns)
     return bool((feasible_hull(matrix, support) == support).all())
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Membership(Summarised):
-    """Where a distribution lies, and the proof.
+    """Where a distribution lies with respect to a toric model, and the proof. `locate` returns one.
 
-    In the model, `parameters` and `constant` give it. Only in the closure, `forced` is an outcome of
-    probability 0 whose parameters must all be positive, and `exposing` is a vector of the row space that is 0
-    just on the support, along which the model tends to it. Outside, `binomial` vanishes on the model and not
-    on it.
+    Attributes
+    ----------
+    matrix : SparseRows
+        The model's matrix.
+    probabilities : tuple
+        The distribution, by column and scaled to add up to 1.
+    status : {"model", "closure", "outside"}
+        Whether it is in the model, only a limit of the model's distributions, or neither. In the model,
+        `parameters` and `constant` give it.
+    binomial : Binomial or None
+        Outside, a binomial that vanishes on the model and not on the distribution.
+    forced : outcome or None
+        Only in the closure, an outcome of probability 0 whose parameters must all be positive.
+    exposing : numpy.ndarray or None
+        Only in the closure, a vector of the row space that is 0 just on the support. The model tends to the
+        distribution along it.
+
+    Examples
+    --------
+    >>> import toricperm as tp
+    >>> found = tp.locate([[0, 0, 1, 1], [0, 1, 0, 1]], [1, 2, 3, 7])
+    >>> found.status, found.binomial
+    ('outside', x[1]*x[4] - x[2]*x[3])
     """
 
     matrix: SparseRows
@@ -90,15 +126,17 @@ class Membership(Summarised):
 
     @property
     def exact(self) -> bool:
+        """Whether the distribution is rational, so that the answer rests on no rounding."""
         return is_exact(self.probabilities)
 
     @property
     def parameters(self) -> tuple[Any, ...] | None:
-        """One for each row. For rational input: fractions, or sympy radicals where a root is needed."""
+        """In the model, one for each row. For rational input they are fractions, or else sympy radicals."""
         return self._solution[:-1] if self.status == "model" else None
 
     @property
     def constant(self) -> Any:
+        """In the model, the factor that makes the products of the parameters add up to 1."""
         return self._solution[-1] if self.status == "model" else None
 
     @cached_property
@@ -116,6 +154,7 @@ class Membership(Summarised):
         return tuple(solution)
 
     def summary(self) -> Summary:
+        """Return what the result prints."""
         return Summary(_WORDS[self.status], evidence(self.exact, self.binomial, self.forced))
 
 
@@ -129,49 +168,83 @@ def evidence(exact: bool, binomial: Binomial | None, forced: Any) -> list[tuple[
     return facts
 
 
-def _probabilities(source: Any, width: int, distribution: Any) -> list[Probability]:
-    if hasattr(distribution, "to_vector") and factorial(distribution.n) == width:
+def _probabilities(source: Design, distribution: Any) -> list[Probability]:
+    # The columns of a ranking model are all orderings in lexicographic order, and so are numbered ones taken to be.
+    lexicographic = hasattr(source, "n") or isinstance(source.outcomes, range)
+    if lexicographic and hasattr(distribution, "to_vector") and factorial(distribution.n) == source.design.width:
         return distribution.to_vector()
-    if not isinstance(distribution, Mapping):
-        weights = np.asarray(distribution, object).ravel().tolist()
-        if len(weights) != width:
-            raise InputError(f"the distribution has {len(weights):,} entries, but there are {width:,} outcomes")
-        return normalised(weights)
-    probabilities = [Fraction(0)] * width
-    for column, p in zip(_columns(source, width, distribution), normalised(distribution.values()), strict=True):
-        probabilities[column] += p
-    return probabilities
+    return normalised(by_outcome(source, distribution, "the distribution", "a weight"))
 
 
 def _violated_on(
-    matrix: SparseRows, probabilities: Sequence[Probability], support: Array, tolerance: float
+    matrix: SparseRows, probabilities: Sequence[Probability], support: Array, tolerance: float, budget: Budget
 ) -> tuple[Array, Array] | None:
     """Return a move within the support whose two monomials differ, of low degree."""
-    circuits = RowSpace.of(columns_at(matrix, support)).kernel()
+    circuits = RowSpace.of(columns_at(matrix, support), budget).kernel()
     for circuit in np.argsort(circuits.positive_part().dot(np.ones(len(support), np.int64)), kind="stable"):
+        budget.check()
         columns, values = circuits.row(circuit)
         if not product_is_one([probabilities[j] for j in support[columns]], values.tolist(), tolerance):
             return support[columns], values
     return None
 
 
-def locate(source: Any, distribution: Any, tolerance: float = TOLERANCE) -> Membership:
-    """Place a distribution in, at the edge of, or outside the toric model of a matrix or model.
+def locate(
+    source: MatrixOrModel,
+    distribution: Weights,
+    tolerance: float = TOLERANCE,
+    *,
+    timeout: float | None = None,
+    memory: int | str | None = None,
+    progress: bool | Progress | None = None,
+) -> Membership:
+    """Place a distribution in a toric model, at its edge, or outside it.
 
-    It is a weight for each column, or a mapping from outcomes to weights. The answer is exact for rational
-    weights. Floats may each be off by the factor 1 + `tolerance`, but only 0 counts as zero.
+    Parameters
+    ----------
+    source : matrix or model
+        The matrix M, without negative entries. The all-ones row always counts among its rows.
+    distribution : sequence, dict or series
+        A weight for each outcome. Labelled weights are matched to the outcomes, and one that is left out is 0.
+        Integers, fractions and text such as ``"1/3"`` give an exact answer.
+    tolerance : float
+        Floats may each be off by the factor 1 + `tolerance`, but only 0 counts as zero.
+    timeout, memory, progress
+        Limits on the run; see `markov_basis`.
+
+    Returns
+    -------
+    Membership
+        The answer, with its proof.
+
+    Examples
+    --------
+    >>> import toricperm as tp
+    >>> matrix = [[0, 0, 1, 1], [0, 1, 0, 1]]
+    >>> tp.locate(matrix, [1, 2, 3, 6]).parameters
+    (Fraction(3, 1), Fraction(2, 1))
+    >>> tp.locate(matrix, [0, 0, 1, 2]).status
+    'closure'
     """
-    matrix = exponent_matrix(source)
-    labels, full = labels_of(source, matrix.width), with_ones(matrix)
-    probabilities = tuple(_probabilities(source, matrix.width, distribution))
+    with limited(timeout=timeout, memory=memory, progress=progress) as budget:
+        return find_membership(source, distribution, budget, tolerance)
+
+
+def find_membership(
+    source: MatrixOrModel, distribution: Weights, budget: Budget, tolerance: float = TOLERANCE
+) -> Membership:
+    """Do what `locate` does, within a budget."""
+    model = design_of(source)
+    matrix = exponent_matrix(model)
+    labels, full, probabilities = model.outcomes, with_ones(matrix), tuple(_probabilities(model, distribution))
     support = np.array([p > 0 for p in probabilities])
-    if (violated := _violated_on(full, probabilities, np.flatnonzero(support), tolerance)) is not None:
+    if (violated := _violated_on(full, probabilities, np.flatnonzero(support), tolerance, budget)) is not None:
         return Membership(matrix, probabilities, "outside", Binomial.from_entries(*violated, labels))
     hull = np.flatnonzero(feasible_hull(matrix, support))
     if support[hull].all():
         return Membership(matrix, probabilities, "model")
     # The hull is a face, so the support is one exactly if it is a face of the hull.
-    is_face, proof = face_certificate(RowSpace.of(columns_at(full, hull)), support[hull])
+    is_face, proof = face_certificate(RowSpace.of(columns_at(full, hull), budget), support[hull], budget)
     if not is_face:
         binomial = Binomial.from_entries(hull[proof != 0], proof[proof != 0], labels)
         return Membership(matrix, probabilities, "outside", binomial)

@@ -6,9 +6,23 @@ from itertools import product
 from typing import Any
 
 from toricperm._core.wording import listing
+from toricperm._io.archive import builds
 from toricperm._io.cells import usual_spelling
 from toricperm.data.matrices import axis_names
 from toricperm.errors import InputError
+
+
+class Cell(tuple[int, ...]):
+    """A cell's numpy index."""
+
+    def __str__(self) -> str:
+        return ",".join(map(str, self))
+
+    def _stored(self) -> tuple[str, dict[str, Any]]:
+        return "cell", {"index": tuple(self)}
+
+
+builds("cell")(lambda index: Cell(index))
 
 
 def label_text(label: Any) -> str:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from toricperm._core.display import Summarised, Summary
 from toricperm._core.wording import format_count
-from toricperm.algebra.known_results import KnownResults
+from toricperm.algebra.design import KnownResults
 from toricperm_backends.sparse_rows import SparseRows
 
 if TYPE_CHECKING:

@@ -14,7 +14,7 @@ import numpy as np
 
 from toricperm._core.display import ROWS_SHOWN, Summarised, Summary
 from toricperm._core.wording import format_count
-from toricperm.algebra.arguments import with_ones
+from toricperm.algebra.design import with_ones
 from toricperm.algebra.membership import locate
 from toricperm.algebra.probabilities import logarithm
 from toricperm.combinatorics.permutations import inverses

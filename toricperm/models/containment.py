@@ -13,7 +13,7 @@ import numpy as np
 
 from toricperm._core.display import Summarised, Summary
 from toricperm._core.limits import limited
-from toricperm.algebra.arguments import with_ones
+from toricperm.algebra.design import with_ones
 from toricperm.combinatorics.partitions import Partition, ProductPartition, all_partitions
 from toricperm.combinatorics.permutations import all_orderings
 from toricperm.errors import InputError

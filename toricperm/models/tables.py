@@ -11,18 +11,12 @@ import numpy as np
 from toricperm._core.checks import as_list
 from toricperm._core.lazy_sequence import LazySequence
 from toricperm._core.wording import format_count
+from toricperm.data.labels import Cell
 from toricperm.data.matrices import integer_array
 from toricperm.errors import InputError
 from toricperm.models.base import ToricModel
 from toricperm_backends.budget import require_memory
 from toricperm_backends.sparse_rows import Array, SparseRows, offsets
-
-
-class Cell(tuple[int, ...]):
-    """A cell's numpy index."""
-
-    def __str__(self) -> str:
-        return ",".join(map(str, self))
 
 
 @dataclass(frozen=True, repr=False)

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from toricperm.algebra.arguments import move_rows
 from toricperm.algebra.bases.minimal_bases import minimal_bases
 from toricperm.algebra.bases.verification import verify_against
 from toricperm.algebra.closedness import closedness
+from toricperm.algebra.design import move_rows
 from toricperm.algebra.membership import locate
 from toricperm.combinatorics.permutations import inverses, lexicographic_index
 from toricperm.errors import TooLarge

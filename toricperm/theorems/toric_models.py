@@ -5,12 +5,12 @@ from collections import Counter
 import networkx
 import numpy as np
 
-from toricperm.algebra.arguments import with_ones
 from toricperm.algebra.bases.congruence import first_unjoined
 from toricperm.algebra.bases.markov_basis import MarkovBasis
 from toricperm.algebra.closedness import closedness, maximal_representation
+from toricperm.algebra.design import with_ones
 from toricperm.algebra.fibres.fibre import Fibre, fibre
-from toricperm.algebra.membership import Membership, is_feasible, locate
+from toricperm.algebra.membership import Membership, Weights, is_feasible, locate
 from toricperm.models.base import ToricModel
 from toricperm.models.containment import log_space
 from toricperm.models.inversions import inversion_model
@@ -50,7 +50,8 @@ def check_closure(n: int) -> Finding:
         subject = model(name, n)
         members = [random_member(subject.design, rng, zeros=zeros) for zeros in (False, True, True)]
         sparse = [np.bincount(rng.choice(subject.outcome_count, k), minlength=len(members[0])) for k in (2, 3, 4, 5)]
-        found = [locate(subject, p) for p in (*members, nudged(members[0], rng), nudged(members[1], rng), *sparse)]
+        samples: list[Weights] = [*members, nudged(members[0], rng), nudged(members[1], rng), *sparse]
+        found = [locate(subject, p) for p in samples]
         found += filter(None, [closedness(subject, **LIMITS).witness])
         faults += sum(each.status != "model" for each in found[: len(members)])
         faults += sum(not _proof_stands(subject, each) for each in found)

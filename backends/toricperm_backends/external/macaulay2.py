@@ -9,10 +9,9 @@ from toricperm_backends.budget import Budget
 from toricperm_backends.errors import Unsupported
 from toricperm_backends.external import process, python_child
 from toricperm_backends.external.saturation import GROUNDS, saturation_plan
-from toricperm_backends.interface import Backend, Generators
+from toricperm_backends.interface import Backend, Generators, Polynomial
 from toricperm_backends.linalg import lattice
-from toricperm_backends.matrix_text import parse_matrix
-from toricperm_backends.polynomials import Polynomial
+from toricperm_backends.matrix_text import program_answer
 from toricperm_backends.sparse_rows import SparseRows, largest_entry
 
 VARIABLE = "TORICPERM_MACAULAY2"
@@ -48,15 +47,12 @@ def _call(function: str, arguments: Sequence[Any], budget: Budget) -> SparseRows
     found = _installed()
     if found is None:
         raise Unsupported("Macaulay2 was not found")
-    script = f"{_LIBRARY.read_text()}\n{function}({', '.join(map(_literal, arguments))});\n"
+    script = f"{_LIBRARY.read_text(encoding='utf-8')}\n{function}({', '.join(map(_literal, arguments))});\n"
     with process.workspace() as folder:
-        (folder / "job.m2").write_text(script)
+        (folder / "job.m2").write_text(script, encoding="utf-8")
         # Only with --script does an error give an exit status that is not 0.
         process.run("Macaulay2", [found[0], "--script", "job.m2"], folder, budget)
-        try:
-            return parse_matrix(folder / "answer")
-        except (OSError, ValueError):
-            raise process.ProgramFailed("Macaulay2 ended without writing its answer") from None
+        return program_answer("Macaulay2", folder / "answer")
 
 
 class Macaulay2Backend(Backend):
@@ -82,7 +78,6 @@ class Macaulay2Backend(Backend):
         return _call("reducedBasis", [matrix.width, generators, order.to_dense().tolist()], budget)
 
     def betti(self, generators: SparseRows, grading: Sequence[int], budget: Budget) -> dict[tuple[int, int], int]:
-        """Return the Betti numbers of the quotient ring over the rationals, by step and degree."""
         _require_small(_largest_degree(generators, max(grading)))
         table = _call("bettiNumbers", [list(grading), generators], budget).to_dense().tolist()
         return {(step, degree): count for step, degree, count in sorted(table)}
@@ -90,7 +85,6 @@ class Macaulay2Backend(Backend):
     def eliminate(
         self, polynomials: Sequence[Polynomial], variables: int, eliminated: int, budget: Budget
     ) -> list[Polynomial]:
-        """Return the monic reduced grevlex basis of what the ideal holds without its first variables."""
         terms = [list(polynomial.items()) for polynomial in polynomials]
         _require_small(max((sum(exponents) for listed in terms for exponents, _ in listed), default=0))
         basis: dict[int, Polynomial] = {}

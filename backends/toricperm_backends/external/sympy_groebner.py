@@ -7,8 +7,7 @@ from typing import Any
 from toricperm_backends.budget import Budget
 from toricperm_backends.external import python_child
 from toricperm_backends.external.saturation import GROUNDS, saturation_plan
-from toricperm_backends.interface import Backend, Generators
-from toricperm_backends.polynomials import Polynomial
+from toricperm_backends.interface import Backend, Generators, Polynomial
 from toricperm_backends.sparse_rows import SparseRows
 
 
@@ -39,5 +38,4 @@ class SympyBackend(Backend):
     def eliminate(
         self, polynomials: Sequence[Polynomial], variables: int, eliminated: int, budget: Budget
     ) -> list[Polynomial]:
-        """Return the monic reduced grevlex basis of what the ideal holds without its first variables."""
         return list(_call("elimination", [variables, eliminated, list(polynomials)], budget))

@@ -1,13 +1,14 @@
 """A chain of faces of the cone that a matrix's columns span."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
+from toricperm_backends.budget import UNLIMITED, Budget
 from toricperm_backends.linalg.tableau import Tableau, distinct_leverages, orthonormal_frame
 from toricperm_backends.sparse_rows import Array, SparseRows
 
+# With no more distinct leverages than this, the columns look alike, and their own order is the better guide.
 _FEW_LEVERAGES = 5
 
 
@@ -45,8 +46,7 @@ class Flag:
 def _pivot_on_central_columns(tableau: Tableau) -> list[int]:
     """Make basic the column of least leverage, then the least modulo that, and so on; return their rows in order.
 
-    Such a column takes part in many moves, so a face that holds it has a simple quotient. Where leverages are
-    mostly equal, the columns' own order has proved the better guide, and nothing is chosen.
+    Such a column takes part in many moves, so a face that holds it has a simple quotient.
     """
     if len(tableau.rows) < 2:
         return []
@@ -69,9 +69,9 @@ def _pivot_on_central_columns(tableau: Tableau) -> list[int]:
     return chosen
 
 
-def find_flag(matrix: SparseRows, check: Callable[[], None] = lambda: None, *, for_lifting: bool = False) -> Flag:
+def find_flag(matrix: SparseRows, budget: Budget = UNLIMITED, *, for_lifting: bool = False) -> Flag:
     """Return a flag. One `for_lifting` is steered, in floating point, towards small Gröbner bases."""
-    tableau = Tableau(matrix, check)
+    tableau = Tableau(matrix, budget)
     # A row that is held back cannot cut off a facet, so its basic column stays in the face.
     held = _pivot_on_central_columns(tableau) if for_lifting else []
     face, rows = np.arange(matrix.width), np.delete(np.arange(len(tableau.rows)), held)

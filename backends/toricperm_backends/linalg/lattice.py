@@ -1,16 +1,17 @@
 """Exact facts about the integer kernel and the row space of a matrix."""
 
-from collections.abc import Callable
 from math import gcd
 
 import numpy as np
 
-from toricperm_backends.budget import require_memory
+from toricperm_backends.budget import UNLIMITED, Budget, require_memory
 from toricperm_backends.linalg.flag import find_flag
 from toricperm_backends.linalg.tableau import Tableau
 from toricperm_backends.sparse_rows import SAFE_INTEGER, Array, SparseRows, exact_array, largest_entry
 
+# Up to this many entries, reducing a matrix takes less time than importing scipy.
 _SMALL_MATRIX = 20_000
+# Keeps the temporary arrays of a product to some tens of megabytes.
 _ENTRIES_AT_ONCE = 4_000_000
 
 
@@ -102,9 +103,9 @@ def hermite_form(vectors: Array) -> Array:
     return form.reshape(vectors.shape)[(form.reshape(vectors.shape) != 0).any(axis=1)]
 
 
-def kernel_basis(matrix: SparseRows, *, reduced: bool = False) -> SparseRows:
+def kernel_basis(matrix: SparseRows, budget: Budget = UNLIMITED, *, reduced: bool = False) -> SparseRows:
     """Return a basis of the integer kernel; if `reduced`, one of short vectors."""
-    tableau = Tableau(matrix)
+    tableau = Tableau(matrix, budget)
     kernel = echelon_kernel(tableau.rows, tableau.basis)
     return SparseRows.from_dense(lll(kernel) if reduced else kernel)
 
@@ -116,7 +117,7 @@ def column_sums(matrix: SparseRows) -> Array:
     return sums
 
 
-def positive_grading(matrix: SparseRows) -> Array | None:
+def positive_grading(matrix: SparseRows, budget: Budget = UNLIMITED) -> Array | None:
     """Return a positive integer vector of the row space, or None if there is none and fibres are infinite.
 
     It is all ones if that is in the row space; otherwise the column sums if they are positive.
@@ -130,7 +131,7 @@ def positive_grading(matrix: SparseRows) -> Array | None:
         return ones
     if (sums > 0).all():
         return exact_array(sums // np.gcd.reduce(sums))
-    flag = find_flag(matrix)
+    flag = find_flag(matrix, budget)
     return exact_array(flag.grading()[np.argsort(flag.columns)]) if flag.bounded == matrix.width else None
 
 
@@ -165,7 +166,7 @@ def images(vectors: SparseRows, packed: Array) -> Array:
     return result
 
 
-def in_kernel(matrix: SparseRows, moves: SparseRows, check: Callable[[], None] = lambda: None) -> Array:
+def in_kernel(matrix: SparseRows, moves: SparseRows, budget: Budget = UNLIMITED) -> Array:
     """Return, for each move, whether the matrix sends it to zero. The arithmetic is exact."""
-    packed = packed_columns(matrix, max(1, *map(largest_norm, moves.pieces(check))))
-    return np.concatenate([~(images(piece, packed) != 0).any(axis=1) for piece in moves.pieces(check)])
+    packed = packed_columns(matrix, max(1, *map(largest_norm, moves.pieces(budget))))
+    return np.concatenate([~(images(piece, packed) != 0).any(axis=1) for piece in moves.pieces(budget)])

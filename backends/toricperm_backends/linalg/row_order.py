@@ -1,14 +1,31 @@
-"""Sorting and numbering sparse rows."""
-
-from collections.abc import Callable
+"""Sorting and numbering rows, and the signs of moves."""
 
 import numpy as np
 
+from toricperm_backends.budget import UNLIMITED, Budget
 from toricperm_backends.sparse_rows import ROWS_AT_ONCE, Array, SparseRows, largest_entry
 
 
+def distinct_rows(rows: Array) -> tuple[Array, Array]:
+    """Return where each distinct row first occurs, in lexicographic order, and each row's number among them.
+
+    Entries are at least -1. Columns are packed into integers, which sort far faster than rows do.
+    """
+    if (base := int(rows.max(initial=0)) + 2) * len(rows) >= 2**63:
+        return distinct_rows(np.unique(rows, return_inverse=True)[1].reshape(rows.shape))
+    key, bound = np.zeros(len(rows), np.int64), 1
+    for column in rows.T:
+        if bound * base >= 2**63:
+            key = np.unique(key, return_inverse=True)[1]
+            bound = int(key.max(initial=0)) + 1
+            if bound == len(rows):
+                break
+        key, bound = key * base + column + 1, bound * base
+    return np.unique(key, return_index=True, return_inverse=True)[1:]
+
+
 def ranked_rows(rows: SparseRows) -> tuple[Array, Array]:
-    """Return the first index of each distinct row, in sorted order, and each row's place in that order.
+    """Return what `distinct_rows` does, for sparse rows.
 
     Rows are compared entry by entry: an earlier column comes first, then a larger value, then a shorter row.
     For the monomials of one fibre this is descending lexicographic order.
@@ -17,21 +34,12 @@ def ranked_rows(rows: SparseRows) -> tuple[Array, Array]:
     if bound > 2**30:
         values = np.unique(values, return_inverse=True)[1]
         bound = len(values)
-    span = 2 * bound + 1
-    code_type = np.dtype(np.min_scalar_type(span * (rows.width + 1))).newbyteorder(">")
-    lengths = rows.lengths
-    codes = np.zeros((len(rows), max(lengths.max(initial=0), 1)), code_type)
+    span, lengths = 2 * bound + 1, rows.lengths
+    codes = np.full((len(rows), lengths.max(initial=0)), -1, np.min_scalar_type(-span * (rows.width + 1)))
     codes[np.arange(codes.shape[1]) < lengths[:, None]] = (
-        rows.columns * np.int64(span) + (bound + 1) - values.astype(np.int64, copy=False)
+        rows.columns * np.int64(span) + bound - values.astype(np.int64, copy=False)
     )
-    keys = codes.view(f"S{codes.shape[1] * code_type.itemsize}").ravel()
-    order = keys.argsort(kind="stable")
-    keys = keys[order]
-    is_new = np.ones(len(rows), bool)
-    is_new[1:] = keys[1:] != keys[:-1]
-    places = np.empty(len(rows), np.int64)
-    places[order] = is_new.cumsum() - 1
-    return order[is_new], places
+    return distinct_rows(codes)
 
 
 def degrees_of(moves: SparseRows) -> Array:
@@ -48,20 +56,20 @@ def _sorted(moves: SparseRows, degrees: Array) -> SparseRows:
     return moves.take(distinct[degrees[distinct].argsort(kind="stable")])
 
 
-def tidy(moves: SparseRows, check: Callable[[], None] = lambda: None) -> SparseRows:
+def tidy(moves: SparseRows, budget: Budget = UNLIMITED) -> SparseRows:
     """Return the distinct non-zero moves, each with its first entry positive, in order of degree."""
     moves = moves.without_zero_rows()
     if len(moves) <= ROWS_AT_ONCE:
         return _sorted(moves, degrees_of(moves))
     # Moves of one degree and first column stay together, so many moves can be sorted piece by piece.
-    degrees = np.concatenate([degrees_of(piece) for piece in moves.pieces(check)])
+    degrees = np.concatenate([degrees_of(piece) for piece in moves.pieces(budget)])
     kinds = np.searchsorted(np.unique(degrees), degrees) * moves.width + moves.columns[moves.starts[:-1]]
-    check()
+    budget.check()
     order = kinds.astype(np.min_scalar_type(kinds.max())).argsort(kind="stable")
     cuts = np.unique(np.searchsorted(kinds[order], kinds[order[ROWS_AT_ONCE::ROWS_AT_ONCE]]))
     parts = []
     for rows in np.split(order, cuts):
-        check()
+        budget.check()
         parts.append(_sorted(moves.take(rows), degrees[rows]))
     return SparseRows.stack(parts)
 
@@ -72,18 +80,16 @@ def positions_in(known: SparseRows, wanted: SparseRows) -> Array:
     return np.where(first < len(known), first, -1)[places[len(known) :]]
 
 
-def distinct_rows(rows: Array) -> tuple[Array, Array]:
-    """Return where each distinct row first occurs, in lexicographic order, and each row's number among them.
+def leading_first(moves: SparseRows, order: SparseRows) -> SparseRows:
+    """Return the moves, none of which is zero, with the sign that makes the leading term positive.
 
-    Entries are at least -1. Columns are packed into integers, which sort far faster than rows do.
+    `order` is a term order as `Backend.groebner` defines it.
     """
-    base = int(rows.max(initial=0)) + 2
-    key, bound = np.zeros(len(rows), np.int64), 1
-    for column in rows.T:
-        if bound * base >= 2**63:
-            key = np.unique(key, return_inverse=True)[1]
-            bound = int(key.max(initial=0)) + 1
-            if bound == len(rows):
-                break
-        key, bound = key * base + column + 1, bound * base
-    return np.unique(key, return_index=True, return_inverse=True)[1:]
+    sign = np.zeros(len(moves), np.int64)
+    for index in range(len(order)):
+        tied = np.flatnonzero(sign == 0)
+        if not len(tied):
+            break
+        sign[tied] = np.sign(moves.take(tied).dot(order.take(np.array([index])).to_dense()[0]))
+    sign[sign == 0] = -np.sign(moves.values[moves.starts[1:][sign == 0] - 1])
+    return moves.with_values(moves.values * np.repeat(sign, moves.lengths))

@@ -9,7 +9,8 @@ from math import lcm
 
 import numpy as np
 
-from toricperm_backends.linalg.tableau import Tableau
+from toricperm_backends.budget import UNLIMITED, Budget
+from toricperm_backends.linalg.tableau import Tableau, circuits
 from toricperm_backends.sparse_rows import SAFE_INTEGER, Array, SparseRows, exact_array, largest_entry
 
 _EXACT_IN_FLOATS = 2**53
@@ -32,7 +33,7 @@ def primitive(rows: Array) -> Array:
 
 def wrapped(values: Array) -> Array:
     """Return integers modulo 2^64."""
-    return (values.astype(object) % 2**64).astype(np.uint64)
+    return (values % 2**64 if values.dtype == object else values).astype(np.uint64)
 
 
 class _Echelon(Tableau):
@@ -51,8 +52,8 @@ class RowSpace:
     pivots: Array
 
     @classmethod
-    def of(cls, rows: SparseRows | Array) -> RowSpace:
-        echelon = _Echelon(rows if isinstance(rows, SparseRows) else SparseRows.from_dense(rows))
+    def of(cls, rows: SparseRows | Array, budget: Budget = UNLIMITED) -> RowSpace:
+        echelon = _Echelon(rows if isinstance(rows, SparseRows) else SparseRows.from_dense(rows), budget)
         order = np.argsort(echelon.basis)
         basis, pivots = primitive(echelon.rows[order]), echelon.basis[order]
         leading = basis[np.arange(len(basis)), pivots].tolist()
@@ -88,12 +89,7 @@ class RowSpace:
 
     def kernel(self) -> SparseRows:
         """Return a rational basis of the orthogonal complement: a primitive circuit for each free column."""
-        free = np.setdiff1d(np.arange(self.width), self.pivots)
-        own = np.full((len(free), 1), self.scale, self.basis.dtype)
-        circuits = primitive(np.hstack([-self.basis[:, free].T, own]))
-        columns = np.column_stack([np.tile(self.pivots, (len(free), 1)), free])
-        row, slot = np.nonzero(circuits)
-        return SparseRows.from_entries(row, columns[row, slot], circuits[row, slot], (len(free), self.width))
+        return circuits(self.basis, self.pivots)
 
     def fingerprint(self, rng: np.random.Generator) -> Array:
         """Return a random vector of the complement, modulo 2^64.

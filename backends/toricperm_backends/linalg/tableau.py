@@ -1,24 +1,24 @@
 """Exact row reduction."""
 
-from collections.abc import Callable
 from math import lcm
 
 import numpy as np
 
-from toricperm_backends.budget import require_memory
-from toricperm_backends.sparse_rows import Array, SparseRows, largest_entry
+from toricperm_backends.budget import UNLIMITED, Budget, require_memory
+from toricperm_backends.sparse_rows import Array, SparseRows, exact_array, largest_entry
 
+# The difference of two products of smaller entries fits in 64 bits.
 _SAFE_FACTOR = 2**30
 
 
 class Tableau:
     """Integer rows that span a matrix's row space. Row r alone is non-zero, and positive, in column `basis[r]`."""
 
-    def __init__(self, matrix: SparseRows, check: Callable[[], None] = lambda: None) -> None:
+    def __init__(self, matrix: SparseRows, budget: Budget = UNLIMITED) -> None:
         require_memory(32 * len(matrix) * matrix.width, f"Reducing a {len(matrix):,} x {matrix.width:,} matrix")
         self.rows = matrix.to_dense()
         self.basis = np.full(len(matrix), -1)
-        self._check = check
+        self._budget = budget
         self._widen_for(self.rows)
         for r in range(len(matrix)):
             if self.rows[r].any():
@@ -31,7 +31,7 @@ class Tableau:
         return int(backwards[abs(self.rows[r, backwards]).argmin()])
 
     def pivot(self, r: int, column: int) -> None:
-        self._check()
+        self._budget.check()
         row = self.rows[r]
         if row[column] < 0:
             row *= -1
@@ -73,20 +73,22 @@ class Tableau:
 
 
 def circuits(rows: Array, basis: Array) -> SparseRows:
-    """Return for each non-basic column of a tableau a kernel vector on it and the basic columns."""
+    """Return for each non-basic column of a tableau the primitive kernel vector on it and the basic columns."""
     free = np.delete(np.arange(rows.shape[1]), basis)
-    pivots = rows[np.arange(len(basis)), basis]
-    scale = lcm(*pivots.tolist())
+    pivots = rows[np.arange(len(basis)), basis].tolist()
+    scale = lcm(*pivots)
     row, column = rows[:, free].nonzero()
     values = -rows[row, free[column]]
-    if scale > 1:
-        values = values.astype(object) * (scale // pivots.astype(object))[row]
-    return SparseRows.from_entries(
+    if scale > min(pivots, default=1):
+        values = values.astype(object) * np.array([scale // pivot for pivot in pivots], object)[row]
+    vectors = SparseRows.from_entries(
         np.append(column, np.arange(len(free))),
         np.append(basis[row], free),
         np.append(values, np.full(len(free), scale, values.dtype)),
         (len(free), rows.shape[1]),
     )
+    divisors = abs(np.gcd.reduceat(vectors.values, vectors.starts[:-1]))
+    return vectors.with_values(exact_array(vectors.values // np.repeat(divisors, vectors.lengths)))
 
 
 def scaled_rows(rows: Array) -> Array:

@@ -21,7 +21,7 @@ def reduced_groebner(matrix: SparseRows, generators: SparseRows, order: SparseRo
         np.concatenate([generators.values, extra.values]),
         (len(generators), width + len(order)),
     )
-    grading = positive_grading(matrix)
+    grading = positive_grading(matrix, budget)
     weights = column_sums(order) if grading is None else grading
     completion = Completion(
         extended, weights / weights.min(), budget, trusted=0 if grading is None else width, order_rows=len(order)

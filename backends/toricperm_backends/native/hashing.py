@@ -5,6 +5,7 @@ from functools import lru_cache
 import numpy as np
 
 from toricperm_backends.jit import inlined
+from toricperm_backends.linalg.row_space import wrapped
 from toricperm_backends.sparse_rows import Array, SparseRows
 
 
@@ -23,11 +24,10 @@ def random_words(count: int) -> Array:
 
 def row_space_hash(matrix: SparseRows) -> Array:
     """Return a random vector of the row space, modulo 2^64."""
-    values = matrix.values
-    if values.dtype == object:
-        values = (values % 2**64).astype(np.uint64).view(np.int64)
     words = np.zeros(matrix.width, np.int64)
-    np.add.at(words, matrix.columns, values * random_words(len(matrix))[matrix.entry_rows])
+    np.add.at(
+        words, matrix.columns, wrapped(matrix.values).view(np.int64) * random_words(len(matrix))[matrix.entry_rows]
+    )
     return words
 
 

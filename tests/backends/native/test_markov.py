@@ -9,6 +9,7 @@ import toricperm as tp
 from tests import oracle
 from toricperm_backends.budget import Budget
 from toricperm_backends.errors import Stopped, Unsupported
+from toricperm_backends.interface import StoppedRun
 from toricperm_backends.selection import backend_named
 from toricperm_backends.sparse_rows import SparseRows
 
@@ -232,9 +233,9 @@ def test_a_run_resumes_from_wherever_it_was_stopped(executor):
         budget.left = checks
         try:
             backend_named("native").markov(SparseRows.from_dense(matrix), budget)
-        except (Stopped, KeyboardInterrupt) as stop:
-            if partial := getattr(stop, "partial", None):
-                assert not partial.complete
-                handed_over += len(partial.moves)
-                assert native(matrix, start=partial.moves.to_dense(), executor=executor).moves == whole.moves
+        except StoppedRun as stop:
+            handed_over += len(stop.moves)
+            assert native(matrix, start=stop.moves.to_dense(), executor=executor).moves == whole.moves
+        except KeyboardInterrupt:
+            assert checks < len(matrix) * 3, "only the row reduction has no moves to hand over"
     assert handed_over or executor

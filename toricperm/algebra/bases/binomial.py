@@ -3,18 +3,23 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from math import prod
-from typing import Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
 from toricperm._core.display import latex_text, plain_text
+from toricperm._core.types import Listable, Vector
 from toricperm._core.wording import shortened
-from toricperm.data.matrices import integer_array
+from toricperm.data.labels import in_outcome_order
+from toricperm.data.matrices import axis_names, integer_array
 from toricperm.errors import InputError
 from toricperm_backends.sparse_rows import Array, exact_array
+
+if TYPE_CHECKING:
+    from sympy import Expr
 
 Monomial = tuple[tuple[int, int], ...]
 """Pairs of a column and its positive exponent, by column."""
@@ -22,6 +27,12 @@ Monomial = tuple[tuple[int, int], ...]
 _LONGEST_SHOWN = 160
 # MathJax knows few of LaTeX's escapes, and some notebooks read Markdown around it.
 _PLAIN_NAME = re.compile(r"(?:[^\W_]|[ ,.:+-])*")
+
+
+class SympyExpression(Protocol):
+    """A sympy expression or polynomial."""
+
+    def as_expr(self) -> Any: ...
 
 
 def variable_name(label: Any) -> str:
@@ -35,27 +46,62 @@ def _latex_variable(label: Any) -> str:
 
 @dataclass(frozen=True, repr=False)
 class Binomial:
-    """The monomial `plus` less the monomial `minus`. Column j stands for the outcome `labels[j]`."""
+    """A move, written as the difference of two monomials.
+
+    A basis yields these, and `from_move` makes one. Two are equal if their monomials are.
+
+    Attributes
+    ----------
+    plus, minus : tuple of (int, int)
+        Each monomial, as pairs of a column, counted from 0, and its exponent.
+    labels : sequence
+        The outcome that each column stands for.
+
+    Examples
+    --------
+    >>> import toricperm as tp
+    >>> move = tp.Binomial.from_move([1, -2, 1], "abc")
+    >>> move, move.degree
+    (x[a]*x[c] - x[b]^2, 2)
+    """
 
     plus: Monomial
     minus: Monomial
     labels: Sequence[Any] = field(compare=False)
 
     @classmethod
-    def from_entries(cls, columns: Iterable[int], values: Iterable[int], labels: Sequence[Any]) -> Binomial:
-        """Take the entries of a move, in distinct columns."""
+    def from_entries(cls, columns: Iterable[int], values: Iterable[int], labels: Sequence[object]) -> Binomial:
+        """Make a binomial from the entries of a move.
+
+        Parameters
+        ----------
+        columns, values : iterable of int
+            Distinct columns, counted from 0, and the move's entry in each.
+        labels : sequence
+            The outcome of every column.
+        """
         entries = sorted(zip(map(int, columns), map(int, values), strict=True))
         plus = tuple((column, value) for column, value in entries if value > 0)
         return cls(plus, tuple((column, -value) for column, value in entries if value < 0), labels)
 
     @classmethod
-    def from_move(cls, move: Any, labels: Sequence[Any] | None = None) -> Binomial:
-        """Take a vector of integers. The variables are numbered from 1 unless `labels` names them."""
-        vector = integer_array(move, "a move")
+    def from_move(cls, move: Vector | Mapping[Any, int], labels: Sequence[object] | None = None) -> Binomial:
+        """Make a binomial from a vector.
+
+        Parameters
+        ----------
+        move : sequence of int, dict or series
+            The exponents of the first monomial less those of the second. Labelled ones are matched to `labels`.
+        labels : sequence, optional
+            The outcome of every column. By default they are the labels of `move`, or else 1, 2, 3 and so on.
+        """
+        if labels is None and hasattr(move, "keys"):
+            labels = list(move) if isinstance(move, Mapping) else axis_names(move.keys()) or None
+        vector = integer_array(move if labels is None else in_outcome_order(move, labels, "an exponent"), "a move")
         if vector.ndim != 1 or (labels is not None and len(labels) != len(vector)):
             raise InputError("a move must be a vector with one entry for each outcome")
         columns = np.flatnonzero(vector)
-        return cls.from_entries(columns, vector[columns], labels or range(1, len(vector) + 1))
+        return cls.from_entries(columns, vector[columns], range(1, len(vector) + 1) if labels is None else labels)
 
     @property
     def degree(self) -> int:
@@ -65,14 +111,22 @@ class Binomial:
     def __neg__(self) -> Binomial:
         return Binomial(self.minus, self.plus, self.labels)
 
-    def evaluate(self, point: Any) -> Any:
-        """Return the value at `point`, indexed by column: exactly, for integers or fractions."""
+    def evaluate(self, point: Sequence[Any] | Mapping[Any, Any] | Listable) -> Any:
+        """Return the value at a point: exactly, for integers or fractions.
 
-        def value(side: Monomial) -> Any:
-            bases = [(point[column], exponent) for column, exponent in side]
-            return prod((int(base) if isinstance(base, np.integer) else base) ** power for base, power in bases)
+        Parameters
+        ----------
+        point : sequence, dict or series
+            A number for each column. Labelled numbers are matched to the outcomes, and one that is left out is 0.
+        """
+        values = in_outcome_order(point, self.labels, "a value")
+        if len(values) != len(self.labels):
+            raise InputError(f"the point has {len(values):,} entries, but there are {len(self.labels):,} outcomes")
+        return self._value(lambda j: int(values[j]) if isinstance(values[j], np.integer) else values[j])
 
-        return value(self.plus) - value(self.minus)
+    def _value(self, variable: Callable[[int], Any]) -> Any:
+        plus, minus = (prod(variable(column) ** power for column, power in side) for side in (self.plus, self.minus))
+        return plus - minus
 
     def to_array(self) -> Array:
         """Return the move: the exponents of `plus` less those of `minus`."""
@@ -82,11 +136,11 @@ class Binomial:
                 move[column] += sign * exponent
         return exact_array(move)
 
-    def to_sympy(self) -> Any:
+    def to_sympy(self) -> Expr:
+        """Return a sympy expression in symbols such as ``x[123]``."""
         from sympy import Symbol, sympify
 
-        columns = [column for column, _ in self.plus + self.minus]
-        return sympify(self.evaluate({j: Symbol(variable_name(self.labels[j])) for j in columns}))
+        return sympify(self._value(lambda column: Symbol(variable_name(self.labels[column]))))
 
     def _written(self, variable: Callable[[int], str], power: str, times: str) -> str:
         def factor(column: int, exponent: int) -> str:
@@ -95,10 +149,11 @@ class Binomial:
         return " - ".join(times.join(factor(*pair) for pair in side) or "1" for side in (self.plus, self.minus))
 
     def to_latex(self) -> str:
+        """Return LaTeX for mathematics mode."""
         return self._written(lambda column: _latex_variable(self.labels[column]), "^{{{}}}", " ")
 
     def to_macaulay2(self) -> str:
-        """Return the binomial in the variables x_1, x_2, ..., numbered by column."""
+        """Return the binomial in the variables ``x_1``, ``x_2`` and so on, numbered by column."""
         return self._written(lambda column: f"x_{column + 1}", "^{}", "*")
 
     def __repr__(self) -> str:
@@ -111,7 +166,7 @@ class Binomial:
     def _beginning(self) -> str:
         return str(Binomial(self.plus[:_LONGEST_SHOWN], self.minus[:_LONGEST_SHOWN], self.labels))
 
-    def suits_a_notebook(self) -> bool:
+    def _suits_a_notebook(self) -> bool:
         """Say whether it fits a line, and its names would stay as they are in a notebook's mathematics."""
         names = (str(self.labels[column]) for column, _ in self.plus + self.minus)
         return len(self._beginning()) <= _LONGEST_SHOWN and all(map(_PLAIN_NAME.fullmatch, names))
@@ -120,4 +175,4 @@ class Binomial:
         printer.text(self.shortened())
 
     def _repr_latex_(self) -> str | None:
-        return f"${self.to_latex()}$" if self.suits_a_notebook() else None
+        return f"${self.to_latex()}$" if self._suits_a_notebook() else None

@@ -2,40 +2,33 @@
 
 from __future__ import annotations
 
-import os
 from concurrent.futures import Executor
 from dataclasses import replace
-from typing import Any
 
 from toricperm._core.checks import whole_number
 from toricperm._core.limits import limited
 from toricperm._core.progress import Progress
-from toricperm._core.wording import format_count
+from toricperm._core.wording import counted, format_count
 from toricperm.algebra.bases.files import moves_from
 from toricperm.algebra.bases.markov_basis import MarkovBasis
-from toricperm.algebra.known_results import KnownResults, Presented, presented
+from toricperm.algebra.design import Design, KnownResults, MatrixOrModel, MovesLike, column_count, design_of
 from toricperm.errors import InputError, Stopped
 from toricperm_backends import selection
-from toricperm_backends.budget import require_memory
-from toricperm_backends.interface import Generators
+from toricperm_backends.budget import Budget, require_memory
+from toricperm_backends.canonical import extended_moves
+from toricperm_backends.errors import reason_for
+from toricperm_backends.interface import Backend, Generators, StoppedRun
+from toricperm_backends.sparse_rows import SparseRows
 
 CLOSED_FORM = "closed form"
+# Up to a degree, the engine needs no dense kernel. But beyond this width even its table of quadrics cannot fit.
 _WIDEST_TRUNCATED = 100_000
 
 
-def _described(source: Presented, found: Generators, backend: str, version: str | None) -> MarkovBasis:
-    return MarkovBasis(
-        moves=found.moves,
-        labels=source.outcomes,
-        backend=backend,
-        version=version,
-        design=source.design,
-        complete=found.complete,
-        minimal=found.minimal,
-        grounds=found.grounds,
-        max_degree=found.max_degree,
-        grading=found.grading,
-    )
+def _described(source: Design, found: Generators, backend: Backend | None) -> MarkovBasis:
+    name, version = (CLOSED_FORM, None) if backend is None else (backend.name, backend.version())
+    facts = found.complete, found.minimal, found.grounds, found.max_degree, found.grading
+    return MarkovBasis(found.moves, source.outcomes, name, version, *facts, design=source.design)
 
 
 def _completed_by_theorem(found: Generators, known: KnownResults) -> Generators:
@@ -44,55 +37,129 @@ def _completed_by_theorem(found: Generators, known: KnownResults) -> Generators:
     return replace(found, complete=True, grounds=f"{found.grounds}, and {known.degree_grounds}")
 
 
-def _require_room(source: Presented, max_degree: int | None) -> None:
+def _require_room(source: Design, max_degree: int | None) -> None:
     """Refuse before a model's matrix is listed. Every backend holds the dense matrix or its dense kernel."""
-    width = getattr(source, "outcome_count", None) or source.design.width
+    width = column_count(source)
     if max_degree is None or width > _WIDEST_TRUNCATED:
         name = f"{getattr(source, 'name', 'this matrix')} {getattr(source, 'n', '')}".strip()
         require_memory(12 * width**2, f"the kernel of {name}, with {format_count(width)} columns,")
 
 
-def markov_basis(
-    matrix: Any,
+def _generators(
+    source: Design, budget: Budget, backend: str, start: SparseRows | None, max_degree: int | None
+) -> tuple[Generators, Backend | None]:
+    automatic, known = selection.is_auto(backend), source.known_results()
+    if automatic and known.closed_form and (written := known.closed_form(max_degree, budget)):
+        return written, None
+    _require_room(source, max_degree)
+    if automatic and known.degree_bound:
+        start, max_degree = None, min(known.degree_bound, max_degree or known.degree_bound)
+    found, used = selection.markov(source.design, budget, backend, start, max_degree)
+    return _completed_by_theorem(found, known), used
+
+
+def _partial(source: Design, stop: BaseException, start: SparseRows | None, budget: Budget) -> MarkovBasis | None:
+    """Return what a stopped run has to show. That includes every move that it started from."""
+    if start is None and not isinstance(stop, StoppedRun):
+        return None
+    nothing = SparseRows.empty(source.design.width)
+    found, name = (stop.moves, stop.backend) if isinstance(stop, StoppedRun) else (nothing, "native")
+    moves = extended_moves(source.design, start or nothing, found, Budget(memory=budget.memory))
+    return _described(source, Generators(moves, False, False, reason_for(stop)), selection.backend_named(name))
+
+
+def find_markov_basis(
+    matrix: MatrixOrModel,
+    budget: Budget,
     backend: str = "auto",
     *,
+    start: MovesLike | None = None,
+    max_degree: int | None = None,
+) -> MarkovBasis:
+    """Do what `markov_basis` does, within a budget."""
+    if max_degree is not None:
+        max_degree = whole_number(max_degree, "the largest degree")
+        if start is not None:
+            raise InputError("a run up to a degree cannot start from earlier moves")
+    source = design_of(matrix)
+    earlier = None if start is None else moves_from(start, source)
+    try:
+        found, used = _generators(source, budget, backend, earlier, max_degree)
+    except (Stopped, KeyboardInterrupt) as stop:
+        raise Stopped(reason_for(stop), _partial(source, stop, earlier, budget)) from None
+    if earlier and not found.resumed:
+        found = replace(
+            found, grounds=f"{found.grounds}; this needed none of the {counted(len(earlier), 'move')} to start from"
+        )
+    return _described(source, found, used)
+
+
+def markov_basis(
+    matrix: MatrixOrModel,
+    backend: str = "auto",
+    *,
+    start: MovesLike | None = None,
+    max_degree: int | None = None,
     threads: int | None = None,
     timeout: float | None = None,
     memory: int | str | None = None,
-    start: MarkovBasis | str | os.PathLike[str] | Any = None,
-    max_degree: int | None = None,
     executor: Executor | None = None,
     progress: bool | Progress | None = None,
 ) -> MarkovBasis:
     """Return a minimal Markov basis of an integer matrix, or of a toric model.
 
-    `backend` is auto, native, 4ti2, macaulay2 or sympy. `timeout` (seconds), `memory` (bytes, or a size such
-    as "4GB") and Ctrl-C raise `Stopped`, whose `partial` holds the moves found, if any; pass them as `start`
-    to go on. `max_degree` asks only for the minimal generators up to that degree. Independent jobs run on
-    `threads` threads, or on `executor`. `progress` is True, False or a function of a line of text.
+    Its moves connect every fibre, which is the set of non-negative integer vectors u with one value of A u. As
+    binomials, they generate the toric ideal. Each move is checked against the matrix in exact arithmetic.
 
-    >>> markov_basis([[1, 1, 1, 1], [0, 1, 2, 3]]).degrees
-    {2: 3}
+    Parameters
+    ----------
+    matrix : matrix or model
+        Nested lists, a numpy, scipy, pandas or sympy matrix, or a toric model. It is used as given: no row of ones
+        is added. The outcomes of a model, or the column names of a data frame, name the variables.
+    backend : {"auto", "native", "4ti2", "macaulay2", "sympy"}
+        The default uses a theorem if the model has one, and otherwise the first of these that takes the matrix.
+    start : MarkovBasis, matrix or path, optional
+        The moves of a stopped run, to go on from. Only the native backend takes them.
+    max_degree : int, optional
+        Find only the minimal generators up to this degree.
+    threads : int, optional
+        The number of threads. The default is the number of cores that this process may use.
+    timeout : float, optional
+        Stop after so many seconds, counted over the whole call.
+    memory : int or str, optional
+        Stop once the run has taken so many bytes, or a size such as ``"4GB"``. The default is 60% of what the
+        machine, container or job allows.
+    executor : concurrent.futures.Executor, optional
+        Where independent jobs run, such as on a Dask cluster.
+    progress : bool or callable, optional
+        Whether to show a line of progress, or a function that takes the line. By default, a run of over a second
+        shows it on a terminal or in a notebook.
+
+    Returns
+    -------
+    MarkovBasis
+        The moves, with the grounds on which they are complete.
+
+    Raises
+    ------
+    Stopped
+        At a limit, or on Ctrl-C. Its `partial` holds the moves found, if any, to be saved or passed as `start`.
+    Unsupported
+        If the backend is not installed, or cannot take the matrix.
+
+    References
+    ----------
+    R. Hemmecke and P. N. Malkin, "Computing generating sets of lattice ideals and Markov bases of lattices",
+    Journal of Symbolic Computation 44 (2009).
+
+    Examples
+    --------
+    >>> import toricperm as tp
+    >>> basis = tp.markov_basis([[1, 1, 1, 1], [0, 1, 2, 3]])
+    >>> list(basis)
+    [x[1]*x[4] - x[2]*x[3], x[1]*x[3] - x[2]^2, x[2]*x[4] - x[3]^2]
+    >>> basis.complete
+    True
     """
-    automatic = selection.is_auto(backend)
-    if max_degree is not None:
-        max_degree = whole_number(max_degree, "the largest degree")
-        if start is not None:
-            raise InputError("a run up to a degree cannot start from earlier moves")
     with limited(threads=threads, timeout=timeout, memory=memory, executor=executor, progress=progress) as budget:
-        source = presented(matrix)
-        known = source.known_results()
-        earlier = None if start is None else moves_from(start, source.design)
-        if automatic and known.closed_form and (written := known.closed_form(max_degree, budget)):
-            return _described(source, written, CLOSED_FORM, None)
-        _require_room(source, max_degree)
-        if automatic and known.degree_bound:
-            earlier, max_degree = None, min(known.degree_bound, max_degree or known.degree_bound)
-        try:
-            found, used = selection.markov(source.design, budget, backend, earlier, max_degree)
-        except Stopped as stop:
-            if stop.partial is not None:
-                found, used = stop.partial
-                stop.partial = _described(source, found, used.name, used.version())
-            raise
-    return _described(source, _completed_by_theorem(found, known), used.name, used.version())
+        return find_markov_basis(matrix, budget, backend, start=start, max_degree=max_degree)

@@ -11,6 +11,7 @@ import numpy as np
 from toricperm_backends.budget import Budget
 from toricperm_backends.sparse_rows import Array, SparseRows, exact_array, largest_entry
 
+# The product of two exponents up to this fits in 64 bits. Larger ones become Python integers.
 _SMALL = 2**28
 
 
@@ -60,13 +61,13 @@ class _Rules:
         self.count += 1
         return True
 
-    def overlaps(self, rule: int) -> list[tuple[int, int, int]]:
+    def overlaps(self, rule: int, grading: Array) -> list[tuple[int, int, int]]:
         """Return (degree, earlier rule, rule) for the minimal multiples of this lead and an earlier one."""
         lead, found = self.leads[rule], []
         earlier = np.flatnonzero((self._supports[:rule] & self._supports[rule]).any(axis=1))
         multiples = np.maximum(self.leads[earlier], lead)
         while len(earlier):
-            degrees = multiples.sum(axis=1)
+            degrees = multiples @ grading
             least = degrees.argmin()
             found.append((int(degrees[least]), int(earlier[least]), rule))
             kept = (multiples < multiples[least]).any(axis=1)
@@ -78,8 +79,15 @@ def _dense(rows: SparseRows, row: int) -> Array:
     return exact_array(rows.take(np.array([row])).to_dense()[0])
 
 
-def first_unjoined(moves: SparseRows, starts: SparseRows, ends: SparseRows, budget: Budget) -> int | None:
-    """Return the first position at which the moves do not lead from the start to the end, or None."""
+def first_unjoined(
+    moves: SparseRows, starts: SparseRows, ends: SparseRows, budget: Budget, grading: Array | None = None
+) -> int | None:
+    """Return the first position at which the moves do not lead from the start to the end, or None.
+
+    If the moves keep a positive `grading`, no pair above the degree of a start can help to join it to its end.
+    """
+    weights = np.ones(moves.width, np.int64) if grading is None else grading.astype(object)
+    ceilings = np.full(len(starts), np.inf) if grading is None else starts.dot(grading)
     rules, waiting = _Rules(moves.width, budget), list(range(len(starts)))[::-1]
     for row in range(len(moves)):
         move = _dense(moves, row)
@@ -97,9 +105,9 @@ def first_unjoined(moves: SparseRows, starts: SparseRows, ends: SparseRows, budg
             return None
         for rule in range(paired, paired := rules.count):
             budget.check(f"{rules.count:,} rules, {len(pairs):,} pairs")
-            for pair in rules.overlaps(rule):
+            for pair in rules.overlaps(rule, weights):
                 heapq.heappush(pairs, pair)
-        if not pairs:
+        if not pairs or pairs[0][0] > ceilings[waiting[-1]]:
             return waiting[-1]
         both = list(heapq.heappop(pairs)[1:])
         changed = rules.add(*(rules.leads[both].max(axis=0) - rules.leads[both] + rules.tails[both]))

@@ -1,46 +1,100 @@
-"""Moves from a file. `MarkovBasis.save` writes one."""
+"""Moves from a file, or in any other form, matched to a matrix. `MoveSet.save` writes a file."""
 
 import os
+from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
+import toricperm.algebra.bases.groebner_basis  # noqa: F401 (An archive may hold one.)
+from toricperm._core.types import FilePath
+from toricperm.algebra.bases.classes import BasisClasses
+from toricperm.algebra.bases.formats import read_moves
 from toricperm.algebra.bases.markov_basis import MarkovBasis
-from toricperm.algebra.bases.move_set import MoveSet
-from toricperm.algebra.known_results import presented
-from toricperm.data.matrices import as_rows
-from toricperm.data.readers.matrices import read_sparse_matrix
+from toricperm.algebra.bases.move_set import MoveSet, require_moves
+from toricperm.algebra.bases.partial_files import have_one_kernel
+from toricperm.algebra.design import Design, LabelledMoves, MatrixOrModel, design_of, labelled_moves, matched
+from toricperm.data.matrices import LabelledMatrix
 from toricperm.errors import InputError
-from toricperm_backends.linalg.lattice import in_kernel
 from toricperm_backends.sparse_rows import SparseRows
 
 
-def moves_from(given: Any, design: SparseRows) -> SparseRows:
-    """Take a basis, an array or a file's name, and check that each row is a move of the matrix."""
-    if isinstance(given, str | os.PathLike):
-        where, given = os.fspath(given), read_sparse_matrix(given)
-    else:
-        where, given = "the moves given", given.moves if isinstance(given, MoveSet) else given
-    moves = as_rows(given, where, design.width)
-    if len(wrong := np.flatnonzero(~in_kernel(design, moves))):
-        raise InputError(f"row {wrong[0] + 1} of {where} is not in the kernel of the matrix, so it is no move")
+def _read(path: FilePath) -> MoveSet | BasisClasses | LabelledMatrix:
+    if not isinstance(saved := read_moves(path), MoveSet | BasisClasses | LabelledMatrix):
+        raise InputError(f"{path} holds a result that is not a basis")
+    return saved
+
+
+def _name_of(given: Any) -> str:
+    return f"the moves in {os.fspath(given)}" if isinstance(given, str | os.PathLike) else "the moves given"
+
+
+def _matched(given: Any, source: Design, what: str) -> LabelledMoves:
+    given = given.basis if isinstance(given, BasisClasses) else given
+    return matched(labelled_moves(given, source.design.width, what), source.outcomes, what)
+
+
+def given_moves(given: Any, source: Design) -> LabelledMoves:
+    """Take a basis, binomials, an array or a file's name, and put the columns in the matrix's order."""
+    return _matched(_read(given) if isinstance(given, str | os.PathLike) else given, source, _name_of(given))
+
+
+def moves_from(given: Any, matrix: MatrixOrModel) -> SparseRows:
+    """Return `given_moves`, once each row is shown to be a move. Pass the model, so that names can be matched."""
+    source = design_of(matrix)
+    moves = given_moves(given, source).moves
+    require_moves(source.design, moves, _name_of(given))
     return moves
 
 
-def load_basis(path: str | os.PathLike[str], matrix: Any = None) -> MarkovBasis:
-    """Read moves in 4ti2's format or CSV. With a matrix or model, check them and name their variables.
+def _unproved(found: LabelledMoves, design: SparseRows | None, grounds: str) -> MarkovBasis:
+    return MarkovBasis(found.moves, found.labels, "file", None, False, False, grounds, design=design)
 
-    A file holds no proof, so the result is not marked complete; `toricperm.verify` decides whether it is.
+
+def load_basis(path: FilePath, matrix: MatrixOrModel | None = None) -> MoveSet | BasisClasses:
+    """Read the moves that a file holds.
+
+    A ``.tpz`` file gives back the object that was saved, with its matrix, labels and grounds. Any other file holds
+    no proof, so it gives a `MarkovBasis` that is not marked complete; `verify` decides whether it is.
+
+    Parameters
+    ----------
+    path : str or path
+        A file that `MoveSet.save` or `BasisClasses.save` wrote, or moves in 4ti2's format, CSV or Excel.
+    matrix : matrix or model, optional
+        The moves are checked against it, and take their names from it. Named columns are matched by name. A proof
+        in the file is kept only if this matrix has the kernel of the saved one, with the columns in the same order.
+
+    Returns
+    -------
+    MarkovBasis, or whatever other MoveSet or BasisClasses was saved as ``.tpz``
+
+    Raises
+    ------
+    InputError
+        If the file is damaged or from a newer version, or if a row is not in the kernel of the matrix.
+
+    Examples
+    --------
+    >>> import toricperm as tp
+    >>> basis = tp.model("bi-L", 4).markov_basis()
+    >>> tp.load_basis(basis.save("bi-L-4.tpz")) == basis
+    True
+    >>> tp.load_basis(basis.save("bi-L-4.mar")).complete
+    False
     """
-    source = None if matrix is None else presented(matrix)
-    moves = read_sparse_matrix(path) if source is None else moves_from(path, source.design)
-    return MarkovBasis(
-        moves=moves,
-        labels=range(1, moves.width + 1) if source is None else source.outcomes,
-        backend="file",
-        version=None,
-        design=None if source is None else source.design,
-        complete=False,
-        minimal=False,
-        grounds=f"read from {os.fspath(path)}, and not verified",
-    )
+    saved, unverified = _read(path), f"read from {os.fspath(path)}, and not verified"
+    if matrix is None:
+        if isinstance(saved, LabelledMatrix):
+            return _unproved(labelled_moves(saved, saved.numbers.width), None, unverified)
+        return saved
+    source = design_of(matrix)
+    found = _matched(saved, source, _name_of(path))
+    require_moves(source.design, found.moves, _name_of(path))
+    if isinstance(saved, LabelledMatrix):
+        return _unproved(found, source.design, unverified)
+    basis = saved.basis if isinstance(saved, BasisClasses) else saved
+    if found.moves != basis.moves or not (basis.design is None or have_one_kernel(basis.design, source.design)):
+        return _unproved(found, source.design, f"read from {os.fspath(path)}, which was saved for another matrix")
+    basis = replace(basis, labels=found.labels, design=source.design)
+    if isinstance(saved, BasisClasses):
+        return replace(saved, basis=basis, moves=tuple(replace(move, labels=basis.labels) for move in saved.moves))
+    return basis

@@ -2,33 +2,57 @@
 
 from __future__ import annotations
 
-import os
-from dataclasses import dataclass
+from concurrent.futures import Executor
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from toricperm._core.limits import limited
+from toricperm._core.progress import Progress
+from toricperm._core.types import FilePath
 from toricperm._core.wording import counted
-from toricperm._io.output import is_stream
-from toricperm.algebra.bases.move_set import MoveSet
+from toricperm._io.text_files import file_path
+from toricperm.algebra.bases import partial_files
+from toricperm.algebra.bases.classes import BasisClasses
+from toricperm.algebra.bases.move_set import MoveSet, saved_as
 from toricperm.errors import InputError
-from toricperm_backends.sparse_rows import SparseRows
+from toricperm_backends.budget import Budget
+from toricperm_backends.canonical import extended_moves
+from toricperm_backends.linalg.lattice import positive_grading
+from toricperm_backends.linalg.row_order import positions_in, tidy
+from toricperm_backends.sparse_rows import Array, SparseRows
 
-if TYPE_CHECKING:
-    from toricperm.algebra.bases.classes import BasisClasses
-
-PARTIAL = ".partial"
 _WEIGHTS_SHOWN = 30
 
 
+@saved_as("Markov basis")
 @dataclass(frozen=True, repr=False, eq=False)
 class MarkovBasis(MoveSet):
-    """Moves in the kernel of the matrix `design`.
+    """Moves in the kernel of a matrix, with a record of whether they are proved to connect every fibre.
 
-    They connect every fibre only if `complete`; `grounds` gives the proof, or says how far they go. With
-    `max_degree`, they are all the minimal generators up to that degree in `grading`.
+    `markov_basis` and `load_basis` return one. It is a sequence of `Binomial`, with the members of a `MoveSet`.
+
+    Attributes
+    ----------
+    complete : bool
+        Whether the moves are proved to be a Markov basis.
+    minimal : bool
+        Whether it is proved that none of them can be dropped.
+    grounds : str
+        The proof, or how far the moves go.
+    max_degree : int or None
+        If it is set, the moves are all the minimal generators up to this degree.
+    grading : tuple of int or None
+        The degree of each variable, to which `max_degree` refers.
+
+    Examples
+    --------
+    >>> import toricperm as tp
+    >>> basis = tp.markov_basis([[1, 1, 1], [0, 1, 2]])
+    >>> list(basis), basis.complete, basis.grounds
+    ([x[1]*x[3] - x[2]^2], True, 'project-and-lift ran to its end')
     """
 
-    design: SparseRows | None
     complete: bool
     minimal: bool
     grounds: str
@@ -37,10 +61,12 @@ class MarkovBasis(MoveSet):
 
     @property
     def truncated(self) -> bool:
+        """Whether the moves are complete only up to `max_degree`."""
         return self.max_degree is not None and not self.complete
 
     @property
     def title(self) -> str:
+        """One line that says what the moves are."""
         size = f"{counted(len(self), 'move')} in {counted(self.moves.width, 'variable')}"
         if self.complete:
             return f"{'Minimal Markov' if self.minimal else 'Markov'} basis: {size}"
@@ -58,20 +84,91 @@ class MarkovBasis(MoveSet):
         facts = [*super()._facts(), ("complete", f"{'yes' if self.complete else 'no'}; {self.grounds}")]
         return [*facts, ("grading", self._grading_text())] if self.truncated else facts
 
-    def destination(self, path: str | os.PathLike[str]) -> Path:
-        """Return the file that `save(path)` writes: .partial is added unless the basis is complete."""
-        asked = super().destination(path)
-        if self.complete or asked.suffix == PARTIAL or is_stream(asked) or asked.is_dir():
-            return asked
-        return asked.with_name(asked.name + PARTIAL)
+    def _comments(self) -> list[str]:
+        return (
+            [self.title]
+            if self.complete or self.design is None
+            else [self.title, partial_files.matrix_mark(self.design)]
+        )
 
-    def classes(self, **limits: Any) -> BasisClasses:
-        """Return one move of each class under the matrix's symmetries, and the sizes of the classes.
+    def to_dict(self) -> dict[str, Any]:
+        """Return what is known of the moves, as ``toricperm basis --json`` prints it."""
+        record: dict[str, Any] = {"size": len(self), "degrees": self.degrees, "backend": self.backend}
+        record |= {"complete": self.complete, "minimal": self.minimal, "version": self.version, "grounds": self.grounds}
+        if self.truncated:
+            record |= {"truncated": True, "max_degree": self.max_degree, "grading": self.grading}
+        return record
 
-        `limits` are `threads`, `timeout`, `memory`, `executor` and `progress`, as for `markov_basis`.
+    def _in_place_of(self, path: Path) -> MarkovBasis | None:
+        """Return these moves, or more, if they can replace an earlier file without the loss of its work."""
+        moves, proved_to = partial_files.earlier_work(path, self) or (None, 0)
+        if moves is None or proved_to > (self.max_degree or 0):
+            return None
+        if (positions_in(tidy(self.moves), tidy(moves)) >= 0).all():
+            return self
+        if self.truncated or self.design is None:
+            return None
+        return replace(self, moves=extended_moves(self.design, moves, self.moves, Budget()))
+
+    def save(self, path: FilePath) -> Path:
+        """Write the moves in the format that the file's name ends in, and return the file written.
+
+        A basis that is not complete gets ``.partial`` added to the name, and never costs the work in an earlier
+        such file: it is merged into that, or both are kept. A complete basis removes the partial files of its matrix.
+
+        Parameters
+        ----------
+        path : str or path
+            A name in ``.tpz`` keeps everything, so that `load_basis` returns an equal object. `MoveSet.save` lists
+            the other formats.
         """
-        from toricperm.algebra.bases.classes import symmetry_classes
+        if self.complete:
+            saved = self._write(file_path(path))
+            partial_files.remove_stale(saved, self)
+            return saved
+        name = partial_files.partial_name(file_path(path))
+        for file in partial_files.earlier_files(name):
+            if (whole := self._in_place_of(file)) is not None:
+                return whole._write(file)
+        return partial_files.write_beside(name, self._write)
 
-        if self.design is None or not (self.minimal and (self.complete or self.truncated)):
-            raise InputError("symmetry classes need a minimal basis that is complete, or complete to a degree")
-        return symmetry_classes(self, self.design, **limits)
+    def classes(
+        self,
+        *,
+        threads: int | None = None,
+        timeout: float | None = None,
+        memory: int | str | None = None,
+        executor: Executor | None = None,
+        progress: bool | Progress | None = None,
+    ) -> BasisClasses:
+        """Return one move of each class under the symmetries of the matrix, and the sizes of the classes.
+
+        The basis must be minimal, and complete at least up to a degree, and its matrix must have a positive grading.
+
+        Parameters
+        ----------
+        threads, timeout, memory, executor, progress
+            Limits on the run; see `markov_basis`.
+        """
+        with limited(threads=threads, timeout=timeout, memory=memory, executor=executor, progress=progress) as budget:
+            return find_classes(self, budget)
+
+
+def graded_matrix(basis: MarkovBasis, purpose: str, budget: Budget) -> tuple[SparseRows, Array]:
+    """Return the matrix and a positive grading, for work that takes the basis to mark each fibre that needs a move."""
+    if basis.design is None or not (basis.minimal and (basis.complete or basis.truncated)):
+        raise InputError(f"{purpose} need a minimal basis that is complete, or complete up to a degree")
+    if (grading := positive_grading(basis.design, budget)) is None:
+        raise InputError(f"{purpose} need finite fibres, but the matrix has no positive grading")
+    return basis.design, grading
+
+
+def find_classes(basis: MarkovBasis, budget: Budget) -> BasisClasses:
+    """Do what `MarkovBasis.classes` does, within a budget."""
+    from toricperm_backends.native.symmetry.classes import move_classes
+
+    found = move_classes(graded_matrix(basis, "symmetry classes", budget)[0], basis.moves, budget)
+    counts = (tuple(each.tolist()) for each in (found.sizes, found.fibre_orbits, found.fibres, found.moves_needed))
+    sizes, fibre_orbits, fibres, needed = counts
+    moves = tuple(replace(basis, moves=found.moves))
+    return BasisClasses(basis, moves, sizes, fibre_orbits, fibres, needed, found.group_order)

@@ -2,42 +2,60 @@
 
 from __future__ import annotations
 
-import os
+from concurrent.futures import Executor
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from math import comb
-from typing import Any
 
 import numpy as np
 
 from toricperm._core.display import Summarised, Summary
 from toricperm._core.limits import limited
+from toricperm._core.progress import Progress
 from toricperm._core.wording import counted
-from toricperm.algebra.arguments import move_rows
 from toricperm.algebra.bases.binomial import Binomial
-from toricperm.algebra.bases.computation import markov_basis
+from toricperm.algebra.bases.computation import find_markov_basis
+from toricperm.algebra.bases.files import given_moves
 from toricperm.algebra.bases.joining import unjoined_move
 from toricperm.algebra.bases.markov_basis import MarkovBasis
-from toricperm.algebra.known_results import Presented, presented
-from toricperm.data.readers.matrices import read_sparse_matrix
+from toricperm.algebra.design import LabelledMoves, MatrixOrModel, MovesLike, design_of
 from toricperm.errors import InputError, Unsupported
-from toricperm_backends.budget import Budget
+from toricperm_backends.budget import UNLIMITED, Budget
 from toricperm_backends.linalg.lattice import in_kernel, positive_grading
 from toricperm_backends.linalg.row_order import positions_in
 from toricperm_backends.selection import is_auto
 from toricperm_backends.sparse_rows import Array, SparseRows
 
+# From this many columns, the whole basis may take hours, so a fault is first sought among the moves of low degree.
 _WIDE = 100
+# Those cost next to nothing while their degree has no more monomials than this.
 _CHEAP_MONOMIALS = 10**6
 
 
 @dataclass(frozen=True, repr=False)
 class Verification(Summarised):
-    """Moves are a Markov basis if all are in the kernel and, with either sign, they connect every fibre.
+    """Whether some moves are a Markov basis, with a witness if they are not.
 
-    `outside_kernel` holds the positions of those that are not. The two monomials of `unconnected` lie in one
-    fibre, and no walk by the moves joins them. With `max_degree`, only the fibres up to that degree were
-    examined.
+    They are if all lie in the kernel and, with either sign, they connect every fibre. `verify` returns this, and it
+    is true in a condition if no fault was found.
+
+    Attributes
+    ----------
+    unconnected : Binomial or None
+        Its two monomials lie in one fibre, and no walk by the moves joins them.
+    outside_kernel : tuple of int
+        The positions, from 0, of the rows that are not in the kernel.
+    grounds : str
+        What the moves were compared with.
+    max_degree : int or None
+        If it is set, only the fibres up to this degree were examined.
+
+    Examples
+    --------
+    >>> import toricperm as tp
+    >>> result = tp.verify([[1, 1, 1]], [[1, -1, 0]])
+    >>> bool(result), result.unconnected
+    (False, x[1] - x[3])
     """
 
     unconnected: Binomial | None
@@ -51,7 +69,7 @@ class Verification(Summarised):
 
     @property
     def is_markov_basis(self) -> bool | None:
-        """None if no fault was found up to `max_degree`."""
+        """The answer; None if no fault was found, but only the fibres up to `max_degree` were examined."""
         return None if self and self.max_degree is not None else bool(self)
 
     @property
@@ -63,6 +81,7 @@ class Verification(Summarised):
         return np.maximum(move, 0), np.maximum(-move, 0)
 
     def summary(self) -> Summary:
+        """Return what the result prints."""
         title = {
             True: "The moves are a Markov basis",
             False: "The moves are NOT a Markov basis",
@@ -77,59 +96,91 @@ class Verification(Summarised):
         return Summary(title, facts)
 
 
-def _cheap_degree(source: Presented) -> int | None:
-    """Return a degree whose moves cost next to nothing, where the whole basis may cost hours."""
-    matrix = source.design
+def _cheap_degree(matrix: SparseRows, budget: Budget) -> int | None:
     affordable = [degree for degree in (2, 3) if comb(matrix.width, degree) <= _CHEAP_MONOMIALS]
     if matrix.width < _WIDE or not affordable:
         return None
-    grading = positive_grading(matrix)
+    grading = positive_grading(matrix, budget)
     return affordable[-1] if grading is not None and (grading == 1).all() else None
 
 
-def verify(
-    matrix: Any, moves: Any, backend: str = "auto", *, max_degree: int | None = None, **limits: Any
-) -> Verification:
-    """Decide whether `moves` (a basis, rows or a file's name) are a Markov basis of a matrix or model.
-
-    They are exactly if they join the two sides of each move of one basis, which `backend` computes. `limits`
-    are `threads`, `timeout`, `memory`, `executor` and `progress`, as for `markov_basis`.
-
-    >>> verify([[1, 1, 1]], [[1, -1, 0]]).is_markov_basis
-    False
-    """
-    source = presented(matrix)
-    if isinstance(moves, str | os.PathLike):
-        moves = read_sparse_matrix(moves)
-    given = move_rows(moves, source.design.width)
-    quiet: dict[str, Any] = limits | {"progress": False}
-    with limited(**quiet) as clock:
-        if max_degree is None and is_auto(backend) and (degree := _cheap_degree(source)):
-            with suppress(Unsupported):  # Another backend may still manage the whole basis.
-                early = verify_against(markov_basis(source, max_degree=degree, **limits), given, clock)
-                if early.unconnected is not None or early.max_degree is None:
-                    return early
-        reference = markov_basis(source, backend, max_degree=max_degree, **limits)
-        return verify_against(reference, given, clock)
-
-
-def verify_against(reference: MarkovBasis, moves: Any, budget: Budget | None = None) -> Verification:
-    """Verify moves with a basis that is at hand, and is complete or complete up to a degree."""
-    if reference.design is None or not (reference.complete or reference.truncated):
-        raise InputError("moves can be verified only against a basis that is known to be complete")
-    budget, given = budget or Budget(), move_rows(moves, reference.design.width)
-    valid = in_kernel(reference.design, given)
-    steps = given.take(np.flatnonzero(valid & (given.lengths > 0)))
+def _compared(reference: MarkovBasis, matrix: SparseRows, given: LabelledMoves, budget: Budget) -> Verification:
+    moves, valid = given.moves, in_kernel(matrix, given.moves, budget)
+    steps = moves.take(np.flatnonzero(valid & (moves.lengths > 0)))
     absent = np.flatnonzero(positions_in(SparseRows.stack([steps, -steps]), reference.moves) < 0)
     absent = absent[np.argsort(reference.move_degrees[absent], kind="stable")]
+    failed = unjoined_move(matrix, reference.moves, steps, absent, budget) if len(absent) else None
     scope = "" if reference.complete else f" up to degree {reference.max_degree}"
-    result = Verification(
-        None,
+    grounds = f"compared with a basis of {counted(len(reference), 'move')}{scope} ({reference.backend})"
+    if isinstance(reference.labels, range) and not isinstance(given.labels, range):
+        grounds += "; the matrix names no columns, so those of the moves were taken in their order"
+    return Verification(
+        None if failed is None else replace(reference[failed], labels=given.labels),
         tuple(np.flatnonzero(~valid).tolist()),
-        f"compared with a basis of {counted(len(reference), 'move')}{scope} ({reference.backend})",
+        grounds,
         None if reference.complete else reference.max_degree,
     )
-    if not len(absent):
-        return result
-    failed = unjoined_move(reference.design, reference.moves, steps, absent, budget)
-    return result if failed is None else replace(result, unconnected=reference[failed])
+
+
+def verify_against(reference: MarkovBasis, moves: MovesLike, budget: Budget = UNLIMITED) -> Verification:
+    """Verify moves with a basis that is at hand, and is complete or complete up to a degree."""
+    if not (reference.complete or reference.truncated):
+        raise InputError("moves can be verified only against a basis that is known to be complete")
+    source = design_of(reference)
+    return _compared(reference, source.design, given_moves(moves, source), budget)
+
+
+def verify(
+    matrix: MatrixOrModel,
+    moves: MovesLike,
+    backend: str = "auto",
+    *,
+    max_degree: int | None = None,
+    threads: int | None = None,
+    timeout: float | None = None,
+    memory: int | str | None = None,
+    executor: Executor | None = None,
+    progress: bool | Progress | None = None,
+) -> Verification:
+    """Decide whether some moves are a Markov basis of a matrix or model.
+
+    They are exactly if they join the two sides of each move of one basis, so this takes about as long as
+    `markov_basis`. Signs, repeats, zero rows and spare moves do not matter, and no proof in a file is trusted.
+
+    Parameters
+    ----------
+    matrix : matrix or model
+        As for `markov_basis`.
+    moves : MarkovBasis, binomials, matrix or path
+        One move a row. Named columns are matched to the matrix's by name.
+    backend : str
+        What computes the basis to compare with; see `markov_basis`.
+    max_degree : int, optional
+        Examine only the fibres up to this degree.
+    threads, timeout, memory, executor, progress
+        Limits on the run; see `markov_basis`.
+
+    Returns
+    -------
+    Verification
+        The answer, with two points that the moves do not connect if there are any.
+
+    Examples
+    --------
+    A basis of the lattice need not be a Markov basis.
+
+    >>> import toricperm as tp
+    >>> result = tp.verify([[1, 1, 1, 1], [0, 1, 2, 3]], [[1, -2, 1, 0], [0, 1, -2, 1]])
+    >>> result.is_markov_basis, result.unconnected
+    (False, x[1]*x[4] - x[2]*x[3])
+    """
+    with limited(threads=threads, timeout=timeout, memory=memory, executor=executor, progress=progress) as budget:
+        source = design_of(matrix)
+        given = given_moves(moves, source)
+        if max_degree is None and is_auto(backend) and (degree := _cheap_degree(source.design, budget)):
+            with suppress(Unsupported):  # Another backend may still manage the whole basis.
+                early = _compared(find_markov_basis(source, budget, max_degree=degree), source.design, given, budget)
+                if early.unconnected is not None or early.max_degree is None:
+                    return early
+        reference = find_markov_basis(source, budget, backend, max_degree=max_degree)
+        return _compared(reference, source.design, given, budget)

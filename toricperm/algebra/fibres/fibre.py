@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import inf, log10
@@ -12,47 +12,80 @@ import numpy as np
 
 from toricperm._core.display import Summarised, Summary
 from toricperm._core.limits import limited
-from toricperm.algebra.arguments import design_of, move_rows
+from toricperm._core.progress import Progress
+from toricperm.algebra.bases.files import given_moves
+from toricperm.algebra.design import (
+    BareMatrix,
+    ByOutcome,
+    MatrixOrModel,
+    MovesLike,
+    design_of,
+    flat_values,
+    integers_by_outcome,
+    numbers,
+)
 from toricperm.algebra.fibres.search import DEPTH, STEPS, Search, advance, new_search, probe
 from toricperm.algebra.fibres.size import log10_gaussian_size
+from toricperm.data.labels import in_outcome_order
 from toricperm.data.matrices import integer_array
 from toricperm.errors import InputError, TooLarge
-from toricperm_backends.budget import Budget, default_memory, require_memory
+from toricperm_backends.budget import UNLIMITED, Budget, default_memory, require_memory
+from toricperm_backends.linalg.lattice import positive_grading
 from toricperm_backends.linalg.row_order import positions_in
+from toricperm_backends.linalg.row_space import rational_solution
 from toricperm_backends.sparse_rows import SAFE_INTEGER, Array, SparseRows, exact_array, largest_entry
 
 if TYPE_CHECKING:
     import networkx
 
+# Counting visits every point, and so many take about an hour.
 MAX_COUNTED = 10**10
-_STEPS_A_CALL = 10**7
-_POINTS_A_BATCH = 2**14
+# About a tenth of a second between looks at the budget, and the points that one call may write.
+_STEPS_A_CALL, _POINTS_A_BATCH = 10**7, 2**14
+# So few points are listed sooner than their number is estimated. A graph has room for fewer.
+_FEW_POINTS, _FEW_NODES = 10**5, 10**4
+# Random descents for an estimate of the size, which is then good to some tens of percent.
 _PROBES = 2000
 # The normal approximation is rough, so it refuses only what is far past a limit.
 _MARGIN = 1000
+# What networkx's dictionaries take.
 _BYTES_AN_EDGE = 400
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Fibre(Summarised):
-    """The non-negative integer vectors u with `matrix` u = `statistic`. `member` is one of them, if known.
+    """The non-negative integer vectors u that have one value of A u.
 
-    A step of the search looks at one entry of the matrix; a second has about 10^8. `limits` are `timeout`,
-    `memory` and `progress`, as for `markov_basis`.
+    `fibre` returns one. It lists nothing until it is asked to.
+
+    Attributes
+    ----------
+    matrix : SparseRows
+        The matrix A.
+    statistic : numpy.ndarray
+        The value of A u.
+    member : numpy.ndarray or None
+        The point that the fibre was named by, if any.
+    labels : sequence
+        The outcome that each column stands for.
+
+    Examples
+    --------
+    >>> import toricperm as tp
+    >>> sorted(tp.fibre([[1, 2]], statistic=[4]).points().to_dense().tolist())
+    [[0, 2], [2, 1], [4, 0]]
     """
 
     matrix: SparseRows
     statistic: Array
     member: Array | None = None
+    labels: Sequence[Any] = ()
 
     def _non_negative_system(self) -> tuple[SparseRows, Array]:
         """Return the same equations without negative entries, by adding multiples of a positive grading."""
         matrix = self.matrix
         if (matrix.values > 0).all() and np.bincount(matrix.columns, minlength=matrix.width).all():
             return matrix, self.statistic
-        from toricperm_backends.linalg.lattice import positive_grading
-        from toricperm_backends.linalg.row_space import rational_solution
-
         if (grading := positive_grading(matrix)) is None:
             raise InputError("the matrix has no positive grading, so every fibre that has a point is infinite")
         grading = grading.astype(object)
@@ -91,16 +124,30 @@ class Fibre(Summarised):
         filled = ends[found]
         return SparseRows(ends[: found + 1].copy(), usable[columns[:filled]], values[:filled].copy(), self.matrix.width)
 
-    def batches(self, budget: Budget | None = None) -> Iterator[SparseRows]:
-        """Yield all the points, one a row, in batches that may be empty. Memory stays constant."""
-        budget, search, found = budget or Budget(), self._search(), 0
+    def batches(self, budget: Budget = UNLIMITED) -> Iterator[SparseRows]:
+        """Yield all the points, one a row, in batches that may be empty. Memory stays constant.
+
+        Parameters
+        ----------
+        budget : Budget, optional
+            The limits of a computation that this is part of.
+        """
+        search, found = self._search(), 0
         while search.state[DEPTH] >= 0:
             budget.check(f"{found:,} points of the fibre")
             yield (batch := self._next_batch(search, SAFE_INTEGER))
             found += len(batch)
 
     def points_within(self, max_points: int, max_steps: int = SAFE_INTEGER) -> SparseRows | None:
-        """Return all the points, one a row, or None if they pass either limit."""
+        """Return all the points, one a row, or None if they pass either limit.
+
+        Parameters
+        ----------
+        max_points : int
+            The most points to list.
+        max_steps : int, optional
+            The most steps to take. A step looks at one entry of the matrix, and a second has about 10^8.
+        """
         search, batches, found = self._search(), [], 0
         while search.state[DEPTH] >= 0:
             batches.append(self._next_batch(search, max_steps))
@@ -109,22 +156,31 @@ class Fibre(Summarised):
                 return None
         return SparseRows.stack(batches)
 
-    def points(self, **limits: Any) -> SparseRows:
-        """Return all the points, one a row; `to_dense()` makes an array. Refuse if they cannot fit."""
-        if (few := self.points_within(10**5, _STEPS_A_CALL)) is not None:
-            return few
-        entries = min(len(self._usable[0]), int(self._usable[2].sum()))
-        if self.member is not None:
-            entries = int(np.count_nonzero(self.member))
-        most = default_memory() // (16 + 24 * entries)
-        self._refuse_above(most, "fit in memory")
-        with limited(**limits) as budget:
-            return SparseRows.stack(list(self.batches(budget)))
+    def points(
+        self, *, timeout: float | None = None, memory: int | str | None = None, progress: bool | Progress | None = None
+    ) -> SparseRows:
+        """Return all the points, one a row; ``to_dense()`` makes an array. Refuse if they cannot fit in memory.
 
-    def count(self, **limits: Any) -> int:
-        """Return the number of points, without keeping them."""
-        search, nothing, found = self._search(), np.zeros(0, np.int64), 0
-        with limited(**limits) as budget:
+        Parameters
+        ----------
+        timeout, memory, progress
+            Limits on the run; see `markov_basis`.
+        """
+        with limited(timeout=timeout, memory=memory, progress=progress) as budget:
+            return list_points(self, budget)
+
+    def count(
+        self, *, timeout: float | None = None, memory: int | str | None = None, progress: bool | Progress | None = None
+    ) -> int:
+        """Return the number of points, without keeping them. Refuse if there seem to be more than 10^10.
+
+        Parameters
+        ----------
+        timeout, memory, progress
+            Limits on the run; see `markov_basis`.
+        """
+        with limited(timeout=timeout, memory=memory, progress=progress) as budget:
+            search, nothing, found = self._search(), np.zeros(0, np.int64), 0
             while search.state[DEPTH] >= 0:
                 if _STEPS_A_CALL <= search.state[STEPS] < 2 * _STEPS_A_CALL:
                     self._refuse_above(MAX_COUNTED, "can be counted")
@@ -149,31 +205,56 @@ class Fibre(Summarised):
             return
         raise TooLarge(f"the fibre has {size} points, and at most {most:,} {purpose}")
 
-    def graph(self, moves: Any, **limits: Any) -> networkx.Graph:
+    def graph(
+        self,
+        moves: MovesLike,
+        *,
+        timeout: float | None = None,
+        memory: int | str | None = None,
+        progress: bool | Progress | None = None,
+    ) -> networkx.Graph:
         """Return the graph whose nodes are the points, as tuples, and whose edges are steps by a move.
 
-        An edge's attribute `move` is the position of its move. A move outside the kernel makes no edge.
+        Parameters
+        ----------
+        moves : MarkovBasis, binomials, matrix or path
+            An edge's attribute ``move`` is the position of its move among these. A row outside the kernel makes no
+            edge.
+        timeout, memory, progress
+            Limits on the run; see `markov_basis`.
         """
         import networkx
 
-        steps = move_rows(moves, self.matrix.width)
-        node_bytes = _BYTES_AN_EDGE + 24 * self.matrix.width
-        if (points := self.points_within(10**4, _STEPS_A_CALL)) is None:
-            self._refuse_above(default_memory() // node_bytes, "fit in memory as a graph")
-            points = self.points(**limits)
-        require_memory(len(points) * node_bytes, f"the graph of a fibre of {len(points):,} points")
+        width = self.matrix.width
+        with limited(timeout=timeout, memory=memory, progress=progress) as budget:
+            steps = given_moves(moves, BareMatrix(self.matrix, self.labels or numbers(width), ())).moves
+            node_bytes = _BYTES_AN_EDGE + 24 * width
+            if (points := self.points_within(_FEW_NODES, _STEPS_A_CALL)) is None:
+                self._refuse_above(default_memory() // node_bytes, "fit in memory as a graph")
+                points = list_points(self, budget)
+            require_memory(len(points) * node_bytes, f"the graph of a fibre of {len(points):,} points")
+            edges = _steps_between(points, steps, budget)
         nodes = list(map(tuple, points.to_dense().tolist()))
         graph = networkx.Graph()
         graph.add_nodes_from(nodes)
-        with limited(**limits) as budget:
-            edges = _steps_between(points, steps, budget)
         graph.add_edges_from((nodes[start], nodes[end], {"move": move}) for start, end, move in edges)
         return graph
 
     def summary(self) -> Summary:
-        few = self.points_within(10**5, _STEPS_A_CALL)
+        """Return what the fibre prints."""
+        few = self.points_within(_FEW_POINTS, _STEPS_A_CALL)
         size = "not listed; see count() and estimated_size()" if few is None else f"{len(few):,}"
         return Summary("Fibre", [("cells", f"{self.matrix.width:,}"), ("points", size)])
+
+
+def list_points(whole: Fibre, budget: Budget) -> SparseRows:
+    """Do what `Fibre.points` does, within a budget."""
+    if (few := whole.points_within(_FEW_POINTS, _STEPS_A_CALL)) is not None:
+        return few
+    usable, _, statistic = whole._usable
+    entries = min(len(usable), int(statistic.sum())) if whole.member is None else int(np.count_nonzero(whole.member))
+    whole._refuse_above(default_memory() // (16 + 24 * entries), "fit in memory")
+    return SparseRows.stack(list(whole.batches(budget)))
 
 
 def _steps_between(points: SparseRows, moves: SparseRows, budget: Budget) -> list[list[int]]:
@@ -194,19 +275,41 @@ def _steps_between(points: SparseRows, moves: SparseRows, budget: Budget) -> lis
     return np.column_stack([start, end, by])[end >= 0].tolist()
 
 
-def fibre(matrix: Any, point: Any = None, *, statistic: Any = None) -> Fibre:
-    """Return the fibre of a matrix or model through the counts `point`, or the one with this `statistic`."""
-    rows = design_of(matrix)
+def fibre(matrix: MatrixOrModel, point: ByOutcome | None = None, *, statistic: ByOutcome | None = None) -> Fibre:
+    """Return the vectors of counts that share a sufficient statistic.
+
+    Parameters
+    ----------
+    matrix : matrix or model
+        As for `markov_basis`.
+    point : sequence of int, dict or series, optional
+        A count for each outcome. Labelled counts are matched to the outcomes, and one that is left out is 0. A table
+        model also takes a table of its shape.
+    statistic : sequence of int, dict or series, optional
+        In place of a point, the value of each row of the matrix. Labelled values are matched to the rows' names.
+
+    Returns
+    -------
+    Fibre
+        It can be counted, listed or made a graph.
+
+    Examples
+    --------
+    The 3 x 3 tables whose margins are all 1 are the permutation matrices.
+
+    >>> import toricperm as tp
+    >>> tp.fibre(tp.table_model((3, 3)), statistic=[1] * 6).count()
+    6
+    """
+    source = design_of(matrix)
     if (point is None) == (statistic is None):
         raise InputError("name a fibre by a point or by its statistic, and not by both")
     if point is None:
-        image = integer_array(statistic, "the statistic").ravel()
-        if len(image) != len(rows):
-            raise InputError(f"the statistic has {len(image)} entries, but the matrix has {len(rows)} rows")
-        return Fibre(rows, image)
-    counts = integer_array(point, "the point").ravel()
-    if len(counts) != rows.width:
-        raise InputError(f"the point has {len(counts)} entries, but the matrix has {rows.width} columns")
+        if hasattr(statistic, "keys"):
+            statistic = in_outcome_order(statistic, source.statistics, "a value in the statistic")
+        image = integer_array(flat_values(statistic, len(source.design), "the statistic", "rows"), "the statistic")
+        return Fibre(source.design, image, None, source.outcomes)
+    counts = integers_by_outcome(source, point, "the point", "a count")
     if (counts < 0).any():
         raise InputError(f"a point of a fibre has no negative entry, but this one has {counts.min()}")
-    return Fibre(rows, exact_array(rows.dot(counts)), counts)
+    return Fibre(source.design, exact_array(source.design.dot(counts)), counts, source.outcomes)

@@ -27,7 +27,7 @@ class Search(NamedTuple):
     chosen: Array
     value: Array
     least: Array
-    tallies: Array
+    row_bounds: Array
     state: Array
 
 
@@ -56,10 +56,10 @@ def _branch(search: Search, depth: int) -> tuple[int, float]:
 
     Return the outcome, and the column's value if the row's columns shared the residual equally.
     """
-    starts, rows, entries, residual, live, alive, chosen, value, least, tallies, state = search
+    starts, rows, entries, residual, live, alive, chosen, value, least, row_bounds, state = search
     # For each row: live columns, the most they can add, and the largest entry with its position and bound.
     for row in range(len(residual)):
-        tallies[row, 0] = tallies[row, 1] = tallies[row, 2] = 0
+        row_bounds[row, 0] = row_bounds[row, 1] = row_bounds[row, 2] = 0
     size, position, steps = alive[depth], 0, len(residual)
     while position < size:
         column, most = live[position], 2**62
@@ -75,26 +75,26 @@ def _branch(search: Search, depth: int) -> tuple[int, float]:
             continue
         for entry in range(starts[column], starts[column + 1]):
             row = rows[entry]
-            tallies[row, 0] += 1
-            tallies[row, 1] += most * entries[entry]
-            if entries[entry] > tallies[row, 2]:
-                tallies[row, 2], tallies[row, 3], tallies[row, 4] = entries[entry], position, most
+            row_bounds[row, 0] += 1
+            row_bounds[row, 1] += most * entries[entry]
+            if entries[entry] > row_bounds[row, 2]:
+                row_bounds[row, 2], row_bounds[row, 3], row_bounds[row, 4] = entries[entry], position, most
         position += 1
     state[STEPS] += steps
     best = -1
     for row in range(len(residual)):
-        if tallies[row, 1] < residual[row]:
+        if row_bounds[row, 1] < residual[row]:
             return DEAD_END, 0.0
-        if residual[row] and (best < 0 or tallies[row, 0] < tallies[best, 0]):
+        if residual[row] and (best < 0 or row_bounds[row, 0] < row_bounds[best, 0]):
             best = row
     if best < 0:
         return SOLVED, 0.0
-    largest, position, most = tallies[best, 2], tallies[best, 3], tallies[best, 4]
+    largest, position, most = row_bounds[best, 2], row_bounds[best, 3], row_bounds[best, 4]
     chosen[depth], value[depth] = live[position], most
-    least[depth] = max(0, most - (tallies[best, 1] - residual[best]) // largest)
+    least[depth] = max(0, most - (row_bounds[best, 1] - residual[best]) // largest)
     live[position], live[size - 1] = live[size - 1], live[position]
     alive[depth + 1] = size - 1
-    return BRANCHED, residual[best] / (largest * tallies[best, 0])
+    return BRANCHED, residual[best] / (largest * row_bounds[best, 0])
 
 
 @kernel

@@ -9,7 +9,7 @@ from functools import cached_property, reduce
 from itertools import accumulate
 from math import comb
 from operator import or_
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -17,10 +17,17 @@ from toricperm.combinatorics.posets.ideal_lattice import members
 from toricperm_backends.budget import Budget
 from toricperm_backends.sparse_rows import SparseRows
 
+if TYPE_CHECKING:
+    from sympy import Expr
+
 Polynomial = dict[int, int]
+# The same small ideals come up again and again, but a record of them all would outgrow the memory.
 _REMEMBERED = 200_000
+# Fewer monomials take Python less time than loading the kernel does.
 _MONOMIALS_WORTH_A_KERNEL = 400
+# The kernel remembers nothing, so past this much work for each pair of monomials, splitting further is cheaper.
 _WORK_A_PAIR = 100
+# It holds a copy of the ideal for each variable.
 _KERNEL_VARIABLES = 256
 
 
@@ -130,16 +137,30 @@ def degree_of(numerator: Polynomial, codimension: int) -> int:
 
 @dataclass(frozen=True, repr=False)
 class HilbertSeries:
-    """The sum of c t^d for (d, c) in `numerator`, over the product of 1 - t^w for w in `denominator`.
+    """The Hilbert series of a quotient ring, as `ToricIdeal.hilbert_series` returns it.
 
     Its coefficient of t^d is the number of fibres of degree d. In total degree it is in lowest terms.
+
+    Attributes
+    ----------
+    numerator : tuple of (int, int)
+        The degree and the coefficient of each term.
+    denominator : tuple of int
+        The exponent w of each factor 1 - t^w.
+
+    Examples
+    --------
+    >>> import toricperm as tp
+    >>> series = tp.ToricIdeal([[1, 1, 1, 1], [0, 1, 2, 3]]).hilbert_series()
+    >>> series, series.coefficients(4)
+    ((1 + 2*t) / (1 - t)^2, [1, 4, 7, 10])
     """
 
     numerator: tuple[tuple[int, int], ...]
     denominator: tuple[int, ...]
 
     @classmethod
-    def reduced(cls, numerator: Polynomial, grading: Sequence[int]) -> HilbertSeries:
+    def _reduced(cls, numerator: Polynomial, grading: Sequence[int]) -> HilbertSeries:
         weights = sorted(grading)
         while weights and weights[-1] == 1 and not sum(numerator.values()):
             sums = accumulate(numerator.get(degree, 0) for degree in range(max(numerator)))
@@ -148,7 +169,13 @@ class HilbertSeries:
         return cls(tuple(numerator.items()), tuple(weights))
 
     def coefficients(self, count: int) -> list[int]:
-        """Return the Hilbert function in the degrees below `count`."""
+        """Return the first values of the Hilbert function.
+
+        Parameters
+        ----------
+        count : int
+            How many, from degree 0.
+        """
         terms = dict(self.numerator)
         series = np.array([terms.get(degree, 0) for degree in range(count)], object)
         for weight in self.denominator:
@@ -163,7 +190,8 @@ class HilbertSeries:
         t = Symbol("t")
         return Add(*(c * t**d for d, c in self.numerator)), Mul(*(1 - t**weight for weight in self.denominator))
 
-    def to_sympy(self) -> Any:
+    def to_sympy(self) -> Expr:
+        """Return the series as a fraction in the sympy symbol ``t``."""
         return self._fraction[0] / self._fraction[1]
 
     def _written(self, power: str, times: str) -> tuple[str, str]:

@@ -1,33 +1,75 @@
 """The ideal of a variety that is given by a polynomial parametrisation."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import Executor
 from fractions import Fraction
 from typing import Any
 
 import sympy
 
 from toricperm._core.limits import limited
-from toricperm.algebra.ideals.polynomial_ideal import PolynomialIdeal, in_parameters
-from toricperm.algebra.ideals.toric_ideal import ToricIdeal
+from toricperm._core.progress import Progress
+from toricperm.algebra.bases.computation import find_markov_basis
+from toricperm.algebra.bases.groebner_basis import find_groebner_basis, term_order
+from toricperm.algebra.design import design_of
+from toricperm.algebra.ideals.polynomial_ideal import Expression, PolynomialIdeal, in_parameters
+from toricperm.data.matrices import axis_names
 from toricperm.errors import InputError
 from toricperm_backends import selection
-from toricperm_backends.polynomials import Polynomial
+from toricperm_backends.budget import Budget
+from toricperm_backends.interface import Polynomial
+
+Parametrisation = Mapping[Any, Expression] | Iterable[Expression]
 
 
 def implicitize(
-    parametrisation: Mapping[Any, Any] | Iterable[Any], backend: str = "auto", **limits: Any
+    parametrisation: Parametrisation,
+    backend: str = "auto",
+    *,
+    threads: int | None = None,
+    timeout: float | None = None,
+    memory: int | str | None = None,
+    executor: Executor | None = None,
+    progress: bool | Progress | None = None,
 ) -> PolynomialIdeal:
-    """Return the ideal of all polynomials that vanish on the image, by its reduced Gröbner basis.
+    """Return the ideal of all polynomials that vanish on the image of a polynomial map.
 
-    `parametrisation` maps each coordinate, a name or a symbol, to a sympy polynomial with rational
-    coefficients; a list gives x_1, x_2, .... A monomial map goes to the toric engine, unless `backend` is
-    macaulay2 or sympy, which eliminate the parameters of any map. `limits` are those of `markov_basis`, such
-    as `timeout`.
+    Parameters
+    ----------
+    parametrisation : dict or list
+        For each coordinate, a name or a symbol, its sympy polynomial with rational coefficients. A list gives the
+        coordinates ``x_1``, ``x_2`` and so on.
+    backend : str
+        A monomial map goes to the toric engine, unless this is ``"macaulay2"`` or ``"sympy"``. Those two eliminate
+        the parameters of any map, and the default takes the first that is installed.
+    threads, timeout, memory, executor, progress
+        Limits on the run; see `markov_basis`.
 
-    >>> t = sympy.Symbol("t")
-    >>> implicitize({"x": t**2, "y": t**3}).generators
+    Returns
+    -------
+    PolynomialIdeal
+        The ideal, by its reduced Gröbner basis.
+
+    Examples
+    --------
+    >>> import toricperm as tp
+    >>> from sympy import Symbol
+    >>> t = Symbol("t")
+    >>> tp.implicitize({"x": t**2, "y": t**3}).generators
     (x**3 - y**2,)
     """
+    with limited(threads=threads, timeout=timeout, memory=memory, executor=executor, progress=progress) as budget:
+        return find_implicit_ideal(parametrisation, budget, backend)
+
+
+def find_implicit_ideal(parametrisation: Parametrisation, budget: Budget, backend: str = "auto") -> PolynomialIdeal:
+    """Do what `implicitize` does, within a budget."""
+    if (
+        hasattr(parametrisation, "iloc")
+        and hasattr(parametrisation, "keys")
+        and (names := axis_names(parametrisation.keys()))
+    ):
+        parametrisation = dict(zip(names, parametrisation, strict=True))
     if not isinstance(parametrisation, Mapping):
         parametrisation = {f"x_{i}": value for i, value in enumerate(parametrisation, 1)}
     variables = tuple(key if isinstance(key, sympy.Symbol) else sympy.Symbol(str(key)) for key in parametrisation)
@@ -36,9 +78,9 @@ def implicitize(
     images, parameters = in_parameters(parametrisation.values())
     monomial = all(len(image) <= 1 for image in images)
     if monomial and any(images) and str(backend).lower() not in ("macaulay2", "sympy"):
-        basis, method = _by_toric_engine(images, backend, limits)
+        basis, method = _by_toric_engine(images, backend, budget)
     else:
-        basis, method = _by_elimination(images, parameters, backend, limits)
+        basis, method = _by_elimination(images, parameters, backend, budget)
     basis.sort(key=lambda polynomial: max(map(sympy.grevlex, polynomial)))
     return PolynomialIdeal(variables, tuple(basis), True, method)
 
@@ -51,7 +93,7 @@ def _monomial(powers: Iterable[tuple[int, int]], size: int) -> tuple[int, ...]:
 
 
 def _by_elimination(
-    images: Sequence[Polynomial], parameters: int, backend: str, limits: dict[str, Any]
+    images: Sequence[Polynomial], parameters: int, backend: str, budget: Budget
 ) -> tuple[list[Polynomial], str]:
     size = parameters + len(images)
     graph = [
@@ -59,18 +101,17 @@ def _by_elimination(
         | {_monomial([(parameters + i, 1)], size): Fraction(1)}
         for i, image in enumerate(images)
     ]
-    with limited(**limits) as budget:
-        basis, used = selection.eliminate(graph, size, parameters, budget, backend)
+    basis, used = selection.eliminate(graph, size, parameters, budget, backend)
     return basis, f"elimination in {used.name} {used.version()}"
 
 
-def _by_toric_engine(
-    images: Sequence[Polynomial], backend: str, limits: dict[str, Any]
-) -> tuple[list[Polynomial], str]:
+def _by_toric_engine(images: Sequence[Polynomial], backend: str, budget: Budget) -> tuple[list[Polynomial], str]:
     """Take the toric ideal of the exponents, and scale each variable by its coefficient."""
     live = [i for i, image in enumerate(images) if image]
     exponents, scales = zip(*(term for image in images for term in image.items()), strict=True)
-    found = ToricIdeal([list(row) for row in zip(*exponents, strict=True)], backend, **limits).groebner_basis()
+    source = design_of([list(row) for row in zip(*exponents, strict=True)])
+    generators = find_markov_basis(source, budget, backend)
+    found = find_groebner_basis(generators, term_order("grevlex", None, source), budget, backend)
     basis = [{_monomial([(i, 1)], len(images)): Fraction(1)} for i, image in enumerate(images) if not image]
     for binomial in found:
         ratio = Fraction(1)

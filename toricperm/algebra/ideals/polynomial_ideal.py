@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -13,9 +13,11 @@ from sympy.polys.groebnertools import groebner
 
 from toricperm._core.display import ROWS_SHOWN, Summarised, Summary
 from toricperm._core.wording import listing
+from toricperm.algebra.bases.binomial import SympyExpression
 from toricperm.errors import InputError
-from toricperm_backends.polynomials import Polynomial
+from toricperm_backends.interface import Polynomial
 
+Expression = SympyExpression | int | float | Fraction
 _TERMS_SHOWN = 12
 
 
@@ -64,12 +66,33 @@ def in_parameters(values: Iterable[Any]) -> tuple[list[Polynomial], int]:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class PolynomialIdeal(Summarised):
-    """A Gröbner basis in the degree reverse lexicographic order, in which the first variable is the largest.
+    """An ideal of polynomials with rational coefficients, held as a Gröbner basis.
 
-    It iterates over its generators, as sympy expressions, and `f in ideal` tests membership.
+    `implicitize` returns one. The order is degree reverse lexicographic, with the first variable largest. The ideal
+    iterates over its generators, and ``f in ideal`` tests membership.
+
+    Attributes
+    ----------
+    variables : tuple of sympy.Symbol
+        The coordinates.
+    polynomials : tuple of dict
+        The basis, each member as the coefficients of its exponent vectors. `generators` gives them as expressions.
+    reduced : bool
+        Whether the basis is the reduced one.
+    method : str
+        How it was found.
+
+    Examples
+    --------
+    >>> import toricperm as tp
+    >>> from sympy import symbols
+    >>> t, x, y = symbols("t x y")
+    >>> cusp = tp.implicitize({x: t**2, y: t**3})
+    >>> x**4 - x * y**2 in cusp, cusp.normal_form(x**3 + 1)
+    (True, y**2 + 1)
     """
 
-    variables: tuple[Any, ...]
+    variables: tuple[sympy.Symbol, ...]
     polynomials: tuple[Polynomial, ...]
     reduced: bool
     method: str
@@ -83,35 +106,56 @@ class PolynomialIdeal(Summarised):
         return [to_ring(self._ring, polynomial) for polynomial in self.polynomials]
 
     @cached_property
-    def generators(self) -> tuple[Any, ...]:
+    def generators(self) -> tuple[sympy.Expr, ...]:
+        """The Gröbner basis, as sympy expressions."""
         return tuple(element.as_expr() for element in self._basis)
 
     @property
-    def leading_monomials(self) -> tuple[Any, ...]:
+    def leading_monomials(self) -> tuple[sympy.Expr, ...]:
+        """The leading monomial of each generator."""
         return tuple(self._monomial(max(polynomial, key=sympy.grevlex)) for polynomial in self.polynomials)
 
     def __len__(self) -> int:
         return len(self.polynomials)
 
-    def __iter__(self) -> Any:
+    def __iter__(self) -> Iterator[sympy.Expr]:
         return iter(self.generators)
 
-    def normal_form(self, polynomial: Any) -> Any:
-        """Return the remainder on division by the basis, which depends only on the ideal."""
+    def normal_form(self, polynomial: Expression) -> sympy.Expr:
+        """Return the remainder on division by the basis, which depends only on the ideal.
+
+        Parameters
+        ----------
+        polynomial : sympy expression
+            A polynomial in the ideal's variables, which are matched by name.
+        """
         return polynomial_in(self._ring, polynomial).rem(self._basis).as_expr()
 
-    def __contains__(self, polynomial: Any) -> bool:
+    def __contains__(self, polynomial: Expression) -> bool:
         return bool(self.normal_form(polynomial) == 0)
 
-    def is_generated_by(self, polynomials: Iterable[Any]) -> bool:
+    def is_generated_by(self, polynomials: Iterable[Expression]) -> bool:
+        """Say whether some polynomials generate this very ideal.
+
+        Parameters
+        ----------
+        polynomials : iterable of sympy expressions
+            Polynomials in the ideal's variables.
+        """
         given = [element for value in polynomials if (element := polynomial_in(self._ring, value))]
         if any(element.rem(self._basis) for element in given):
             return False
         basis = groebner(given, self._ring) if given else []
         return not any(element.rem(basis) for element in self._basis)
 
-    def vanishes_on(self, parametrisation: Mapping[Any, Any]) -> bool:
-        """Whether every generator becomes 0 when each variable is replaced by its polynomial, exactly."""
+    def vanishes_on(self, parametrisation: Mapping[Any, Expression]) -> bool:
+        """Say whether every generator is exactly 0 on the image of a polynomial map.
+
+        Parameters
+        ----------
+        parametrisation : dict
+            For each variable, or its name, the sympy polynomial that replaces it.
+        """
         from flint import fmpq, fmpq_mpoly_ctx
 
         def fast(polynomial: Polynomial, size: int) -> Any:
@@ -146,6 +190,7 @@ class PolynomialIdeal(Summarised):
         return " + ".join(shown + rest).replace("+ -", "- ").replace("**", "^")
 
     def summary(self) -> Summary:
+        """Return what the ideal prints."""
         kind = "reduced Gröbner basis" if self.reduced else "Gröbner basis"
         return Summary(
             f"Ideal in {len(self.variables):,} variables, with a {kind} of {len(self):,} (grevlex)",

@@ -7,6 +7,7 @@ from toricperm_backends.jit import kernel
 from toricperm_backends.native.buchberger.intrinsics import lowest_bit
 from toricperm_backends.sparse_rows import Array
 
+# A few hundredths of a second between looks at the budget.
 _WORK_A_CALL = 2 * 10**7
 
 

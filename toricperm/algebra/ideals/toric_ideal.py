@@ -3,123 +3,199 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from numbers import Number
 from types import MappingProxyType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from toricperm._core.display import Summarised, Summary
+from toricperm._core.display import ROWS_SHOWN, Summarised, Summary
 from toricperm._core.limits import limited
+from toricperm._core.progress import Progress
 from toricperm._core.wording import counted
-from toricperm.algebra.bases.binomial import Binomial, variable_name
-from toricperm.algebra.bases.computation import markov_basis
+from toricperm.algebra.bases.binomial import Binomial, SympyExpression, variable_name
+from toricperm.algebra.bases.computation import find_markov_basis
+from toricperm.algebra.bases.groebner_basis import GroebnerBasis, TermOrder, find_groebner_basis, term_order
 from toricperm.algebra.bases.markov_basis import MarkovBasis
-from toricperm.algebra.bases.move_set import MoveSet
-from toricperm.algebra.ideals.betti_table import BettiTable
+from toricperm.algebra.bases.move_set import GraverBasis
+from toricperm.algebra.design import ByOutcome, MatrixOrModel, design_of, integers_by_outcome, labelled_moves, matched
 from toricperm.algebra.ideals.hilbert_series import HilbertSeries, degree_of, hilbert_numerator
-from toricperm.algebra.ideals.term_order import TermOrder, term_order
-from toricperm.algebra.known_results import presented
-from toricperm.data.matrices import as_rows, integer_array
 from toricperm.errors import InputError
 from toricperm_backends import selection
+from toricperm_backends.budget import Budget
 from toricperm_backends.linalg import lattice
-from toricperm_backends.linalg.row_order import tidy
-from toricperm_backends.sparse_rows import SparseRows
+from toricperm_backends.sparse_rows import Array, SparseRows
+
+if TYPE_CHECKING:
+    from sympy import Expr, Symbol
 
 
-@dataclass(frozen=True, repr=False, eq=False)
-class GroebnerBasis(MoveSet):
-    """The reduced Gröbner basis for `order`. Each binomial's `plus` is its leading term."""
+@dataclass(frozen=True, repr=False)
+class BettiTable(Summarised):
+    """The Betti numbers of a minimal free resolution, as `ToricIdeal.betti_table` returns them.
 
-    order: TermOrder
+    Attributes
+    ----------
+    numbers : mapping
+        For a step and a degree, the number of that step's generators of that degree. Step 1 is the Markov basis.
+    backend, version : str
+        What computed them.
+
+    Examples
+    --------
+    >>> import toricperm as tp
+    >>> tp.ToricIdeal([[1, 1, 1, 1], [0, 1, 2, 3]]).betti_table().totals  # doctest: +SKIP
+    (1, 3, 2)
+    """
+
+    numbers: Mapping[tuple[int, int], int]
+    backend: str
+    version: str | None
 
     @property
-    def title(self) -> str:
-        return f"Reduced Gröbner basis in {self.order.name} order: {counted(len(self), 'binomial')}"
+    def totals(self) -> tuple[int, ...]:
+        """The number of generators at each step."""
+        steps = range(1 + max(step for step, _ in self.numbers))
+        return tuple(sum(count for (at, _), count in self.numbers.items() if at == step) for step in steps)
+
+    def summary(self) -> Summary:
+        """Return the table, laid out as Macaulay2 prints it."""
+        steps = range(len(self.totals))
+        shifts = sorted({degree - step for step, degree in self.numbers})
+        rows = [
+            [f"{shift}:", *(str(self.numbers.get((step, step + shift), ".")) for step in steps)]
+            for shift in shifts[:ROWS_SHOWN]
+        ]
+        return Summary(
+            f"Betti table over the rationals, from {self.backend} {self.version}",
+            header=["", *map(str, steps)],
+            rows=[["total:", *map(str, self.totals)], *rows],
+            omitted=len(shifts) - len(rows),
+        )
 
 
-@dataclass(frozen=True, repr=False, eq=False)
-class GraverBasis(MoveSet):
-    """The kernel vectors, up to sign, that are no sum of two others in their orthant."""
-
-    @property
-    def title(self) -> str:
-        return f"Graver basis: {counted(len(self), 'move')}"
-
-
-def _is_expression(value: Any) -> bool:
+def _is_expression(value: object) -> bool:
     return isinstance(value, Number) or hasattr(value, "as_expr")
 
 
 class ToricIdeal(Summarised):
-    """The ideal of all x^u - x^v with A u = A v, for a matrix or a model.
+    """The ideal of all binomials x^u - x^v with A u = A v, for a matrix A or a toric model.
 
-    It computes each thing when first asked. `limits` are those of `markov_basis` (threads, timeout, memory,
-    executor, progress), and hold for each step.
+    It computes each thing when first asked, and keeps it. ``f in ideal`` tests a move, a `Binomial` or a sympy
+    expression, and needs no basis.
+
+    Parameters
+    ----------
+    matrix : matrix or model
+        As for `markov_basis`.
+    backend : str
+        What computes Markov and Gröbner bases; see `markov_basis`.
+    threads, timeout, memory, executor, progress
+        Limits on the run; see `markov_basis`. They hold afresh for each question, with all the steps that it needs.
+
+    Examples
+    --------
+    >>> import toricperm as tp
+    >>> ideal = tp.ToricIdeal([[1, 1, 1, 1], [0, 1, 2, 3]])
+    >>> len(ideal.generators), ideal.dimension, ideal.degree
+    (3, 2, 3)
+    >>> [2, -3, 0, 1] in ideal
+    True
     """
 
-    def __init__(self, matrix: Any, backend: str = "auto", **limits: Any) -> None:
-        selection.is_auto(backend)
-        with limited(**limits):
-            self._source, self._backend, self._limits = presented(matrix), backend, limits
+    def __init__(
+        self,
+        matrix: MatrixOrModel,
+        backend: str = "auto",
+        *,
+        threads: int | None = None,
+        timeout: float | None = None,
+        memory: int | str | None = None,
+        executor: Executor | None = None,
+        progress: bool | Progress | None = None,
+    ) -> None:
+        self._limited = partial(
+            limited, threads=threads, timeout=timeout, memory=memory, executor=executor, progress=progress
+        )
+        with self._limited():  # Bad options are refused now, and not at the first question.
+            selection.is_auto(backend)
+            self._source, self._backend = design_of(matrix), backend
+        self._markov_basis: MarkovBasis | None = None
         self._groebner_bases: dict[TermOrder, GroebnerBasis] = {}
+        self._numerators: dict[tuple[int, ...], dict[int, int]] = {}
 
     @property
     def design(self) -> SparseRows:
+        """The matrix, in exact integers."""
         return self._source.design
 
     @property
     def labels(self) -> Sequence[Any]:
+        """The outcome that each column stands for."""
         return self._source.outcomes
 
     @cached_property
-    def variables(self) -> tuple[Any, ...]:
+    def variables(self) -> tuple[Symbol, ...]:
         """The sympy symbols, by column."""
         from sympy import Symbol
 
         return tuple(Symbol(variable_name(label)) for label in self.labels)
 
-    @cached_property
+    def _generators(self, budget: Budget) -> MarkovBasis:
+        if self._markov_basis is None:
+            self._markov_basis = find_markov_basis(self._source, budget, self._backend)
+        return self._markov_basis
+
+    @property
     def generators(self) -> MarkovBasis:
         """A minimal generating set."""
-        return markov_basis(self._source, self._backend, **self._limits)
+        with self._limited() as budget:
+            return self._generators(budget)
 
     @cached_property
     def dimension(self) -> int:
         """The dimension of the affine variety, which is the matrix's rank."""
         return lattice.rank(self.design)
 
-    def groebner_basis(self, order: Any = "grevlex", variables: Sequence[int] | None = None) -> GroebnerBasis:
-        """Return the reduced basis for grevlex, grlex, lex, or non-negative weights (a vector, or rows).
-
-        The first column is the largest variable, unless `variables` lists the columns, from 0, largest first.
-        """
-        chosen = term_order(order, variables, self.design.width)
-        if chosen not in self._groebner_bases:
-            place = np.argsort(chosen.variables)
-            matrix, generators = self.design.renumbered(place), self.generators.moves.renumbered(place)
-            with limited(**self._limits) as budget:
-                found, used = selection.groebner(matrix, generators, chosen.weights, budget, self._backend)
-            moves = found.renumbered(np.array(chosen.variables))
-            self._groebner_bases[chosen] = GroebnerBasis(moves, self.labels, used.name, used.version(), chosen)
+    def _groebner_basis(self, order: str | ByOutcome, variables: Sequence[int] | None, budget: Budget) -> GroebnerBasis:
+        if (chosen := term_order(order, variables, self._source)) not in self._groebner_bases:
+            self._groebner_bases[chosen] = find_groebner_basis(self._generators(budget), chosen, budget, self._backend)
         return self._groebner_bases[chosen]
 
+    def groebner_basis(
+        self, order: str | ByOutcome = "grevlex", variables: Sequence[int] | None = None
+    ) -> GroebnerBasis:
+        """Return the reduced Gröbner basis for a term order.
+
+        Parameters
+        ----------
+        order : {"grevlex", "grlex", "lex"} or weights
+            Weights are non-negative integers, one for each outcome, or several rows of them. grevlex breaks their
+            ties. Labelled weights are matched to the outcomes.
+        variables : sequence of int, optional
+            The columns, counted from 0, from the largest variable to the smallest. By default the first is largest.
+        """
+        with self._limited() as budget:
+            return self._groebner_basis(order, variables, budget)
+
     def graver_basis(self) -> GraverBasis:
-        """Return the Graver basis, which 4ti2 computes."""
-        with limited(**self._limits) as budget:
-            moves, used = selection.first_able("4ti2", lambda engine: engine.graver(self.design, budget))
-        return GraverBasis(tidy(moves), self.labels, used.name, used.version())
+        """Return the Graver basis. This needs 4ti2."""
+        with self._limited() as budget:
+            moves, used = selection.graver(self.design, budget)
+        return GraverBasis(moves, self.labels, used.name, used.version(), design=self.design)
 
     def _terms(self, polynomial: Any) -> tuple[SparseRows, list[Any]]:
         """Return the exponents and coefficients of a Binomial, a move or a sympy expression."""
         if _is_expression(polynomial):
             return self._sympy_terms(polynomial)
-        move = polynomial.to_array() if isinstance(polynomial, Binomial) else integer_array(polynomial, "a move")
-        rows = as_rows(move.reshape(1, -1), "a move", self.design.width)
+        if isinstance(polynomial, Binomial):
+            rows = matched(labelled_moves([polynomial], self.design.width), self.labels, "the binomial").moves
+        else:
+            rows = SparseRows.from_dense(integers_by_outcome(self._source, polynomial, "a move", "an exponent")[None])
         return SparseRows.stack([rows.positive_part(), (-rows).positive_part()]), [1, -1]
 
     def _sympy_terms(self, polynomial: Any) -> tuple[SparseRows, list[Any]]:
@@ -137,7 +213,7 @@ class ToricIdeal(Summarised):
         columns = np.array([column[variable] for variable in used])
         return SparseRows.from_dense(exponents).renumbered(columns, self.design.width), list(coefficients)
 
-    def __contains__(self, polynomial: Any) -> bool:
+    def __contains__(self, polynomial: Binomial | SympyExpression | int | ByOutcome) -> bool:
         """A polynomial is in the ideal when its coefficients add up to 0 on each fibre."""
         monomials, coefficients = self._terms(polynomial)
         totals: dict[tuple[int, ...], Any] = defaultdict(int)
@@ -146,10 +222,21 @@ class ToricIdeal(Summarised):
             totals[tuple(self.design.dot(exponents).tolist())] += coefficient
         return all(total == 0 for total in totals.values())
 
-    def normal_form(self, polynomial: Any, order: Any = "grevlex", variables: Sequence[int] | None = None) -> Any:
-        """Return the remainder of a Binomial or a sympy expression, as a sympy expression.
+    def normal_form(
+        self,
+        polynomial: Binomial | SympyExpression | int | ByOutcome,
+        order: str | ByOutcome = "grevlex",
+        variables: Sequence[int] | None = None,
+    ) -> Expr | Array:
+        """Return the remainder on division by a Gröbner basis.
 
-        A vector of counts stands for a monomial, and gives the vector that is least in its fibre.
+        Parameters
+        ----------
+        polynomial : Binomial, sympy expression or counts
+            The first two give a sympy expression. Counts, one for each outcome, stand for a monomial, and give the
+            vector that is least in their fibre.
+        order, variables
+            The term order; see `groebner_basis`.
         """
         from toricperm_backends.native.buchberger.reduction import normal_forms
 
@@ -157,59 +244,57 @@ class ToricIdeal(Summarised):
         if symbolic:
             monomials, coefficients = self._terms(polynomial)
         else:
-            counts = integer_array(polynomial, "a monomial").reshape(1, -1)
-            monomials = as_rows(counts, "a monomial", self.design.width)
-            if (monomials.values < 0).any():
+            counts = integers_by_outcome(self._source, polynomial, "a monomial", "a count")
+            if (counts < 0).any():
                 raise InputError("a monomial has no negative exponent; to reduce a move, pass it as a Binomial")
-        rules = self.groebner_basis(order, variables).moves
-        with limited(**self._limits) as budget:
-            reduced = normal_forms(rules, monomials, budget)
+            monomials = SparseRows.from_dense(counts[None])
+        with self._limited() as budget:
+            reduced = normal_forms(self._groebner_basis(order, variables, budget).moves, monomials, budget)
         if not symbolic:
             return reduced.to_dense()[0]
         from sympy import Add, Mul
 
-        def monomial(row: int) -> Any:
+        def monomial(row: int) -> Expr:
             return Mul(*(self.variables[j] ** int(e) for j, e in zip(*reduced.row(row), strict=True)))
 
         return Add(*(coefficient * monomial(row) for row, coefficient in enumerate(coefficients)))
 
-    def _grading(self, purpose: str) -> list[int]:
-        grading = lattice.positive_grading(self.design)
+    def _grading(self, purpose: str, budget: Budget) -> tuple[int, ...]:
+        grading = lattice.positive_grading(self.design, budget)
         if grading is None:
             raise InputError(f"{purpose} needs a positive grading, and this matrix has none: its fibres are infinite")
-        return list(grading.tolist())
+        return tuple(grading.tolist())
 
-    def _numerator(self, grading: Sequence[int]) -> dict[int, int]:
-        leads = self.groebner_basis().moves.positive_part()
-        with limited(**self._limits) as budget:
-            return hilbert_numerator(leads, grading, budget)
-
-    @cached_property
-    def _total_numerator(self) -> dict[int, int]:
-        return self._numerator([1] * self.design.width)
+    def _numerator(self, grading: tuple[int, ...], budget: Budget) -> dict[int, int]:
+        if grading not in self._numerators:
+            leads = self._groebner_basis("grevlex", None, budget).moves.positive_part()
+            self._numerators[grading] = hilbert_numerator(leads, grading, budget)
+        return self._numerators[grading]
 
     @property
     def degree(self) -> int:
         """The degree of the variety; if the ideal is not homogeneous, that of its projective closure."""
-        return degree_of(self._total_numerator, self.design.width - self.dimension)
+        with self._limited() as budget:
+            return degree_of(self._numerator((1,) * self.design.width, budget), self.design.width - self.dimension)
 
     def hilbert_series(self) -> HilbertSeries:
         """Return the series of the quotient ring: in total degree if possible, else in a positive grading."""
-        grading = self._grading("a Hilbert series")
-        numerator = self._total_numerator if set(grading) == {1} else self._numerator(grading)
-        return HilbertSeries.reduced(numerator, grading)
+        with self._limited() as budget:
+            grading = self._grading("a Hilbert series", budget)
+            return HilbertSeries._reduced(self._numerator(grading, budget), grading)
 
     def betti_table(self) -> BettiTable:
-        """Return the Betti table of the quotient ring, which Macaulay2 computes."""
-        grading, moves = self._grading("a Betti table"), self.generators.moves
-        with limited(**self._limits) as budget:
-            numbers, used = selection.first_able("macaulay2", lambda engine: engine.betti(moves, grading, budget))
+        """Return the Betti table of the quotient ring. This needs Macaulay2."""
+        with self._limited() as budget:
+            grading = self._grading("a Betti table", budget)
+            numbers, used = selection.betti(self._generators(budget).moves, grading, budget)
         return BettiTable(MappingProxyType(numbers), used.name, used.version())
 
     def to_macaulay2(self) -> str:
+        """Return a script that defines the ring R and this ideal I."""
         return self.generators.to_macaulay2()
 
     def summary(self) -> Summary:
-        known = "generators" in vars(self)
-        facts = [("generators", f"{len(self.generators):,}" if known else "not computed yet")]
-        return Summary(f"Toric ideal in {counted(self.design.width, 'variable')}", facts)
+        """Return what the ideal prints."""
+        known = "not computed yet" if self._markov_basis is None else f"{len(self._markov_basis):,}"
+        return Summary(f"Toric ideal in {counted(self.design.width, 'variable')}", [("generators", known)])

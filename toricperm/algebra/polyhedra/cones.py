@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from toricperm_backends.budget import Budget
+from toricperm_backends.budget import UNLIMITED, Budget
 from toricperm_backends.linalg.row_space import RowSpace, exact_product, primitive
 from toricperm_backends.linalg.tableau import scaled_rows
 from toricperm_backends.sparse_rows import SAFE_INTEGER, Array, largest_entry
 
+# Keeps the temporary arrays to some tens of megabytes, and the budget checked often.
 _CELLS_A_BLOCK = 2**22
 
 
@@ -87,7 +88,7 @@ def escaping_move(space: RowSpace, support: Array) -> Array | None:
     return None
 
 
-def face_certificate(space: RowSpace, support: Array) -> tuple[bool, Array]:
+def face_certificate(space: RowSpace, support: Array, budget: Budget = UNLIMITED) -> tuple[bool, Array]:
     """Say whether the marked columns are a face, with an exposing vector if so and an escaping move if not.
 
     Exactly one of the two exists (Stiemke's lemma). Linear programmes propose them and integers confirm them;
@@ -98,11 +99,11 @@ def face_certificate(space: RowSpace, support: Array) -> tuple[bool, Array]:
     if (vector := exposing_vector(space, support)) is not None:
         return True, vector
     vanishing = space.vanishing_on(np.flatnonzero(support))
-    vector = extreme_rays(vanishing, Budget()).astype(object).sum(axis=0)
+    vector = extreme_rays(vanishing, budget).astype(object).sum(axis=0)
     if (vector[~support] > 0).all():
         return True, primitive(vector)
     normals = RowSpace.of(RowSpace.of(vanishing.basis[:, ~support]).kernel())
-    added = extreme_rays(normals, Budget())[0]
+    added = extreme_rays(normals, budget)[0]
     image = exact_product(space.basis[:, ~support], added[:, None])
     circuit = RowSpace.of(np.hstack([space.basis[:, support], image])).kernel().to_dense()[-1].astype(object)
     move = np.zeros(space.width, object)

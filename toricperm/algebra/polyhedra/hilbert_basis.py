@@ -6,6 +6,7 @@ from toricperm_backends.budget import Budget
 from toricperm_backends.linalg.lattice import hermite_form
 from toricperm_backends.sparse_rows import Array, exact_array
 
+# Keeps the temporary arrays to some tens of megabytes, and the budget checked often.
 _CELLS_A_BLOCK = 2**22
 
 

@@ -1,23 +1,20 @@
 from __future__ import annotations
 
 import json
-import signal
 import sys
-import threading
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from toricperm.cli.options import MODEL_HELP, Backend, Json, Memory, PosetFile, Threads, Timeout, named_model, time_left
-from toricperm.errors import InputError, Stopped
+from toricperm.cli.options import MODEL_HELP, Backend, Json, Memory, PosetFile, Threads, Timeout, named_model
+from toricperm.errors import InputError, Stopped, ToricpermError
 
 if TYPE_CHECKING:
     from toricperm.algebra.bases.classes import BasisClasses
     from toricperm.algebra.bases.markov_basis import MarkovBasis
+    from toricperm.algebra.design import MatrixOrModel
 
 Source = Annotated[
     str, typer.Argument(metavar="MODEL|MATRIX_FILE", help=f"{MODEL_HELP}; or a matrix in 4ti2's format or CSV.")
@@ -29,20 +26,18 @@ Output = Annotated[
         "--output",
         "-o",
         metavar="FILE",
-        help="Save the moves in 4ti2's format (FILE.m2: as a Macaulay2 script). An incomplete or truncated "
-        "basis goes to FILE.partial.",
+        help="Save the result in the format that the name ends in: .tpz (everything), .mar (4ti2), .csv, .xlsx, .json, "
+        ".tex or .m2 (Macaulay2). An incomplete or truncated basis goes to FILE.partial.",
     ),
 ]
 Start = Annotated[Path | None, typer.Option("--start", metavar="FILE", help="Go on from the moves of a stopped run.")]
 MaxDegree = Annotated[
     int | None, typer.Option("--max-degree", metavar="D", help="Find only the minimal generators up to degree D.")
 ]
-Classes = Annotated[
-    bool, typer.Option("--classes", help="Show one move of each symmetry class, and save those, as CSV.")
-]
+Classes = Annotated[bool, typer.Option("--classes", help="Show one move of each symmetry class, and save that table.")]
 
 
-def _matrix_or_model(source: str, n: int | None, poset: Path | None) -> Any:
+def _matrix_or_model(source: str, n: int | None, poset: Path | None) -> MatrixOrModel:
     if n is not None:
         return named_model(source, n, poset)
     if not Path(source).exists():
@@ -53,55 +48,58 @@ def _matrix_or_model(source: str, n: int | None, poset: Path | None) -> Any:
         raise InputError(f"{source} is neither a file nor a model ({MODEL_HELP})")
     if poset is not None:
         raise InputError("--poset constrains a ranking model, not a matrix file")
-    from toricperm.data.readers.matrices import read_sparse_matrix
+    from toricperm.data.readers.matrices import read_labelled_matrix
 
-    return read_sparse_matrix(source)
-
-
-@contextmanager
-def _termination_as_interrupt() -> Iterator[None]:
-    """Save what was found also when a job scheduler or `timeout` ends the run."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, earlier)
+    return read_labelled_matrix(source)
 
 
-def _record(basis: MarkovBasis, classes: BasisClasses | None, saved: Path | None) -> dict[str, Any]:
-    record = {
-        "size": len(basis),
-        "degrees": basis.degrees,
-        "backend": basis.backend,
-        "complete": basis.complete,
-        "minimal": basis.minimal,
-        "version": basis.version,
-        "grounds": basis.grounds,
-        "output": saved and str(saved),
-    }
-    if basis.truncated:
-        record |= {"truncated": True, "max_degree": basis.max_degree, "grading": basis.grading}
-    if classes is not None:
-        record |= {"group_order": classes.group_order, "classes": classes.records()}
-    return record
+def _require_output(output: Path, matrix: MatrixOrModel, classes: bool, inputs: list[Path | None]) -> None:
+    """Refuse a name before the run, rather than after it."""
+    from toricperm._io.output import require_writable
+    from toricperm.algebra.bases.formats import require_format_of_classes, require_format_of_moves
+    from toricperm.algebra.bases.partial_files import partial_name
+    from toricperm.algebra.design import column_count, design_of
+
+    require_writable(output, inputs)
+    require_writable(partial_name(output))
+    if classes:
+        require_format_of_classes(output)
+    else:
+        require_format_of_moves(output, column_count(design_of(matrix)))
 
 
-def _report(basis: MarkovBasis, classes: BasisClasses | None, output: Path | None, as_json: bool) -> Path | None:
+def _show(result: MarkovBasis | BasisClasses, saved: Path | None, as_json: bool) -> None:
     from toricperm._core.display import ROWS_SHOWN
     from toricperm._io.output import is_stream
 
-    result = basis if classes is None else classes
-    saved = None if output is None else result.save(output)
     if as_json:
-        print(json.dumps(_record(basis, classes, saved)))
+        print(json.dumps(result.to_dict() | {"output": saved and str(saved)}))
     elif saved is None:
         print(result, *["  (--output FILE saves them all)"] * (len(result) > ROWS_SHOWN), sep="\n")
     else:
         print(f"{result}\nSaved to {saved}", file=sys.stderr if is_stream(saved) else sys.stdout)
-    return saved
+
+
+def _rescue(basis: MarkovBasis, output: Path | None, as_json: bool, error: BaseException) -> None:
+    """Keep a basis whose classes or whose file have failed: in the most compact format, beside the file."""
+    from toricperm._io.archive import SUFFIX
+    from toricperm._io.output import is_stream
+    from toricperm.algebra.bases.partial_files import free_name
+
+    saved = None
+    if output is not None and not is_stream(output):
+        with suppress(ToricpermError, OSError):
+            saved = basis.save(free_name(output.with_name(output.name + SUFFIX)))
+            error.add_note(f"the basis is kept in {saved}, which toricperm.load_basis reads")
+    _show(basis, saved, as_json)
+
+
+def _advice(saved: Path | None, max_degree: int | None) -> str:
+    from toricperm._io.output import is_stream
+    from toricperm.algebra.bases.formats import SCRIPTS, format_of
+
+    resumable = saved and not (max_degree or is_stream(saved) or format_of(saved) in SCRIPTS)
+    return f"; go on with --start {saved}" if resumable else ""
 
 
 def command(
@@ -119,23 +117,30 @@ def command(
     as_json: Json = False,
 ) -> None:
     """Compute a minimal Markov basis of a ranking model, or of the matrix in a file."""
-    from toricperm._io.output import require_writable
-    from toricperm.algebra.bases.computation import markov_basis
+    from toricperm._core.limits import limited
+    from toricperm.algebra.bases.computation import find_markov_basis
+    from toricperm.algebra.bases.markov_basis import find_classes
 
-    started = time.monotonic()
     matrix = _matrix_or_model(source, n, poset)
     if output is not None:
-        require_writable(output, [Path(source) if n is None else None, poset])
-    limits: dict[str, Any] = {"threads": threads, "memory": memory}
-    with _termination_as_interrupt():
-        try:
-            basis = markov_basis(matrix, backend, timeout=timeout, start=start, max_degree=max_degree, **limits)
-        except Stopped as stop:
-            if stop.partial is None:
-                if as_json:
-                    print(json.dumps({"size": 0, "degrees": {}, "backend": backend, "complete": False}))
-                raise
-            saved = _report(stop.partial, None, output if len(stop.partial) else None, as_json)
-            raise Stopped(f"{stop}; go on with --start {saved}" if saved and not max_degree else str(stop)) from None
-        left = time_left(timeout, started)
-        _report(basis, basis.classes(timeout=left, **limits) if classes else None, output, as_json)
+        _require_output(output, matrix, classes, [Path(source) if n is None else None, poset, start])
+    basis, stopped = None, None
+    try:
+        with limited(threads=threads, timeout=timeout, memory=memory) as budget:
+            try:
+                basis = find_markov_basis(matrix, budget, backend, start=start, max_degree=max_degree)
+            except Stopped as stop:
+                if (basis := stop.partial) is None:
+                    raise
+                stopped = str(stop)
+            result = find_classes(basis, budget) if classes and not stopped else basis
+        saved = result.save(output) if output and (len(result) or not stopped) else None
+    except (Exception, KeyboardInterrupt) as error:
+        if basis is not None:
+            _rescue(basis, output, as_json, error)
+        elif as_json and isinstance(error, Stopped):
+            print(json.dumps({"size": 0, "degrees": {}, "backend": backend, "complete": False}))
+        raise
+    _show(result, saved, as_json)
+    if stopped:
+        raise Stopped(stopped + _advice(saved, max_degree))

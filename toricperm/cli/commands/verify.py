@@ -5,10 +5,9 @@ from typing import Annotated
 import typer
 
 from toricperm.cli.options import Backend, Json, Memory, Threads, Timeout
-from toricperm.errors import InputError
 
 MatrixFile = Annotated[Path, typer.Argument(metavar="MATRIX_FILE", help="The matrix, in 4ti2's format or CSV.")]
-MovesFile = Annotated[Path, typer.Argument(metavar="MOVES_FILE", help="The moves, one a row, in either format.")]
+MovesFile = Annotated[Path, typer.Argument(metavar="MOVES_FILE", help="The moves, one a row, or a saved basis.")]
 
 
 def command(
@@ -22,12 +21,10 @@ def command(
 ) -> None:
     """Decide whether moves are a Markov basis; if not, show two vectors that they fail to connect."""
     from toricperm.algebra.bases.verification import verify
-    from toricperm.data.readers.matrices import read_sparse_matrix
+    from toricperm.data.readers.matrices import read_labelled_matrix
 
-    matrix, moves = read_sparse_matrix(matrix_file), read_sparse_matrix(moves_file)
-    if moves.width != matrix.width:
-        raise InputError(f"{matrix_file} has {matrix.width} columns, but the moves in {moves_file} have {moves.width}")
-    result = verify(matrix, moves, backend, threads=threads, timeout=timeout, memory=memory)
+    matrix = read_labelled_matrix(matrix_file)
+    result = verify(matrix, moves_file, backend, threads=threads, timeout=timeout, memory=memory)
     witness = result.witness and [vector.tolist() for vector in result.witness]
     if as_json:
         rows = [position + 1 for position in result.outside_kernel]

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from toricperm.algebra.arguments import columns_at, with_ones
+from toricperm.algebra.design import columns_at, with_ones
 from toricperm.data.ballots import BLANK, Ballots
 from toricperm.estimation.toric.distribution import PathDistribution
 from toricperm.estimation.toric.graph import Graph

@@ -11,7 +11,7 @@ import numpy as np
 
 from toricperm._core.lazy_sequence import LazySequence
 from toricperm._core.wording import format_count
-from toricperm.algebra.known_results import KnownResults
+from toricperm.algebra.design import KnownResults
 from toricperm.errors import InputError
 from toricperm.models.ranking_model import RankingModel
 from toricperm.models.rankings.path_statistics import DEFINITIONS, NONE, Edges, PathStatistics

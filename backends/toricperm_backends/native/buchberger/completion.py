@@ -8,9 +8,9 @@ import numpy as np
 from toricperm_backends.budget import Budget, available_cores
 from toricperm_backends.errors import Unsupported
 from toricperm_backends.native.buchberger import dispatch
-from toricperm_backends.native.buchberger.dispatch import Hand, Shared, new_hand
+from toricperm_backends.native.buchberger.dispatch import Job, Shared, new_job
 from toricperm_backends.native.buchberger.kernel import advance
-from toricperm_backends.native.buchberger.pair_queue import PAGES_USED, new_agenda
+from toricperm_backends.native.buchberger.pair_queue import BATCHES_USED, new_queue
 from toricperm_backends.native.buchberger.store import (
     COUNT,
     TOO_LARGE,
@@ -21,22 +21,23 @@ from toricperm_backends.native.buchberger.store import (
     new_store,
     stored_rows,
 )
-from toricperm_backends.native.buchberger.workspace import Workspace, has_overflowed, new_workspace, refitted
+from toricperm_backends.native.buchberger.workspace import EFFORT, Workspace, has_overflowed, new_workspace, refitted
+from toricperm_backends.native.tuning import BINOMIALS_ALONE, BUCHBERGER_WORK_A_CALL, WORK_ALONE
 from toricperm_backends.sparse_rows import Array, SparseRows
-
-# Efforts, in blocks read: about a millisecond alone before threads are worth starting, and then a few
-# hundredths of a second between looks at the budget.
-_ALONE = 20_000
-_BETWEEN_CHECKS = 500_000
 
 
 class Completion:
     """A Gröbner basis in the making, in the first `len(weights)` variables.
 
-    The order is reverse lexicographic on those variables and the `order_rows` coordinates after them. The caller
-    vouches that this is a well-order on each fibre, and that the inputs generate an ideal which is saturated by
-    the first `trusted` variables, these being bounded. Work goes in order of the degree by `weights`, which are
-    at least 1, and pairs above `ceiling` are left out.
+    The order is reverse lexicographic on those variables and the `order_rows` coordinates after them, and must be
+    a well-order on each fibre. Work goes in order of the degree by `weights`, which are at least 1, and pairs above
+    `ceiling` are left out.
+
+    A pair ends as soon as its sides share one of the first `trusted` variables. That is sound by induction on a
+    non-negative grading that is positive on those variables: if the inputs connect every fibre of degree below d,
+    then up to degree d, any two points that they connect get one normal form. So the result holds only up to a
+    degree below which the caller knows the fibres to be connected. If the last variable is cheapest and not
+    trusted, the connecting paths may take it below zero. docs/engine.md has the proof.
     """
 
     def __init__(
@@ -53,28 +54,25 @@ class Completion:
         self.width = inputs.width
         capacity = 3 * len(inputs) + 500
         self.store = new_store(self.width, len(weights), capacity, 4 * len(inputs.values) + 4000, budget)
-        self.store.tally[TRUSTED] = trusted
+        self.store.sizes[TRUSTED] = trusted
         self.shared = Shared(
             np.zeros(32, np.int64),
             np.array([0.0, ceiling]),
             np.concatenate([weights.astype(float), np.zeros(self.width - len(weights))]),
             np.zeros((capacity, 4), np.int32),
             as_rows(inputs),
-            new_agenda(capacity),
+            new_queue(capacity),
         )
-        self._workers: list[tuple[Workspace, Hand]] = []
+        self._workers: list[tuple[Workspace, Job]] = []
 
     def __len__(self) -> int:
-        return int(self.store.tally[COUNT])
+        return int(self.store.sizes[COUNT])
 
-    def add(self, inputs: SparseRows, *, doubtful: bool = False) -> None:
-        """Add inputs. What is left of doubtful ones counts as a new move; add those only between whole runs."""
-        if doubtful:
-            tally = self.shared.tally
-            tally[dispatch.FIRST_DOUBTFUL], tally[dispatch.DOUBTFUL_END] = (
-                len(self._inputs),
-                len(self._inputs) + len(inputs),
-            )
+    def add(self, inputs: SparseRows, *, tested: bool = False) -> None:
+        """Add inputs. The remainder of one that is `tested` counts as a new move; add those only between whole runs."""
+        if tested:
+            self.shared.control[dispatch.FIRST_TESTED] = len(self._inputs)
+            self.shared.control[dispatch.TESTED_END] = len(self._inputs) + len(inputs)
         self._inputs = SparseRows.stack([self._inputs, inputs])
         self.shared = self.shared._replace(inputs=as_rows(self._inputs))
 
@@ -83,10 +81,10 @@ class Completion:
         threads = min(self._budget.threads, available_cores())
         alone = True
         while True:
-            self.shared.tally[dispatch.SIGNAL] = dispatch.RUNNING
+            self.shared.control[dispatch.SIGNAL] = dispatch.RUNNING
             if alone:
-                status = self._advance(0, _ALONE)
-                alone = status > dispatch.IDLE and len(self) < 2000
+                status = self._advance(0, WORK_ALONE)
+                alone = status > dispatch.IDLE and len(self) < BINOMIALS_ALONE
                 self._budget.check(f"{stage}: {len(self):,} binomials")
             else:
                 status = self._run_together(threads, stage, size_limit)
@@ -100,46 +98,49 @@ class Completion:
                 self._enlarge()
 
     def _advance(self, worker: int, effort: int) -> int:
-        self._hire(worker + 1)
-        return advance(self.store, self.shared, *self._workers[worker], effort)
+        self._add_workers(worker + 1)
+        work, job = self._workers[worker]
+        status = advance(self.store, self.shared, work, job, effort)
+        self._budget.spend(work.state[EFFORT])
+        return status
 
-    def _hire(self, count: int) -> None:
+    def _add_workers(self, count: int) -> None:
         while len(self._workers) < count:
             work = new_workspace(self.store, self.width, self._ordered)
-            self._workers.append((work, new_hand(self.store, self.width)))
+            self._workers.append((work, new_job(self.store, self.width)))
 
-    def _assist(self, worker: int) -> None:
-        while (status := self._advance(worker, _BETWEEN_CHECKS)) <= dispatch.IDLE:
+    def _run_worker(self, worker: int) -> None:
+        while (status := self._advance(worker, BUCHBERGER_WORK_A_CALL)) <= dispatch.IDLE:
             if status == dispatch.IDLE:
                 time.sleep(0)
 
     def _run_together(self, threads: int, stage: str, size_limit: float) -> int:
-        self._hire(threads)
-        helpers: list[Future[None]] = []
+        self._add_workers(threads)
+        others: list[Future[None]] = []
         with ThreadPoolExecutor(threads) as pool:
             try:
-                helpers += [pool.submit(self._assist, worker) for worker in range(1, threads)]
-                while (status := self._advance(0, _BETWEEN_CHECKS)) <= dispatch.IDLE:
+                others += [pool.submit(self._run_worker, worker) for worker in range(1, threads)]
+                while (status := self._advance(0, BUCHBERGER_WORK_A_CALL)) <= dispatch.IDLE:
                     self._budget.check(f"{stage}: {len(self):,} binomials")
                     if len(self) > size_limit:
-                        self.shared.tally[dispatch.SIGNAL] = dispatch.HALTED
+                        self.shared.control[dispatch.SIGNAL] = dispatch.HALTED
             except BaseException:
-                self.shared.tally[dispatch.SIGNAL] = dispatch.HALTED
+                self.shared.control[dispatch.SIGNAL] = dispatch.HALTED
                 raise
-        for helper in helpers:
-            helper.result()
+        for other in others:
+            other.result()
         # Another thread's signal can replace that of an overflow.
         return dispatch.OVERFLOW if any(map(has_overflowed, (work for work, _ in self._workers))) else status
 
     def _enlarge(self) -> None:
         self.store = enlarged(self.store, self.width, self._budget)
-        agenda, notes = self.shared.agenda, lengthened(self.shared.notes, len(self.store.bounds))
-        if agenda.tally[PAGES_USED] == len(agenda.pages):
-            self._budget.reserve(2 * agenda.pages.nbytes)
-            agenda = agenda._replace(pages=lengthened(agenda.pages, 2 * len(agenda.pages)))
-        self.shared = self.shared._replace(agenda=agenda, notes=notes)
+        queue, history = self.shared.queue, lengthened(self.shared.history, len(self.store.bounds))
+        if queue.counters[BATCHES_USED] == len(queue.batches):
+            self._budget.reserve(2 * queue.batches.nbytes)
+            queue = queue._replace(batches=lengthened(queue.batches, 2 * len(queue.batches)))
+        self.shared = self.shared._replace(queue=queue, history=history)
         self._workers = [
-            (refitted(work, self.store), new_hand(self.store, self.width, hand)) for work, hand in self._workers
+            (refitted(work, self.store), new_job(self.store, self.width, job)) for work, job in self._workers
         ]
 
     def pause_for_new_moves(self, known_degree: int) -> None:
@@ -147,21 +148,25 @@ class Completion:
 
         The inputs generate the toric ideal up to the total degree `known_degree`.
         """
-        self.shared.tally[dispatch.PAUSE_FOR_NEW_MOVES], self.shared.tally[dispatch.KNOWN_DEGREE] = (True, known_degree)
+        self.shared.control[dispatch.PAUSE_FOR_NEW_MOVES] = True
+        self.shared.control[dispatch.KNOWN_DEGREE] = known_degree
 
     def new_moves(self, first: int) -> SparseRows:
         """Return the binomials from number `first` on that the earlier inputs may not generate, unsorted."""
-        chosen = self.shared.notes[first : len(self), dispatch.ORIGIN] == dispatch.NEW
+        chosen = self.shared.history[first : len(self), dispatch.ORIGIN] == dispatch.NEW
         return stored_rows(self.store, first + chosen.nonzero()[0], self.width)
 
     def generators(self) -> SparseRows:
-        """Return enough of the binomials to generate their ideal, with unsorted columns."""
-        notes = self.shared.notes[: len(self)]
-        in_use = notes[:, dispatch.SUCCESSOR] == 0
-        original = notes[:, dispatch.ORIGIN] != dispatch.FROM_PAIR
+        """Return enough of the binomials to generate their ideal, with unsorted columns.
+
+        Those in use do so once the run is complete. So do those that earlier ones are not known to generate.
+        """
+        history = self.shared.history[: len(self)]
+        in_use = history[:, dispatch.SUCCESSOR] == 0
+        original = history[:, dispatch.ORIGIN] != dispatch.FROM_PAIR
         return stored_rows(self.store, min(in_use, original, key=np.count_nonzero).nonzero()[0], self.width)
 
     def groebner(self) -> SparseRows:
         """Return a minimal Gröbner basis, leads positive, with unsorted columns."""
-        in_use = self.shared.notes[: len(self), dispatch.SUCCESSOR] == 0
+        in_use = self.shared.history[: len(self), dispatch.SUCCESSOR] == 0
         return stored_rows(self.store, in_use.nonzero()[0], self.width)

@@ -4,46 +4,52 @@ The order is reverse lexicographic on the workspace's ordered variables.
 """
 
 from toricperm_backends.jit import bare_kernel, inlined
+from toricperm_backends.native.buchberger.criteria import (
+    KIND,
+    NEEDED,
+    PARTNER,
+    RETIRES,
+    choose_partners,
+    retire_multiples,
+)
 from toricperm_backends.native.buchberger.dispatch import (
     BUSY,
     CEILING,
-    DOUBTFUL_END,
-    FIRST_DOUBTFUL,
+    DEGREE_FALLS,
+    FALLS_SEEN,
+    FIRST_TESTED,
     FROM_INPUT,
     FROM_PAIR,
     FULL,
     HIGHEST_LEAD,
     IDLE,
-    IS_LATE,
     KNOWN_DEGREE,
-    LATECOMERS,
-    LATECOMERS_SEEN,
     LOCK,
+    MAY_RETIRE,
     NEW,
     NEW_MOVE,
     ORIGIN,
     OVERFLOW,
+    PAIRING,
+    PAIRING_END,
     PAIRS,
-    PAIRS_IN_HAND,
     PAUSE_FOR_NEW_MOVES,
     RETIRED,
     RETIREMENTS,
     RETIREMENTS_SEEN,
     RUNNING,
-    SIEVING,
-    SIEVING_END,
     SIGNAL,
     SUCCESSOR,
     SUSPENDED,
     SUSPENDED_COMMON,
+    TESTED_END,
     TURN_END,
-    Hand,
+    Job,
     Shared,
     next_job,
 )
 from toricperm_backends.native.buchberger.intrinsics import acquire, as_int, observe, publish
-from toricperm_backends.native.buchberger.pair_queue import FIRST_PAIR, INPUT, LENGTH, PAGES_HELD, bucket_of
-from toricperm_backends.native.buchberger.sieve import KIND, NEEDED, PARTNER, SUPERSEDED, pick_multiples, pick_partners
+from toricperm_backends.native.buchberger.pair_queue import BATCHES_WAITING, FIRST_PAIR, INPUT, LENGTH, bucket_of
 from toricperm_backends.native.buchberger.store import ACTIVE, COUNT, TRUSTED, Store, exceeds_both, lead_entries
 from toricperm_backends.native.buchberger.workspace import (
     EFFORT,
@@ -54,7 +60,6 @@ from toricperm_backends.native.buchberger.workspace import (
     add_binomial,
     add_row,
     append,
-    ask,
     catch_up,
     clear,
     divides,
@@ -62,7 +67,9 @@ from toricperm_backends.native.buchberger.workspace import (
     next_divisor,
     overflowed,
     rewrite,
+    set_query,
 )
+from toricperm_backends.native.tuning import DEGREE_FALL, IDLE_SPINS, PAIRS_HELD
 
 
 @inlined
@@ -76,35 +83,35 @@ def _lcm_degree(store: Store, shared: Shared, work: Workspace, element: int) -> 
 
 
 @inlined
-def _sieve(store: Store, shared: Shared, work: Workspace, hand: Hand) -> None:
-    """Add the pairs that the hand's next binomial needs to those that it holds."""
-    element, picks = hand.tally[SIEVING], hand.sieve.picks
-    # A binomial may be left out only by those after its successor, which stands in for it.
-    while hand.tally[RETIREMENTS_SEEN] < observe(shared.tally, RETIRED):
-        retired = shared.notes[hand.tally[RETIREMENTS_SEEN], RETIREMENTS]
-        if shared.notes[retired, SUCCESSOR] > element:
+def _form_pairs(store: Store, shared: Shared, work: Workspace, job: Job) -> None:
+    """Form the S-pairs that the job's next binomial needs with earlier ones."""
+    element, partners = job.cursor[PAIRING], job.candidates.partners
+    # The chain criterion: a retired binomial needs no pair with those after its successor.
+    while job.cursor[RETIREMENTS_SEEN] < observe(shared.control, RETIRED):
+        retired = shared.history[job.cursor[RETIREMENTS_SEEN], RETIREMENTS]
+        if shared.history[retired, SUCCESSOR] > element:
             break
         work.bits[LIVE, retired >> 6] &= ~(1 << (retired & 63))
-        hand.tally[RETIREMENTS_SEEN] += 1
+        job.cursor[RETIREMENTS_SEEN] += 1
     degree = _lcm_degree(store, shared, work, element)
     add_binomial(store, work, element, 1)
-    count = pick_multiples(store, work, hand.sieve, element) if shared.notes[element, IS_LATE] else 0
-    for k in range(pick_partners(store, work, hand.sieve, element, count)):
-        if picks[k, KIND] & NEEDED:
-            pair_degree, pair = (degree + _lcm_degree(store, shared, work, picks[k, PARTNER]), hand.tally[PAIRS])
-            hand.pairs[pair, 0], hand.pairs[pair, 1] = bucket_of(pair_degree, False), element
-            hand.pairs[pair, 2], hand.pairs[pair, 3] = picks[k, PARTNER], picks[k, KIND] & SUPERSEDED
-            hand.tally[PAIRS] += pair_degree <= shared.degrees[CEILING]
-    hand.tally[SIEVING] += 1
+    count = retire_multiples(store, work, job.candidates, element) if shared.history[element, MAY_RETIRE] else 0
+    for k in range(choose_partners(store, work, job.candidates, element, count)):
+        if partners[k, KIND] & NEEDED:
+            pair_degree, pair = (degree + _lcm_degree(store, shared, work, partners[k, PARTNER]), job.cursor[PAIRS])
+            job.pairs[pair, 0], job.pairs[pair, 1] = bucket_of(pair_degree, False), element
+            job.pairs[pair, 2], job.pairs[pair, 3] = partners[k, PARTNER], partners[k, KIND] & RETIRES
+            job.cursor[PAIRS] += pair_degree <= shared.degrees[CEILING]
+    job.cursor[PAIRING] += 1
     clear(work)
 
 
 @inlined
 def _insert(store: Store, shared: Shared, work: Workspace, sign: int, origin: int) -> int:
-    """Store an irreducible vector. Return IDLE if another thread has meanwhile made it reducible."""
-    acquire(shared.tally, LOCK)
-    status, element = RUNNING, store.tally[COUNT]
-    for other in range(work.tally[SEEN], element):
+    """Store an irreducible vector. Return IDLE if another worker has meanwhile made it reducible."""
+    acquire(shared.control, LOCK)
+    status, element = RUNNING, store.sizes[COUNT]
+    for other in range(work.state[SEEN], element):
         if divides(store, work, other, sign):
             status = IDLE
     if status == RUNNING:
@@ -113,27 +120,28 @@ def _insert(store: Store, shared: Shared, work: Workspace, sign: int, origin: in
             for entry in lead_entries(store, element):
                 degree += shared.weights[store.variables[entry]] * store.exponents[entry]
             highest = shared.degrees[HIGHEST_LEAD]
-            shared.notes[element, ORIGIN] = origin
-            # Only a lead that follows one of higher degree can divide an earlier lead. Weights are at least 1.
-            shared.notes[element, IS_LATE] = degree + 0.5 < highest or highest > 1e12
+            shared.history[element, ORIGIN] = origin
+            # A proper divisor of an earlier lead is lower in degree by at least 1, the least weight. Below 10^12,
+            # rounding cannot take up half of that.
+            shared.history[element, MAY_RETIRE] = degree + 0.5 < highest or highest > 1e12
             shared.degrees[HIGHEST_LEAD] = max(highest, degree)
-            pause = origin == NEW and shared.tally[PAUSE_FOR_NEW_MOVES] != 0
-            if pause or degree < 0.95 * highest:
-                shared.tally[LATECOMERS] += 1
-                shared.tally[TURN_END] = -1
+            pause = origin == NEW and shared.control[PAUSE_FOR_NEW_MOVES] != 0
+            if pause or degree < DEGREE_FALL * highest:
+                shared.control[DEGREE_FALLS] += 1
+                shared.control[TURN_END] = -1
             if pause:
-                publish(shared.tally, SIGNAL, NEW_MOVE)
+                publish(shared.control, SIGNAL, NEW_MOVE)
         else:
             status = FULL
-    publish(shared.tally, LOCK, 0)
+    publish(shared.control, LOCK, 0)
     return status
 
 
 @inlined
 def _is_obsolete(store: Store, shared: Shared, first: int, second: int) -> bool:
-    """Return whether one of a pair has a successor through which the two are joined in lower degrees."""
-    retired, other = (first, second) if shared.notes[first, SUCCESSOR] else (second, first)
-    successor = as_int(shared.notes[retired, SUCCESSOR])
+    """The chain criterion: say whether one of a pair has a successor whose lcms with the two properly divide theirs."""
+    retired, other = (first, second) if shared.history[first, SUCCESSOR] else (second, first)
+    successor = as_int(shared.history[retired, SUCCESSOR])
     return (
         successor > 0
         and exceeds_both(store, retired, other, successor)
@@ -142,36 +150,39 @@ def _is_obsolete(store: Store, shared: Shared, first: int, second: int) -> bool:
 
 
 @inlined
-def _settle(store: Store, shared: Shared, work: Workspace, hand: Hand, effort: int) -> int:
-    """Reduce the last S-pair or input on the page, and store what is left of it.
+def _reduce_pair(store: Store, shared: Shared, work: Workspace, job: Job, effort: int) -> int:
+    """Reduce the last S-pair or input of the batch, and store its remainder.
 
-    Once its sides share a trusted variable, it is a multiple of a move of lower degree, and needs no more work.
+    It ends early once it is a multiple of a move of lower degree that the inputs are known to generate: when its
+    sides share a trusted variable, or when they share any and the rest has at most the known degree.
     If the effort runs out first, it is left in the workspace, suspended.
     """
-    first, second = as_int(hand.page[hand.page[LENGTH] - 2]), as_int(hand.page[hand.page[LENGTH] - 1])
+    first, second = as_int(job.batch[job.batch[LENGTH] - 2]), as_int(job.batch[job.batch[LENGTH] - 1])
     common, lead = NOTHING, 0
-    if hand.tally[SUSPENDED]:
-        common, hand.tally[SUSPENDED] = hand.tally[SUSPENDED_COMMON], False
+    if job.cursor[SUSPENDED]:
+        common, job.cursor[SUSPENDED] = job.cursor[SUSPENDED_COMMON], False
     elif second == INPUT:
         add_row(work, shared.inputs, first, 1)
     elif not _is_obsolete(store, shared, first, second):
         add_binomial(store, work, first, 1)
         common = add_binomial(store, work, second, -1)
-    while common >= store.tally[TRUSTED] and not overflowed(work):
+    while common >= store.sizes[TRUSTED] and not overflowed(work):
         side = -lead if lead else leading_sign(work)
-        if not side or (0 < ask(store, work, side) <= shared.tally[KNOWN_DEGREE] and common < store.tally[ACTIVE]):
+        if not side or (
+            0 < set_query(store, work, side) <= shared.control[KNOWN_DEGREE] and common < store.sizes[ACTIVE]
+        ):
             break
-        divisor = next_divisor(store, work, side, 0, work.tally[SEEN])
+        divisor = next_divisor(store, work, side, 0, work.state[SEEN])
         if divisor >= 0:
             common = min(common, rewrite(store, work, divisor, side))
-            if work.tally[EFFORT] > effort:
-                hand.tally[SUSPENDED], hand.tally[SUSPENDED_COMMON] = True, common
+            if work.state[EFFORT] > effort:
+                job.cursor[SUSPENDED], job.cursor[SUSPENDED_COMMON] = True, common
                 return RUNNING
         elif not lead:
             lead = side
         else:
-            doubtful = second == INPUT and shared.tally[FIRST_DOUBTFUL] <= first < shared.tally[DOUBTFUL_END]
-            origin = NEW if doubtful or common < store.tally[ACTIVE] else FROM_INPUT if second == INPUT else FROM_PAIR
+            tested = second == INPUT and shared.control[FIRST_TESTED] <= first < shared.control[TESTED_END]
+            origin = NEW if tested or common < store.sizes[ACTIVE] else FROM_INPUT if second == INPUT else FROM_PAIR
             status = _insert(store, shared, work, lead, origin)
             if status == FULL:
                 clear(work)
@@ -181,36 +192,36 @@ def _settle(store: Store, shared: Shared, work: Workspace, hand: Hand, effort: i
             catch_up(store, work)
             lead = 0
     clear(work)
-    hand.page[LENGTH] -= 2
+    job.batch[LENGTH] -= 2
     return OVERFLOW if overflowed(work) else RUNNING
 
 
 @bare_kernel
-def advance(store: Store, shared: Shared, work: Workspace, hand: Hand, effort: int) -> int:
-    """Work until about `effort` blocks have been read, or there is something to report."""
-    work.tally[EFFORT] = 0
+def advance(store: Store, shared: Shared, work: Workspace, job: Job, effort: int) -> int:
+    """Do about `effort` units of work, unless there is something to report sooner."""
+    work.state[EFFORT] = 0
     status = RUNNING
-    while work.tally[EFFORT] < effort:
-        signal = observe(shared.tally, SIGNAL)
+    while work.state[EFFORT] < effort:
+        signal = observe(shared.control, SIGNAL)
         if signal:
             return signal
-        work.tally[EFFORT] += 2
-        # After a binomial of much lower degree, its pairs go first, and the page goes back.
-        page_is_due = hand.tally[LATECOMERS_SEEN] == observe(shared.tally, LATECOMERS)
-        if hand.tally[SUSPENDED] or (page_is_due and hand.page[LENGTH] > FIRST_PAIR):
+        work.state[EFFORT] += 2
+        # After a degree fall, the batch returns to the queue, so that the new binomial's pairs come first.
+        batch_is_due = job.cursor[FALLS_SEEN] == observe(shared.control, DEGREE_FALLS)
+        if job.cursor[SUSPENDED] or (batch_is_due and job.batch[LENGTH] > FIRST_PAIR):
             catch_up(store, work)
-            status = _settle(store, shared, work, hand, effort)
-        elif hand.tally[SIEVING] < hand.tally[SIEVING_END] and hand.tally[PAIRS] < PAIRS_IN_HAND:
+            status = _reduce_pair(store, shared, work, job, effort)
+        elif job.cursor[PAIRING] < job.cursor[PAIRING_END] and job.cursor[PAIRS] < PAIRS_HELD:
             catch_up(store, work)
-            _sieve(store, shared, work, hand)
+            _form_pairs(store, shared, work, job)
         else:
-            status = next_job(store, shared, hand)
+            status = next_job(store, shared, job)
             if status == IDLE:
-                for _ in range(4000):
-                    if observe(shared.agenda.tally, PAGES_HELD) or not observe(shared.tally, BUSY):
+                for _ in range(IDLE_SPINS):
+                    if observe(shared.queue.counters, BATCHES_WAITING) or not observe(shared.control, BUSY):
                         break
-                work.tally[EFFORT] += effort // 64
+                work.state[EFFORT] += effort // 64
         if status > IDLE:
-            publish(shared.tally, SIGNAL, status)
+            publish(shared.control, SIGNAL, status)
             break
     return status

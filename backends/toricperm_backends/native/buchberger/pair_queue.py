@@ -8,11 +8,12 @@ from toricperm_backends.jit import inlined
 from toricperm_backends.native.buchberger.intrinsics import float_bits
 from toricperm_backends.sparse_rows import Array
 
-# Places in `Agenda.tally`.
-LOWEST, FREE_PAGE, PAGES_USED, PAGES_HELD = range(4)
-# A page is the number of the next one in its bucket, its length, and then pairs. Page 0 stands for none.
-NEXT, LENGTH, FIRST_PAIR, PAGE = 0, 1, 2, 64
-# A page that was taken out holds its bucket instead.
+# Places in `PairQueue.counters`.
+LOWEST, FREE_BATCH, BATCHES_USED, BATCHES_WAITING = range(4)
+# A bucket is a linked list of batches.
+# A batch is the number of the next one in its bucket, its length, and then pairs. Batch 0 stands for none.
+NEXT, LENGTH, FIRST_PAIR, BATCH = 0, 1, 2, 64
+# A batch that was taken out holds its bucket instead.
 BUCKET = NEXT
 BUCKETS = 2 * 64 * 64
 # In place of a pair's second binomial, this says that the first number is an input's.
@@ -20,16 +21,16 @@ INPUT = -1
 _ONE = 1023 << 52
 
 
-class Agenda(NamedTuple):
-    tally: Array
+class PairQueue(NamedTuple):
+    counters: Array
     heads: Array
-    pages: Array
+    batches: Array
 
 
-def new_agenda(pages: int) -> Agenda:
-    tally = np.zeros(16, np.int64)
-    tally[LOWEST], tally[PAGES_USED] = BUCKETS, 1
-    return Agenda(tally, np.zeros(BUCKETS, np.int32), np.empty((pages, PAGE), np.int32))
+def new_queue(batches: int) -> PairQueue:
+    counters = np.zeros(16, np.int64)
+    counters[LOWEST], counters[BATCHES_USED] = BUCKETS, 1
+    return PairQueue(counters, np.zeros(BUCKETS, np.int32), np.empty((batches, BATCH), np.int32))
 
 
 @inlined
@@ -39,48 +40,48 @@ def bucket_of(degree: float, is_input: bool) -> int:
 
 
 @inlined
-def schedule(agenda: Agenda, bucket: int, first: int, second: int) -> bool:
+def schedule(queue: PairQueue, bucket: int, first: int, second: int) -> bool:
     """Add a pair, unless there is no room."""
-    tally, pages = agenda.tally, agenda.pages
-    page = np.int64(agenda.heads[bucket])
-    if page == 0 or pages[page, LENGTH] == PAGE:
-        if tally[FREE_PAGE]:
-            page = tally[FREE_PAGE]
-            tally[FREE_PAGE] = pages[page, NEXT]
-        elif tally[PAGES_USED] < len(pages):
-            page = tally[PAGES_USED]
-            tally[PAGES_USED] += 1
+    counters, batches = queue.counters, queue.batches
+    batch = np.int64(queue.heads[bucket])
+    if batch == 0 or batches[batch, LENGTH] == BATCH:
+        if counters[FREE_BATCH]:
+            batch = counters[FREE_BATCH]
+            counters[FREE_BATCH] = batches[batch, NEXT]
+        elif counters[BATCHES_USED] < len(batches):
+            batch = counters[BATCHES_USED]
+            counters[BATCHES_USED] += 1
         else:
             return False
-        pages[page, NEXT], pages[page, LENGTH] = agenda.heads[bucket], FIRST_PAIR
-        agenda.heads[bucket] = page
-        tally[LOWEST] = min(tally[LOWEST], bucket)
-        tally[PAGES_HELD] += 1
-    length = pages[page, LENGTH]
-    pages[page, length], pages[page, length + 1] = first, second
-    pages[page, LENGTH] = length + 2
+        batches[batch, NEXT], batches[batch, LENGTH] = queue.heads[bucket], FIRST_PAIR
+        queue.heads[bucket] = batch
+        counters[LOWEST] = min(counters[LOWEST], bucket)
+        counters[BATCHES_WAITING] += 1
+    length = batches[batch, LENGTH]
+    batches[batch, length], batches[batch, length + 1] = first, second
+    batches[batch, LENGTH] = length + 2
     return True
 
 
 @inlined
-def lowest_bucket(agenda: Agenda) -> int:
+def lowest_bucket(queue: PairQueue) -> int:
     """Return the lowest bucket that holds a pair, or BUCKETS if none does."""
-    if not agenda.tally[PAGES_HELD]:
+    if not queue.counters[BATCHES_WAITING]:
         return BUCKETS
-    while agenda.heads[agenda.tally[LOWEST]] == 0:
-        agenda.tally[LOWEST] += 1
-    return agenda.tally[LOWEST]
+    while queue.heads[queue.counters[LOWEST]] == 0:
+        queue.counters[LOWEST] += 1
+    return queue.counters[LOWEST]
 
 
 @inlined
-def take_page(agenda: Agenda, into: Array) -> None:
-    """Move a page out of the bucket that `lowest_bucket` has just found."""
-    tally, pages = agenda.tally, agenda.pages
-    page = agenda.heads[tally[LOWEST]]
-    for place in range(PAGE):
-        into[place] = pages[page, place]
-    into[BUCKET] = tally[LOWEST]
-    agenda.heads[tally[LOWEST]] = pages[page, NEXT]
-    pages[page, NEXT] = tally[FREE_PAGE]
-    tally[FREE_PAGE] = page
-    tally[PAGES_HELD] -= 1
+def take_batch(queue: PairQueue, into: Array) -> None:
+    """Move a batch out of the bucket that `lowest_bucket` has just found."""
+    counters, batches = queue.counters, queue.batches
+    batch = queue.heads[counters[LOWEST]]
+    for place in range(BATCH):
+        into[place] = batches[batch, place]
+    into[BUCKET] = counters[LOWEST]
+    queue.heads[counters[LOWEST]] = batches[batch, NEXT]
+    batches[batch, NEXT] = counters[FREE_BATCH]
+    counters[FREE_BATCH] = batch
+    counters[BATCHES_WAITING] -= 1

@@ -21,7 +21,6 @@ from toricperm_backends.native.buchberger.workspace import (
     Workspace,
     add_row,
     append,
-    ask,
     catch_up,
     clear,
     has_overflowed,
@@ -29,17 +28,16 @@ from toricperm_backends.native.buchberger.workspace import (
     next_divisor,
     overflowed,
     rewrite,
+    set_query,
     write_side,
 )
+from toricperm_backends.native.tuning import NORMAL_FORMS_A_CALL, REDUCTION_WORK_A_CALL
 from toricperm_backends.sparse_rows import SparseRows
-
-_EFFORT = 2_000_000
-_ROWS_AT_ONCE = 20_000
 
 
 @bare_kernel
 def _load(store: Store, work: Workspace, rules: Rows, copies: int) -> None:
-    for rule in range(store.tally[COUNT], copies * (len(rules.starts) - 1)):
+    for rule in range(store.sizes[COUNT], copies * (len(rules.starts) - 1)):
         add_row(work, rules, rule // copies, 1)
         stored = append(store, work, 1 - 2 * (rule % copies))
         clear(work)
@@ -54,7 +52,7 @@ def indexed(rules: SparseRows, budget: Budget, *, both_ways: bool = False) -> St
     work = new_workspace(store, rules.width)
     while True:
         _load(store, work, rows, copies)
-        if store.tally[COUNT] == copies * len(rules):
+        if store.sizes[COUNT] == copies * len(rules):
             return store
         store = enlarged(store, rules.width, budget)
 
@@ -66,17 +64,17 @@ def _reduce(store: Store, work: Workspace, monomials: Rows, first: int, out: Row
     A monomial that is cut short stays in the workspace for the next call.
     """
     catch_up(store, work)
-    work.tally[EFFORT] = 0
+    work.state[EFFORT] = 0
     for count in range(min(len(monomials.starts) - 1 - first, len(out.starts) - 1)):
         if out.starts[count] + len(work.vector) > len(out.values):
             return count
-        if not ask(store, work, 1):
+        if not set_query(store, work, 1):
             add_row(work, monomials, first + count, 1)
         while True:
-            if work.tally[EFFORT] > _EFFORT or overflowed(work):
+            if work.state[EFFORT] > REDUCTION_WORK_A_CALL or overflowed(work):
                 return count
-            ask(store, work, 1)
-            rule = next_divisor(store, work, 1, 0, store.tally[COUNT])
+            set_query(store, work, 1)
+            rule = next_divisor(store, work, 1, 0, store.sizes[COUNT])
             if rule < 0:
                 break
             rewrite(store, work, rule, 1)
@@ -87,18 +85,18 @@ def _reduce(store: Store, work: Workspace, monomials: Rows, first: int, out: Row
 
 def reduced_by(store: Store, monomials: SparseRows, budget: Budget) -> SparseRows:
     work, rows = new_workspace(store, monomials.width), as_rows(monomials)
-    out = blank_rows(_ROWS_AT_ONCE, 8 * _ROWS_AT_ONCE + monomials.width)
+    out = blank_rows(NORMAL_FORMS_A_CALL, 8 * NORMAL_FORMS_A_CALL + monomials.width)
     parts, done = [monomials.take(np.arange(0))], 0
     while done < len(monomials):
         budget.check()
         parts.append(written_rows(out, _reduce(store, work, rows, done, out), monomials.width))
+        budget.spend(work.state[EFFORT])
         if has_overflowed(work):
             raise Unsupported(TOO_LARGE)
         done += len(parts[-1])
     return SparseRows.stack(parts)
 
 
-def normal_forms(groebner: SparseRows, monomials: SparseRows, budget: Budget | None = None) -> SparseRows:
+def normal_forms(groebner: SparseRows, monomials: SparseRows, budget: Budget) -> SparseRows:
     """Rewrite each monomial until no leading term, the positive side of a row of `groebner`, divides it."""
-    budget = budget or Budget()
     return reduced_by(indexed(groebner, budget), monomials, budget)

@@ -1,8 +1,8 @@
 """Binomials as sparse vectors, with a bit-sliced index of their leading monomials.
 
-A slice holds one bit for each binomial. There is a slice for "the lead's exponent of variable v reaches rung r",
-so one vector instruction asks a question of hundreds of binomials. Exponents up to 32 have a rung each; larger
-ones share rungs, and the slices are then a filter before an exact test.
+A slice holds one bit for each binomial. There is a slice for "the lead's exponent of variable v reaches threshold r",
+so one vector instruction asks a question of hundreds of binomials. Exponents up to 32 have a threshold each; larger
+ones share thresholds, and the slices are then a filter before an exact test.
 
 The store only grows, so threads read it while one of them, holding the lock, appends.
 """
@@ -12,27 +12,27 @@ from typing import NamedTuple
 import numpy as np
 
 from toricperm_backends.budget import Budget
-from toricperm_backends.errors import Unsupported
+from toricperm_backends.errors import Stopped, Unsupported
 from toricperm_backends.jit import inlined
 from toricperm_backends.native.buchberger.intrinsics import BLOCK, BLOCK_WORDS, as_int, highest_bit, publish
 from toricperm_backends.sparse_rows import Array, SparseRows, largest_entry, offsets
 
-# Places in `Store.tally`. COUNT is read all the time, so it has a cache line to itself.
+# Places in `Store.sizes`. COUNT is read all the time, so it has a cache line to itself.
 COUNT, ENTRIES, SLICES, SLICES_WANTED, ACTIVE, TRUSTED = 0, 8, 9, 10, 24, 25
 # Columns of `Store.bounds`: a binomial's entries are its lead, then its tail, then its inactive variables.
 START, LEAD_END, TAIL_END, END = range(4)
 # Slice 0 is empty, the next four spell the lead's number of variables modulo 16, and one for each variable
-# marks the tails that hold it. Slices for rungs follow as they are needed.
+# marks the tails that hold it. Slices for thresholds follow as they are needed.
 SIZE_SLICES, TAIL_SLICES = 1, 5
-RUNGS = 256
+THRESHOLDS = 256
 LARGEST = 2**60
 TOO_LARGE = "the native engine works with integers below 2^60, and this matrix needs larger ones"
 
 
 class Store(NamedTuple):
-    """Variables from `tally[ACTIVE]` on are carried along, but belong to neither monomial."""
+    """Variables from `sizes[ACTIVE]` on are carried along, but belong to neither monomial."""
 
-    tally: Array
+    sizes: Array
     bounds: Array
     variables: Array
     exponents: Array
@@ -88,17 +88,17 @@ def lengthened(array: Array, length: int) -> Array:
 
 
 def new_store(width: int, active: int, capacity: int, entries: int, budget: Budget) -> Store:
-    rung_slices = active * (2 + 600 // (8 + active))
-    budget.reserve(capacity * (16 + (active + rung_slices) // 8) + 12 * entries)
-    tally = np.zeros(32, np.int64)
-    tally[SLICES], tally[ACTIVE] = TAIL_SLICES + active, active
+    threshold_slices = active * (2 + 600 // (8 + active))
+    budget.reserve(capacity * (16 + (active + threshold_slices) // 8) + 12 * entries)
+    sizes = np.zeros(32, np.int64)
+    sizes[SLICES], sizes[ACTIVE] = TAIL_SLICES + active, active
     return Store(
-        tally,
+        sizes,
         np.empty((capacity, 4), np.uint32),
         np.empty(entries + width, np.uint32),
         np.empty(entries + width, np.int64),
-        bit_table(TAIL_SLICES + active + rung_slices, capacity),
-        np.zeros((RUNGS + 1, active), np.uint32),
+        bit_table(TAIL_SLICES + active + threshold_slices, capacity),
+        np.zeros((THRESHOLDS + 1, active), np.uint32),
     )
 
 
@@ -108,13 +108,12 @@ def enlarged(store: Store, width: int, budget: Budget) -> Store:
     def room(used: int, size: int) -> int:
         return 2 * max(size, used) if 3 * used > 2 * size else size
 
-    capacity = room(store.tally[COUNT], len(store.bounds))
-    entries = room(store.tally[ENTRIES] + width, len(store.variables))
-    rows = max(len(store.slices), int(store.tally[SLICES_WANTED]) * 3 // 2)
+    capacity = room(store.sizes[COUNT], len(store.bounds))
+    entries = room(store.sizes[ENTRIES] + width, len(store.variables))
+    rows = max(len(store.slices), int(store.sizes[SLICES_WANTED]) * 3 // 2)
     budget.reserve(capacity * (16 + rows // 8) + 12 * entries)
     if entries >= 2**32:
-        budget.cancel("the basis outgrew the engine's 2^32 entries")
-        budget.check()
+        raise Stopped("the basis outgrew the engine's 2^32 entries")
     slices = store.slices
     if (rows, capacity) != (len(slices), len(store.bounds)):
         slices = copied_into(bit_table(rows, capacity), slices)
@@ -135,18 +134,18 @@ def stored_rows(store: Store, chosen: Array, width: int) -> SparseRows:
 
 
 @inlined
-def rungs_reached(exponent: int) -> int:
-    """Return how many rungs an exponent reaches. Above 32 there are 16 to an octave."""
+def thresholds_reached(exponent: int) -> int:
+    """Return how many thresholds an exponent reaches. Above 32 there are 16 to an octave."""
     if exponent <= 32:
         return exponent
     shift = highest_bit(exponent) - 4
-    return min(16 * shift + (exponent >> shift), RUNGS)
+    return min(16 * shift + (exponent >> shift), THRESHOLDS)
 
 
 @inlined
 def slice_above(store: Store, variable: int, exponent: int) -> int:
     """Return a slice of leads whose exponent is larger than this one; all of them, if it is below 32."""
-    return as_int(store.slice_of[rungs_reached(exponent), variable])
+    return as_int(store.slice_of[thresholds_reached(exponent), variable])
 
 
 @inlined
@@ -159,8 +158,8 @@ def exceeds_both(store: Store, element: int, first: int, second: int) -> bool:
     """Return whether a lead has more of some variable than either of two others."""
     for entry in lead_entries(store, element):
         exceeds = True
-        for rival in first, second:
-            for theirs in lead_entries(store, rival):
+        for other in first, second:
+            for theirs in lead_entries(store, other):
                 exceeds &= (store.variables[theirs] != store.variables[entry]) | (
                     store.exponents[theirs] < store.exponents[entry]
                 )
@@ -177,29 +176,29 @@ def mark(slices: Array, row: int, element: int) -> None:
 @inlined
 def index_last(store: Store) -> bool:
     """Index and publish the binomial whose entries and bounds were just written, unless slices run out."""
-    tally, element = store.tally, store.tally[COUNT]
+    sizes, element = store.sizes, store.sizes[COUNT]
     start, lead_end = as_int(store.bounds[element, START]), as_int(store.bounds[element, LEAD_END])
-    wanted = tally[SLICES]
+    wanted = sizes[SLICES]
     for entry in range(start, lead_end):
-        rung = rungs_reached(store.exponents[entry]) - 1
-        while rung >= 0 and store.slice_of[rung, store.variables[entry]] == 0:
+        threshold = thresholds_reached(store.exponents[entry]) - 1
+        while threshold >= 0 and store.slice_of[threshold, store.variables[entry]] == 0:
             wanted += 1
-            rung -= 1
+            threshold -= 1
     if wanted > len(store.slices):
-        tally[SLICES_WANTED] = wanted
+        sizes[SLICES_WANTED] = wanted
         return False
     for entry in range(start, lead_end):
         variable = store.variables[entry]
-        for rung in range(rungs_reached(store.exponents[entry])):
-            if store.slice_of[rung, variable] == 0:
-                store.slice_of[rung, variable] = tally[SLICES]
-                tally[SLICES] += 1
-            mark(store.slices, as_int(store.slice_of[rung, variable]), element)
+        for threshold in range(thresholds_reached(store.exponents[entry])):
+            if store.slice_of[threshold, variable] == 0:
+                store.slice_of[threshold, variable] = sizes[SLICES]
+                sizes[SLICES] += 1
+            mark(store.slices, as_int(store.slice_of[threshold, variable]), element)
     for digit in range(4):
         if lead_end - start >> digit & 1:
             mark(store.slices, SIZE_SLICES + digit, element)
     for entry in range(lead_end, as_int(store.bounds[element, TAIL_END])):
         mark(store.slices, TAIL_SLICES + as_int(store.variables[entry]), element)
-    tally[ENTRIES] = store.bounds[element, END]
-    publish(tally, COUNT, element + 1)
+    sizes[ENTRIES] = store.bounds[element, END]
+    publish(sizes, COUNT, element + 1)
     return True

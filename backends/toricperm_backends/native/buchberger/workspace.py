@@ -37,7 +37,7 @@ from toricperm_backends.native.buchberger.store import (
 )
 from toricperm_backends.sparse_rows import Array
 
-# Places in `Workspace.tally`.
+# Places in `Workspace.state`.
 SEEN, QUERY_SIZE, MAGNITUDE, EFFORT = range(4)
 # Rows of `Workspace.bits`.
 LIVE, FOUND = range(2)
@@ -49,10 +49,10 @@ NOTHING = 2**62
 class Workspace(NamedTuple):
     """`signs` holds the vector's two supports as bits, and `query` the slices that one side asks about.
 
-    `bits[LIVE]` marks the binomials in use among the `tally[SEEN]` that this thread knows of.
+    `bits[LIVE]` marks the binomials in use among the `state[SEEN]` that this thread knows of.
     """
 
-    tally: Array
+    state: Array
     vector: Array
     signs: Array
     query: Array
@@ -65,7 +65,7 @@ def new_workspace(store: Store, width: int, ordered: int = 0) -> Workspace:
     words = width // 64 + 1
     memory = np.zeros(32 + 3 * width + 4 * words, np.int64)
     signs = memory[16 : 16 + 4 * words].reshape(4, words)
-    for row, count in (IS_ACTIVE, int(store.tally[ACTIVE])), (IS_ORDERED, ordered):
+    for row, count in (IS_ACTIVE, int(store.sizes[ACTIVE])), (IS_ORDERED, ordered):
         signs[row, : count // 64] = -1
         signs[row, count // 64] = (1 << count % 64) - 1
     rest = memory[16 + 4 * words : -16]
@@ -80,10 +80,10 @@ def refitted(work: Workspace, store: Store) -> Workspace:
 
 @inlined
 def catch_up(store: Store, work: Workspace) -> None:
-    count = observe(store.tally, COUNT)
-    for element in range(work.tally[SEEN], count):
+    count = observe(store.sizes, COUNT)
+    for element in range(work.state[SEEN], count):
         mark(work.bits, LIVE, element)
-    work.tally[SEEN] = count
+    work.state[SEEN] = count
 
 
 @inlined
@@ -113,7 +113,7 @@ def add_entries(work: Workspace, variables: Array, values: Array, start: int, en
         work.signs[NEGATIVE, word] ^= as_int((old < 0) ^ (new < 0)) << place
         shared = min(shared, variable if (values[entry] < 0) & (old != 0) & (old ^ change < 0) else NOTHING)
         magnitude |= abs(new)
-    work.tally[MAGNITUDE] |= magnitude
+    work.state[MAGNITUDE] |= magnitude
     return shared
 
 
@@ -142,12 +142,12 @@ def rewrite(store: Store, work: Workspace, element: int, sign: int) -> int:
             times = min(times, sign * work.vector[store.variables[entry]] // store.exponents[entry])
         for entry in range(lead_end, as_int(store.bounds[element, END])):
             if times * float(abs(store.exponents[entry])) > LARGEST:
-                work.tally[MAGNITUDE] |= LARGEST
+                work.state[MAGNITUDE] |= LARGEST
     return add_binomial(store, work, element, -sign * times)
 
 
 def has_overflowed(work: Workspace) -> bool:
-    return not 0 <= work.tally[MAGNITUDE] < LARGEST
+    return not 0 <= work.state[MAGNITUDE] < LARGEST
 
 
 overflowed = inlined(has_overflowed)
@@ -164,7 +164,7 @@ def leading_sign(work: Workspace) -> int:
 
 
 @inlined
-def ask(store: Store, work: Workspace, sign: int) -> int:
+def set_query(store: Store, work: Workspace, sign: int) -> int:
     """Make one side the query, and return its total degree, or else a number of at least 2^32."""
     size = degree = 0
     for word in range(work.signs.shape[1]):
@@ -176,7 +176,7 @@ def ask(store: Store, work: Workspace, sign: int) -> int:
             work.query[size, 1] = slice_above(store, variable, sign * work.vector[variable])
             size += store.slice_of[0, variable] != 0
             degree += min(sign * work.vector[variable], 2**32)
-    work.tally[QUERY_SIZE] = size
+    work.state[QUERY_SIZE] = size
     return degree
 
 
@@ -190,7 +190,7 @@ def count_excess(store: Store, work: Workspace, block: int) -> Any:
     ones, twos = load(slices, SIZE_SLICES, block), load(slices, SIZE_SLICES + 1, block)
     fours, eights = load(slices, SIZE_SLICES + 2, block), load(slices, SIZE_SLICES + 3, block)
     meeting = repeated(0)
-    for k in range(work.tally[QUERY_SIZE]):
+    for k in range(work.state[QUERY_SIZE]):
         present = load(slices, work.query[k, 0], block)
         meeting |= present
         borrow = present & ~load(slices, work.query[k, 1], block)
@@ -215,7 +215,7 @@ def divides(store: Store, work: Workspace, element: int, sign: int) -> bool:
 def next_divisor(store: Store, work: Workspace, sign: int, first: int, end: int) -> int:
     """Return the first live binomial in this range whose lead divides the query, or -1."""
     for block in range(first // BLOCK, (end + BLOCK - 1) // BLOCK):
-        work.tally[EFFORT] += 1
+        work.state[EFFORT] += 1
         ones, twos, fours, eights, _ = count_excess(store, work, block)
         found = load(work.bits, LIVE, block) & ~(ones | twos | fours | eights)
         words = filled_words(found)
@@ -253,7 +253,7 @@ def write_side(work: Workspace, sign: int, variables: Array, exponents: Array, e
 @inlined
 def append(store: Store, work: Workspace, sign: int) -> bool:
     """Store the vector with the side `sign` as its lead, unless there is no room."""
-    element, entry = store.tally[COUNT], store.tally[ENTRIES]
+    element, entry = store.sizes[COUNT], store.sizes[ENTRIES]
     if element == len(store.bounds) or entry + len(work.vector) > len(store.variables):
         return False
     store.bounds[element, START] = entry

@@ -11,10 +11,10 @@ from typing import NamedTuple
 import numpy as np
 
 from toricperm_backends.budget import Budget
-from toricperm_backends.errors import InputError, TooLarge
+from toricperm_backends.errors import TooLarge
 from toricperm_backends.jit import bare_kernel, inlined
+from toricperm_backends.jobs import in_parallel
 from toricperm_backends.linalg.connectivity import linked_classes
-from toricperm_backends.linalg.lattice import positive_grading
 from toricperm_backends.native.buchberger.intrinsics import as_int
 from toricperm_backends.native.buchberger.reduction import indexed
 from toricperm_backends.native.buchberger.store import LEAD_END, START, Rows, Store, as_rows, blank_rows, written_rows
@@ -24,29 +24,30 @@ from toricperm_backends.native.buchberger.workspace import (
     add_binomial,
     add_entries,
     add_row,
-    ask,
     catch_up,
     clear,
     new_workspace,
     next_divisor,
     overflowed,
+    set_query,
     write_side,
 )
 from toricperm_backends.native.hashing import random_words, row_space_hash, slot_of
-from toricperm_backends.native.parallel import in_parallel
-from toricperm_backends.sparse_rows import Array, SparseRows, offsets
+from toricperm_backends.native.tuning import COMPONENT_WORK_A_CALL, FIBRES_A_THREAD, POINTS_BESIDE_NORMAL_FORMS
+from toricperm_backends.sparse_rows import Array, SparseRows
 
 MAX_FIBRE_POINTS = 200_000
-TOO_MANY_POINTS = -1
-_EFFORT = 3_000_000
-# Columns of `Points.notes`.
-_SEED, _SLOT = range(2)
+# In place of a component.
+TOO_MANY_POINTS, NOT_SEARCHED = -1, -2
+# Columns of `Points.origins`: the side from which a point was reached, and its slot in the hash table.
+_SIDE, _SLOT = range(2)
 
 
 class Groups(NamedTuple):
-    """Runs of moves that may share a fibre, and for each, how many of all the moves may have lower degree."""
+    """Runs of moves that may share a fibre, and for each, how many of all the moves have lower degree."""
 
     starts: Array
+    ends: Array
     lower: Array
 
 
@@ -54,22 +55,22 @@ class Points(NamedTuple):
     """The points met in one group's fibres, in a hash table whose slots hold their numbers plus one."""
 
     rows: Rows
-    notes: Array
+    origins: Array
     slots: Array
     hashes: Array
     limit: Array
 
 
-class Findings(NamedTuple):
-    """For each side of a move, the side from which its component was searched; and points with their seeds."""
+class Output(NamedTuple):
+    """For each side of a move, the side from which its component was searched; and points with theirs."""
 
-    seeds: Array
+    components: Array
     rows: Rows
     owners: Array
 
 
 @inlined
-def _register(work: Workspace, points: Points, count: int, seed: int) -> int:
+def _register(work: Workspace, points: Points, count: int, side: int) -> int:
     """Return the number of the point in the workspace; it becomes point `count` if it is new."""
     rows = points.rows
     start = rows.starts[count]
@@ -87,7 +88,7 @@ def _register(work: Workspace, points: Points, count: int, seed: int) -> int:
             return known
         slot = (slot + 1) & (len(points.slots) - 1)
     rows.starts[count + 1] = end
-    points.slots[slot], points.notes[count, _SLOT], points.notes[count, _SEED] = count + 1, slot, seed
+    points.slots[slot], points.origins[count, _SLOT], points.origins[count, _SIDE] = count + 1, slot, side
     return count
 
 
@@ -105,7 +106,7 @@ def _precedes(rows: Rows, first: int, second: int) -> bool:
 
 
 @inlined
-def _search_group(store: Store, work: Workspace, points: Points, sides: range, lower: int, seeds: Array) -> int:
+def _search_group(store: Store, work: Workspace, points: Points, sides: range, lower: int, components: Array) -> int:
     """List the components of these sides one after another. Return the number of points, negated if too many."""
     count = visited = 0
     for side in sides:
@@ -120,7 +121,7 @@ def _search_group(store: Store, work: Workspace, points: Points, sides: range, l
             point = _register(work, points, count, side)
             count += point == count
             if rule < 0:
-                seeds[side] = points.notes[point, _SEED]
+                components[side] = points.origins[point, _SIDE]
             else:
                 add_binomial(store, work, rule, 1)
                 rule = next_divisor(store, work, 1, rule + 1, lower)
@@ -128,7 +129,7 @@ def _search_group(store: Store, work: Workspace, points: Points, sides: range, l
                 clear(work)
                 add_row(work, points.rows, visited, 1)
                 visited += 1
-                ask(store, work, 1)
+                set_query(store, work, 1)
                 rule = next_divisor(store, work, 1, 0, lower)
             if rule < 0:
                 break
@@ -139,36 +140,35 @@ def _search_group(store: Store, work: Workspace, points: Points, sides: range, l
 
 @bare_kernel
 def _search(
-    store: Store, work: Workspace, points: Points, groups: Groups, span: Array, keep_all: bool, found: Findings
+    store: Store, work: Workspace, points: Points, groups: Groups, span: Array, keep_all: bool, found: Output
 ) -> int:
     """Search the groups from `span[0]` to `span[1]`, advancing the first, and return how many points were kept."""
     catch_up(store, work)
-    work.tally[EFFORT] = kept = 0
+    work.state[EFFORT] = kept = 0
     rows, out = points.rows, found.rows
-    while span[0] < span[1] and work.tally[EFFORT] < _EFFORT:
-        if kept + len(points.notes) > len(found.owners) or out.starts[kept] + len(rows.values) > len(out.values):
+    while span[0] < span[1] and work.state[EFFORT] < COMPONENT_WORK_A_CALL:
+        if kept + len(points.origins) > len(found.owners) or out.starts[kept] + len(rows.values) > len(out.values):
             break
-        sides = range(2 * groups.starts[span[0]], 2 * groups.starts[span[0] + 1])
-        count = _search_group(store, work, points, sides, 2 * groups.lower[span[0]], found.seeds)
+        sides = range(2 * groups.starts[span[0]], 2 * groups.ends[span[0]])
+        count = _search_group(store, work, points, sides, 2 * groups.lower[span[0]], found.components)
         for point in range(abs(count)):
-            points.slots[points.notes[point, _SLOT]] = 0
+            points.slots[points.origins[point, _SLOT]] = 0
         if count < 0 or overflowed(work):
             for side in sides:
-                found.seeds[side] = TOO_MANY_POINTS
-            # The caller now needs a Gröbner basis anyway, and with one, long searches no longer pay.
-            points.limit[0] = min(points.limit[0], 16)
+                found.components[side] = TOO_MANY_POINTS
+            points.limit[0] = min(points.limit[0], POINTS_BESIDE_NORMAL_FORMS)
         best = 0
         for point in range(count):
             if point == best or _precedes(rows, point, best):
                 best = point
-            if keep_all or point + 1 == count or points.notes[point + 1, _SEED] != points.notes[point, _SEED]:
+            if keep_all or point + 1 == count or points.origins[point + 1, _SIDE] != points.origins[point, _SIDE]:
                 shift = out.starts[kept] - rows.starts[best]
                 for entry in range(rows.starts[best], rows.starts[best + 1]):
                     out.variables[entry + shift], out.values[entry + shift] = (
                         rows.variables[entry],
                         rows.values[entry],
                     )
-                out.starts[kept + 1], found.owners[kept] = (rows.starts[best + 1] + shift, points.notes[point, _SEED])
+                out.starts[kept + 1], found.owners[kept] = (rows.starts[best + 1] + shift, points.origins[point, _SIDE])
                 kept += 1
                 best = point + 1
         span[0] += 1
@@ -177,72 +177,78 @@ def _search(
 
 @dataclass(frozen=True)
 class Components:
-    """`moves` are in order of `degrees`. Side 2m of move m is its positive one, and 2m + 1 its negative one.
+    """`moves` are the rows `order` of those given, sorted by `degrees`. Move m has the sides 2m and 2m + 1.
 
-    `seeds` names each side's component by one of its sides, or is TOO_MANY_POINTS. `points` holds each
-    component's lexicographically greatest point, or all its points, and `owners` their components.
+    `of_side` names each side's component by one of its sides, or is TOO_MANY_POINTS or NOT_SEARCHED. `points` holds
+    each component's lexicographically greatest point, or all its points, and `owners` their components.
     """
 
     moves: SparseRows
+    order: Array
     degrees: Array
-    seeds: Array
+    of_side: Array
     points: SparseRows
     owners: Array
 
 
 def find_components(
-    moves: SparseRows, grading: Array, invariant: Array, point_limit: int, budget: Budget, keep_all: bool = False
+    moves: SparseRows,
+    grading: Array,
+    invariant: Array,
+    point_limit: int,
+    budget: Budget,
+    *,
+    asked: Array | None = None,
+    keep_all: bool = False,
 ) -> Components:
-    """Search the fibres of non-zero generators. `invariant` is a hash that is constant on each fibre."""
+    """Search the fibres of non-zero moves, or of those marked as `asked`. `invariant` is a hash of the fibre."""
     positive = moves.with_values(np.maximum(as_rows(moves).values, 0))
     degrees = positive.dot(grading)
     codes = np.add.reduceat(positive.values * invariant[moves.columns], moves.starts[:-1])
     order = np.lexsort((codes, degrees))
     moves, degrees, codes = moves.take(order), degrees[order], codes[order]
-    starts = np.append(0, np.append((codes[1:] != codes[:-1]) | (degrees[1:] != degrees[:-1]), True).nonzero()[0] + 1)
-    groups = Groups(starts, np.searchsorted(degrees, degrees[starts[:-1]]))
-    store, seeds = indexed(moves, budget, both_ways=True), np.empty(2 * len(moves), np.int64)
-    point_limit = max(point_limit, 4 * int(np.diff(starts).max()))
+    ends = np.append((codes[1:] != codes[:-1]) | (degrees[1:] != degrees[:-1]), True).nonzero()[0] + 1
+    starts = np.append(0, ends[:-1])
+    if asked is not None:
+        searched = np.logical_or.reduceat(asked[order], starts)
+        starts, ends = starts[searched], ends[searched]
+    groups = Groups(starts, ends, np.searchsorted(degrees, degrees[starts]))
+    store, of_side = indexed(moves, budget, both_ways=True), np.full(2 * len(moves), NOT_SEARCHED)
+    point_limit = max(point_limit, 4 * int((ends - starts).max()))
     entries = point_limit * min(moves.width, 2 * int(moves.lengths.max())) + moves.width
     limit = np.array([point_limit])
 
-    def search(first: int, end: int) -> list[tuple[SparseRows, Array]]:
+    def search(first: int, end: int, budget: Budget) -> list[tuple[SparseRows, Array]]:
         slots = np.zeros(2 << point_limit.bit_length(), np.int64)
-        notes = np.empty((point_limit, 2), np.int64)
-        points = Points(blank_rows(point_limit, entries), notes, slots, random_words(moves.width), limit)
-        found = Findings(seeds, blank_rows(8 * point_limit, 2 * entries), np.empty(8 * point_limit, np.int64))
+        origins = np.empty((point_limit, 2), np.int64)
+        points = Points(blank_rows(point_limit, entries), origins, slots, random_words(moves.width), limit)
+        found = Output(of_side, blank_rows(8 * point_limit, 2 * entries), np.empty(8 * point_limit, np.int64))
         work, span, parts = new_workspace(store, moves.width), np.array([first, end]), []
         while span[0] < end:
-            budget.check(f"minimising: {span[0]:,} of {len(groups.lower):,} fibres")
+            budget.check(f"minimising: {span[0]:,} of {len(starts):,} fibres")
             kept = _search(store, work, points, groups, span, keep_all, found)
+            budget.spend(work.state[EFFORT])
             parts.append((written_rows(found.rows, kept, moves.width), found.owners[:kept].copy()))
         return parts
 
-    parts = [part for chunk in in_parallel(search, len(groups.lower), 1000, budget) for part in chunk]
+    parts = [part for chunk in in_parallel(search, len(starts), FIBRES_A_THREAD, budget) for part in chunk]
     points, owners = zip(*parts, strict=True)
-    return Components(moves, degrees, seeds, SparseRows.stack(points), np.concatenate(owners))
+    return Components(moves, order, degrees, of_side, SparseRows.stack(points), np.concatenate(owners))
 
 
-@dataclass(frozen=True)
-class BettiFibres:
-    """Points, fibre by fibre and component by component, both numbered from 0 across all of them."""
+def betti_fibres(
+    matrix: SparseRows, basis: SparseRows, grading: Array, budget: Budget
+) -> tuple[SparseRows, Array, Array]:
+    """Return every point of every fibre in which a minimal Markov basis has a move, with its fibre and component.
 
-    monomials: SparseRows
-    fibre: Array
-    component: Array
-
-
-def betti_fibres(matrix: SparseRows, basis: SparseRows, budget: Budget) -> BettiFibres:
-    """Return every point of every fibre in which a minimal Markov basis has a move."""
+    Points come fibre by fibre and component by component, both numbered from 0 across all of them.
+    """
     if not len(basis):
-        return BettiFibres(basis, offsets(basis.lengths)[1:], offsets(basis.lengths)[1:])
-    grading = positive_grading(matrix)
-    if grading is None:
-        raise InputError("this matrix has no positive grading, so its fibres are infinite")
+        return basis, basis.lengths, basis.lengths
     found = find_components(basis, grading, row_space_hash(matrix), MAX_FIBRE_POINTS, budget, keep_all=True)
-    if (found.seeds == TOO_MANY_POINTS).any():
+    if (found.of_side == TOO_MANY_POINTS).any():
         raise TooLarge(f"a fibre of this basis has more than {MAX_FIBRE_POINTS:,} points, too many to list")
-    fibres = linked_classes(len(found.seeds), found.seeds[::2], found.seeds[1::2])[found.owners]
+    fibres = linked_classes(len(found.of_side), found.of_side[::2], found.of_side[1::2])[found.owners]
     order = np.argsort(fibres, kind="stable")
-    numbered = [np.cumsum(np.diff(labels[order], prepend=-1) != 0) - 1 for labels in (fibres, found.owners)]
-    return BettiFibres(found.points.take(order), *numbered)
+    fibre, component = (np.cumsum(np.diff(labels[order], prepend=-1) != 0) - 1 for labels in (fibres, found.owners))
+    return found.points.take(order), fibre, component

@@ -22,10 +22,9 @@ from toricperm_backends.native.fibres.key_set import (
     with_room,
 )
 from toricperm_backends.native.hashing import slot_of
+from toricperm_backends.native.tuning import TABLE_ENTRIES_A_CALL, TABLE_LOOKUPS_A_CALL
 from toricperm_backends.sparse_rows import Array
 
-_STEPS = 2_000_000
-_LOOKUPS_AT_ONCE = 20_000_000
 # Rows of the scratch keys: the fibre, it less one variable, and that less another.
 _FIBRE, _LESS_ONE, _PROBE = range(3)
 
@@ -33,19 +32,19 @@ _FIBRE, _LESS_ONE, _PROBE = range(3)
 @bare_kernel
 def _tabulate(table: KeySet, keys: Array, weights: Array, limit: int) -> None:
     """Multiply the table by one variable after another, up to a degree. A member's label is its degree."""
-    tally, symbols = table.tally, table.symbols
-    for _ in range(_STEPS):
-        if tally[OUTER] == len(weights) or tally[SIZE] == len(symbols):
+    cursor, symbols = table.cursor, table.symbols
+    for _ in range(TABLE_ENTRIES_A_CALL):
+        if cursor[OUTER] == len(weights) or cursor[SIZE] == len(symbols):
             break
-        member, variable = tally[INNER], tally[OUTER]
-        if member == tally[SIZE]:
-            tally[OUTER], tally[INNER] = variable + 1, 0
+        member, variable = cursor[INNER], cursor[OUTER]
+        if member == cursor[SIZE]:
+            cursor[OUTER], cursor[INNER] = variable + 1, 0
             continue
-        tally[INNER] += 1
+        cursor[INNER] += 1
         if table.labels[member] + weights[variable] <= limit:
-            symbols[tally[SIZE], 0] = variable
+            symbols[cursor[SIZE], 0] = variable
             for place in range(1, symbols.shape[1]):
-                symbols[tally[SIZE], place] = symbols[member, place - 1]
+                symbols[cursor[SIZE], place] = symbols[member, place - 1]
             admit(table, keys, table.labels[member] + weights[variable])
 
 
@@ -133,7 +132,7 @@ def _split(table: Table, scratch: Scratch, fibres: Array, points: Array, owners:
     """
     written, effort, padding = 0, 0, len(table.keys) - 1
     for fibre in range(len(fibres)):
-        if written + padding > len(owners) or effort > _LOOKUPS_AT_ONCE:
+        if written + padding > len(owners) or effort > TABLE_LOOKUPS_A_CALL:
             return fibre, written
         for word in range(table.keys.shape[1]):
             scratch.keys[_FIBRE, word] = 0
@@ -162,12 +161,12 @@ def fibre_table(keys: Array, weights: Array, limit: int, length: int, budget: Bu
     members = new_key_set(length, keys.shape[1])
     # The first member is the monomial 1.
     members.symbols[0], members.keys[0], members.labels[0] = len(weights), 0, 0
-    members.slots[0] = members.tally[SIZE] = 1
-    while members.tally[OUTER] < len(weights):
-        budget.check(f"listing fibres: {members.tally[SIZE]:,}")
+    members.slots[0] = members.cursor[SIZE] = 1
+    while members.cursor[OUTER] < len(weights):
+        budget.check(f"listing fibres: {members.cursor[SIZE]:,}")
         members = with_room(members, 1, budget)
         _tabulate(members, keys, weights, limit)
-    size = int(members.tally[SIZE])
+    size = int(members.cursor[SIZE])
     budget.reserve(40 * size)
     bits = np.zeros(16 << size.bit_length(), bool)
     bits[slot_of.py_func(members.keys[:size, 0], len(bits))] = True  # type: ignore[attr-defined]

@@ -9,16 +9,16 @@ from typing import NamedTuple
 import numpy as np
 
 from toricperm_backends.budget import Budget
-from toricperm_backends.errors import Unsupported
+from toricperm_backends.errors import Stopped, Unsupported
 from toricperm_backends.jit import bare_kernel, inlined
 from toricperm_backends.linalg.lattice import packed_columns
 from toricperm_backends.native.buchberger.store import TOO_LARGE, lengthened
 from toricperm_backends.native.hashing import row_space_hash, slot_of
+from toricperm_backends.native.tuning import REHASHED_A_CALL
 from toricperm_backends.sparse_rows import Array, SparseRows
 
-# Places in `KeySet.tally`; the last two are for whichever kernel is filling the set.
+# Places in `KeySet.cursor`; the last two are for whichever kernel is filling the set.
 SIZE, OUTER, INNER = range(3)
-_SLOTS_AT_ONCE = 4_000_000
 
 
 class KeySet(NamedTuple):
@@ -27,7 +27,7 @@ class KeySet(NamedTuple):
     The row after the last member is where a candidate is written.
     """
 
-    tally: Array
+    cursor: Array
     symbols: Array
     keys: Array
     labels: Array
@@ -69,7 +69,7 @@ def find_slot(members: KeySet, keys: Array, row: int) -> int:
 @inlined
 def admit(members: KeySet, symbol_keys: Array, label: int) -> int:
     """Add the candidate if it is new, and return its member's number."""
-    size = members.tally[SIZE]
+    size = members.cursor[SIZE]
     for word in range(symbol_keys.shape[1]):
         total = 0
         for place in range(members.symbols.shape[1]):
@@ -77,7 +77,7 @@ def admit(members: KeySet, symbol_keys: Array, label: int) -> int:
         members.keys[size, word] = total
     slot = find_slot(members, members.keys, size)
     if not members.slots[slot]:
-        members.slots[slot] = members.tally[SIZE] = size + 1
+        members.slots[slot] = members.cursor[SIZE] = size + 1
         members.labels[size] = label
     return members.slots[slot] - 1
 
@@ -90,17 +90,17 @@ def _place(members: KeySet, first: int, end: int) -> None:
 
 def with_room(members: KeySet, room: int, budget: Budget) -> KeySet:
     """Return the set with at least `room` free rows."""
-    size, capacity = int(members.tally[SIZE]), len(members.keys)
+    size, capacity = int(members.cursor[SIZE]), len(members.keys)
     if size + room <= capacity:
         return members
     while capacity < size + room:
         capacity *= 4 if capacity < 2**18 else 2
     budget.reserve(capacity * (24 + members.symbols[0].nbytes + members.keys[0].nbytes))
     if capacity > 2**30:
-        budget.cancel("the search outgrew the engine's 2^30 fibres")
+        raise Stopped("the search outgrew the engine's 2^30 fibres")
     symbols, keys, labels = (lengthened(array, capacity) for array in (members.symbols, members.keys, members.labels))
-    members = KeySet(members.tally, symbols, keys, labels, np.zeros(4 * capacity, np.int32))
-    for first in range(0, size, _SLOTS_AT_ONCE):
+    members = KeySet(members.cursor, symbols, keys, labels, np.zeros(4 * capacity, np.int32))
+    for first in range(0, size, REHASHED_A_CALL):
         budget.check()
-        _place(members, first, min(first + _SLOTS_AT_ONCE, size))
+        _place(members, first, min(first + REHASHED_A_CALL, size))
     return members

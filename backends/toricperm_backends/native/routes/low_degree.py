@@ -6,13 +6,12 @@ One fibre of each orbit is tested, and only the orbits that need a move are list
 import numpy as np
 
 from toricperm_backends.budget import Budget
+from toricperm_backends.jobs import in_parallel
 from toricperm_backends.native.fibres.fibre_table import fibre_table, split_fibres
 from toricperm_backends.native.fibres.key_set import SIZE, fibre_keys
-from toricperm_backends.native.parallel import in_parallel
 from toricperm_backends.native.symmetry.orbits import orbits_of
+from toricperm_backends.native.tuning import FIBRES_A_CALL, LOOKUPS_A_THREAD
 from toricperm_backends.sparse_rows import Array, SparseRows
-
-_FIBRES_AT_ONCE = 50_000
 
 
 def _as_moves(points: Array, starts: Array, width: int) -> SparseRows:
@@ -29,30 +28,32 @@ def low_degree_generators(
     width, length = matrix.width, max_degree // int(grading.min())
     keys = fibre_keys(matrix, 2 * length + 2)
     table = fibre_table(keys, grading, max_degree - int(grading.min()), length, budget)
-    lower = table.members.symbols[: table.members.tally[SIZE]]
+    lower = table.members.symbols[: table.members.cursor[SIZE]]
     if len(generators):
         lower = orbits_of(lower, keys, generators, budget).representatives()
-    step = 1 + _FIBRES_AT_ONCE // width
+    step = 1 + FIBRES_A_CALL // width
 
-    def search(first: int, end: int) -> Array:
-        needy = []
+    def search(first: int, end: int, budget: Budget) -> Array:
+        disconnected = []
         for at in range(first, end, step):
             budget.check(f"testing fibres: {at:,} of {len(lower):,} classes")
             chosen = lower[at : min(at + step, end)]
             degrees = np.append(grading, 0)[chosen].sum(axis=1)
             row, variable = (degrees[:, None] + grading <= max_degree).nonzero()
             points, starts = split_fibres(table, np.column_stack([variable, chosen[row, :-1]]).astype(np.int32), budget)
-            needy.append(points[starts])
-        return np.concatenate(needy)
+            disconnected.append(points[starts])
+        return np.concatenate(disconnected)
 
-    seeds = np.concatenate(in_parallel(search, len(lower), 1 + 200_000 // width**2, budget))
-    needy = orbits_of(seeds, keys, generators, budget).symbols
+    seeds = np.concatenate(in_parallel(search, len(lower), 1 + LOOKUPS_A_THREAD // width**2, budget))
+    disconnected = orbits_of(seeds, keys, generators, budget).symbols
 
-    def list_moves(first: int, end: int) -> SparseRows:
+    def list_moves(first: int, end: int, budget: Budget) -> SparseRows:
         parts = [SparseRows.empty(width)]
-        for at in range(first, end, _FIBRES_AT_ONCE):
-            budget.check(f"listing moves: {at:,} of {len(needy):,} fibres")
-            parts.append(_as_moves(*split_fibres(table, needy[at : min(at + _FIBRES_AT_ONCE, end)], budget), width))
+        for at in range(first, end, FIBRES_A_CALL):
+            budget.check(f"listing moves: {at:,} of {len(disconnected):,} fibres")
+            parts.append(
+                _as_moves(*split_fibres(table, disconnected[at : min(at + FIBRES_A_CALL, end)], budget), width)
+            )
         return SparseRows.stack(parts)
 
-    return SparseRows.stack(in_parallel(list_moves, len(needy), 1 + 200_000 // width, budget))
+    return SparseRows.stack(in_parallel(list_moves, len(disconnected), 1 + LOOKUPS_A_THREAD // width, budget))

@@ -3,12 +3,12 @@
 Ignoring the variables of a face projects the lattice. A Markov basis for one face, with a few vectors of the
 next layer, connects the fibres for the next smaller face as long as that layer's last variable x may go
 negative. A Gröbner basis with x cheapest connects them by paths on which x never falls, so it is a Markov basis
-outright. Every variable of an earlier layer is trusted, which settles most S-pairs without reducing them.
+outright. Every variable of an earlier layer is trusted, which ends most S-pairs without reducing them.
 """
 
 import numpy as np
 
-from toricperm_backends.budget import Budget
+from toricperm_backends.budget import Budget, OutOfWork
 from toricperm_backends.errors import Unsupported
 from toricperm_backends.linalg.flag import Flag
 from toricperm_backends.linalg.lattice import echelon_kernel, lll
@@ -17,11 +17,13 @@ from toricperm_backends.linalg.unbounded import unit_moves
 from toricperm_backends.native.buchberger.completion import Completion
 from toricperm_backends.native.buchberger.store import LARGEST, TOO_LARGE
 from toricperm_backends.native.routes.residues import groebner_by_residues, is_worth_tabulating
+from toricperm_backends.native.tuning import (
+    MOST_NEWTON_STEPS,
+    MOVES_A_NEWTON_STEP,
+    SHARE_OF_NEW_GRADING,
+    VECTORS_AN_LLL,
+)
 from toricperm_backends.sparse_rows import Array, SparseRows, exact_array, largest_entry
-
-_SHARE_OF_NEW_GRADING = 0.3
-_MOVES_PER_NEWTON_STEP = 40
-_REDUCED_AT_ONCE = 250
 
 
 def _with_positive_vector(vectors: Array, free: Array) -> Array:
@@ -44,14 +46,14 @@ def _with_positive_vector(vectors: Array, free: Array) -> Array:
 
 def _layer_moves(vectors: Array, free: Array, budget: Budget) -> SparseRows:
     """Turn a basis of a layer's lattice, triangular on the variables `free`, into a Markov basis on those."""
-    entangled = ((vectors[:, free] != np.eye(len(free), dtype=int)).any(axis=0)).nonzero()[0]
-    if not len(entangled):
+    coupled = ((vectors[:, free] != np.eye(len(free), dtype=int)).any(axis=0)).nonzero()[0]
+    if not len(coupled):
         return SparseRows.from_dense(vectors)
     # Every other variable occurs in one vector only, so a wide layer can be reduced a batch at a time.
-    plain, parts = np.delete(np.arange(len(free)), entangled), []
-    for batch in np.array_split(plain, 1 + len(plain) // _REDUCED_AT_ONCE):
+    plain, parts = np.delete(np.arange(len(free)), coupled), []
+    for batch in np.array_split(plain, 1 + len(plain) // VECTORS_AN_LLL):
         budget.check()
-        chosen = np.sort(np.append(batch, entangled))
+        chosen = np.sort(np.append(batch, coupled))
         used = vectors[chosen].any(axis=0).nonzero()[0]
         moves = _with_positive_vector(vectors[chosen][:, used], np.searchsorted(used, free[chosen]))
         parts.append(SparseRows.from_dense(moves).renumbered(used, vectors.shape[1]))
@@ -68,7 +70,7 @@ def _next_grading(flag: Flag, k: int, grading: Array, steps: int) -> Array:
     weights = rows[-1].copy()
     weights[:start] += grading * (0.5 + (-rows[-1, :start] / grading).max(initial=0))
     weights = np.maximum(weights / weights.mean(), 1e-9)
-    for _ in range(min(steps, 3)):
+    for _ in range(min(steps, MOST_NEWTON_STEPS)):
         scaled = rows / weights
         gram = scaled @ scaled.T
         gram.flat[:: k + 2] *= 1 + 1e-10
@@ -80,7 +82,8 @@ def _next_grading(flag: Flag, k: int, grading: Array, steps: int) -> Array:
 class Lifting:
     """Columns are the flag's positions, unsorted. `start` holds known moves, which join the last lift.
 
-    `kernel` is a basis of the lattice, and `work` adds up the sizes of the Gröbner bases so far.
+    `kernel` is a basis of the lattice, and `stored` adds up the sizes of the Gröbner bases so far. `resumed` says
+    whether `start` has joined.
     """
 
     def __init__(self, flag: Flag, start: SparseRows, budget: Budget) -> None:
@@ -88,42 +91,42 @@ class Lifting:
         self.kernel = echelon_kernel(flag.rows, flag.basis)
         self._moves, self._grading = SparseRows.empty(start.width), np.zeros(0)
         self._running: Completion | None = None
-        self._lifted = self.work = 0
+        self._lifted = self.stored = 0
+        self.resumed = False
 
     @property
     def remaining(self) -> int:
         return len(self._flag.ends) - self._lifted
 
-    def lift(self, size_limit: float) -> bool:
-        """Take in the next layer, unless its Gröbner basis grows past `size_limit`."""
+    def lift(self, size_limit: float = np.inf) -> None:
+        """Take in the next layer, or raise `OutOfWork` if its Gröbner basis grows past `size_limit`."""
         flag, k = self._flag, self._lifted
         first, end = flag.layer(k)
         if len(flag.rows) == 1 and is_worth_tabulating(flag.rows[0, :end]):
             self._moves, self._lifted = (groebner_by_residues(flag.rows[0, :end], self._moves.width, self._budget), 1)
-            return True
+            return
         # Each earlier layer has one basic position, and one kernel vector for each of its others.
         if end - first > 1:
             moves = _layer_moves(self.kernel[first - k : end - k - 1], np.arange(first, end - 1), self._budget)
             self._moves = SparseRows.stack([self._moves, moves])
         if self.remaining == 1 and len(self._start):
-            self._moves = SparseRows.stack([self._moves, self._start])
-        # The old grading puts multiples after what they are multiples of; the new one finds minimal moves first.
+            self._moves, self.resumed = SparseRows.stack([self._moves, self._start]), True
         weights = np.append(self._grading, np.zeros(end - first))
-        self._grading = _next_grading(flag, k, self._grading, len(self._moves) // _MOVES_PER_NEWTON_STEP)
-        weights += _SHARE_OF_NEW_GRADING * self._grading
+        self._grading = _next_grading(flag, k, self._grading, len(self._moves) // MOVES_A_NEWTON_STEP)
+        weights += SHARE_OF_NEW_GRADING * self._grading
         size = len(self._moves)
         if (self._moves.columns == end - 1).any():
             self._running = Completion(self._moves, weights / weights.min(), self._budget, trusted=first)
-            if not self._running.run(f"lift {k + 1} of {len(flag.ends)}", size_limit):
-                return False
+            self._running.run(f"lift {k + 1} of {len(flag.ends)}", size_limit)
             size, self._moves, self._running = len(self._running), self._running.generators(), None
+        if size > size_limit:
+            raise OutOfWork(f"a lift needs more than {size_limit:,.0f} binomials")
         self._lifted += 1
-        self.work += size
-        return size <= size_limit
+        self.stored += size
 
     def found(self) -> SparseRows:
-        """Return the moves met so far."""
-        return SparseRows.stack([self._start, self._moves, *([self._running.generators()] if self._running else [])])
+        """Return the moves met so far, some of them more than once."""
+        return SparseRows.stack([self._moves, *([self._running.generators()] if self._running else [])])
 
     def generators(self) -> SparseRows:
         """Return generators of the toric ideal, once no lift remains."""

@@ -12,10 +12,10 @@ import numpy as np
 
 from toricperm_backends.budget import Budget
 from toricperm_backends.jit import bare_kernel
+from toricperm_backends.native.tuning import MODULUS_A_DOUBLING, MOST_RESIDUE_WORK, RESIDUES_A_CALL, RESIDUES_A_UNIT
 from toricperm_backends.sparse_rows import Array, SparseRows
 
 _UNREACHED = 2**61
-_MOST_WORK, _WORK_AT_ONCE = 2 * 10**8, 4 * 10**6
 
 
 class Cheapest(NamedTuple):
@@ -29,7 +29,10 @@ class Cheapest(NamedTuple):
 def is_worth_tabulating(row: Array) -> bool:
     """Buchberger's work grows roughly as 2^columns, and hardly with the modulus, which is the last entry."""
     modulus = int(row[-1])
-    return modulus <= min(200 << min(len(row), 20), _MOST_WORK // len(row)) and modulus * int(row.max()) < 2**59
+    return (
+        modulus <= min(MODULUS_A_DOUBLING << min(len(row), 20), MOST_RESIDUE_WORK // len(row))
+        and modulus * int(row.max()) < 2**59
+    )
 
 
 @bare_kernel
@@ -78,13 +81,14 @@ def _standard_entries(table: Cheapest, steps: Array, residues: Array, sign: int)
 def groebner_by_residues(row: Array, width: int, budget: Budget) -> SparseRows:
     """Return a Gröbner basis, with the last variable cheapest, for a positive row that ends in its least entry."""
     prices, modulus = row[:-1].astype(np.int64), int(row[-1])
+    budget.spend(modulus * len(row) // RESIDUES_A_UNIT)
     budget.reserve(16 * modulus)
     table = Cheapest(np.full(modulus, _UNREACHED), np.full(modulus, -1, np.int32), np.zeros(modulus, np.int32))
     table.cost[0] = 0
     for variable, price in enumerate(prices.tolist()):
         budget.check(f"residues: column {variable + 1} of {len(row)}")
         _round_robin(table, variable, price, gcd(price, modulus))
-    steps, stride, found = prices % modulus, 1 + _WORK_AT_ONCE // len(row), []
+    steps, stride, found = prices % modulus, 1 + RESIDUES_A_CALL // len(row), []
     buffer = np.empty((min(stride, modulus) * len(row), 2), np.int64)
     for first in range(0, modulus, stride):
         budget.check()

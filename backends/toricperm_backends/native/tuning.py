@@ -1,0 +1,77 @@
+"""The constants that steer the engine. They decide how long a run takes, and never which basis it returns.
+
+Work is counted in the units of `WorkAllowance`: one test of a monomial against a block of 512 leading terms.
+"""
+
+# How much a kernel does before it returns to Python, where limits and Ctrl-C are seen: a few hundredths of a second.
+BUCHBERGER_WORK_A_CALL = 500_000
+REDUCTION_WORK_A_CALL = 2_000_000
+COMPONENT_WORK_A_CALL = 3_000_000
+RESIDUES_A_CALL = 4_000_000
+TABLE_ENTRIES_A_CALL = 2_000_000
+TABLE_LOOKUPS_A_CALL = 20_000_000
+ORBIT_IMAGES_A_CALL = 500_000
+REHASHED_A_CALL = 4_000_000
+# Rows written by one call, which bounds the buffers.
+NORMAL_FORMS_A_CALL = 20_000
+FIBRES_A_CALL = 50_000
+
+# Buchberger's algorithm.
+# Threads take about a millisecond to start, so one works alone for that long, and again while the basis is small.
+WORK_ALONE, BINOMIALS_ALONE = 20_000, 2000
+# Reductions run through this many buckets of degree before new pairs are formed, so that the index is still meanwhile.
+BUCKETS_A_TURN = 5
+# A worker forms pairs for so many binomials, and holds so many pairs, before it takes the lock again.
+BINOMIALS_A_JOB, PAIRS_HELD = 16, 512
+# A new leading term below this share of the highest degree may spare much of the waiting work, so its pairs go first.
+DEGREE_FALL = 0.95
+# An idle worker watches the queue for this many turns before it takes the lock again.
+IDLE_SPINS = 4000
+
+# Project-and-lift.
+# The old grading puts multiples after what they are multiples of; a share of the new one finds minimal moves first.
+SHARE_OF_NEW_GRADING = 0.3
+# Evening out a grading pays only for a lift with many moves, and a few Newton steps do most of it.
+MOVES_A_NEWTON_STEP, MOST_NEWTON_STEPS = 40, 3
+# LLL cannot be interrupted, and its time grows steeply with the number of vectors.
+VECTORS_AN_LLL = 250
+# For one row, Buchberger's work is about this much times 2^columns, and that of the residues is the modulus.
+MODULUS_A_DOUBLING = 200
+# The modulus times the columns: beyond this, the table of residues takes more than a few seconds.
+MOST_RESIDUE_WORK = 2 * 10**8
+# So many steps through the table of residues cost about one unit of work.
+RESIDUES_A_UNIT = 8
+
+# The choice of a route.
+# One certificate costs about as much as the last few lifts, which outweigh those before them.
+LIFTS_A_CERTIFICATE = 8
+# Until the lifts have stored this many binomials, the whole run may cost less than a search for symmetries.
+BINOMIALS_BEFORE_CHOOSING = 4000
+# The search for symmetries holds dense square matrices, which take 6 GB at this width.
+WIDEST_SYMMETRIC = 12_000
+# With more orbits of columns, too many of them need a certificate.
+MOST_ORBITS = 20
+# The symmetric route starts from the moves of the highest degree, up to 8, that so many look-ups in the table give.
+SEED_LOOKUPS, HIGHEST_SEED_DEGREE = 10**7, 8
+
+# Up to a degree.
+# A table of fewer fibres is quick. For one of more, the lifts are tried first, with a binomial for so many fibres.
+QUICK_TABLE, FIBRES_A_BINOMIAL = 10**6, 1000
+# A table of more fibres, or of longer monomials, would not fit in memory.
+LARGEST_TABLE, LONGEST_MONOMIAL = 3 * 10**8, 32
+# A thread is worth starting for so many look-ups in the table, or for the components of so many fibres.
+LOOKUPS_A_THREAD, FIBRES_A_THREAD = 200_000, 1000
+
+# Components of fibres.
+# Beyond this many points, normal forms find a fibre's components sooner than a search does.
+POINTS_WORTH_LISTING = 4096
+# Once one fibre needs normal forms, the Gröbner basis is paid for, and they win on all but the smallest fibres.
+POINTS_BESIDE_NORMAL_FORMS = 16
+# A stopped run should end soon. It spends about a second on dropping moves that others generate, so many at a time.
+PRUNING_WORK, MOVES_PRUNED_AT_ONCE, POINTS_FOR_PRUNING = 30_000_000, 4000, 256
+
+# Symmetries.
+# Columns that differ by less than the rounding look alike, and trying every permutation of them would never end.
+MOST_DEAD_ENDS = 200
+# Orbits of moves are listed up to this size in all. Larger ones come from large stabilisers, which a search finds.
+LISTED_A_MOVE, LISTED_ANYWAY = 8, 200_000

@@ -1,0 +1,85 @@
+"""Each figure of a class is what its name says, by brute force over all permutations."""
+
+from itertools import combinations, permutations
+
+import numpy as np
+import pytest
+
+import toricperm as tp
+from tests import oracle
+from toricperm_backends.native.symmetry import classes as engine
+
+EDGES = list(combinations(range(5), 2))
+BETA_K5 = np.array([[vertex in edge for edge in EDGES] for vertex in range(5)], int)
+
+
+def symmetries(matrix):
+    projector = np.linalg.pinv(matrix) @ matrix
+    every = np.array(list(permutations(range(matrix.shape[1]))))
+    return every[abs(projector[every[:, :, None], every[:, None, :]] - projector).max(axis=(1, 2)) < 1e-9]
+
+
+def check_against(group, matrix):
+    basis = tp.markov_basis(matrix)
+    classes = basis.classes()
+    moves = [move.to_array() for move in classes.moves]
+    orbits = [frozenset(max(tuple(image), tuple(-image)) for image in move[group]) for move in moves]
+    fibres = [frozenset(map(tuple, move.clip(0)[group] @ matrix.T)) for move in moves]
+    assert classes.group_order == len(group)
+    assert classes.sizes == tuple(map(len, orbits))
+    assert len(set(orbits)) == len(orbits)
+    assert classes.fibres == tuple(map(len, fibres))
+    assert (
+        len(set(fibres)) == len(set(classes.fibre_orbits)) == len(set(zip(fibres, classes.fibre_orbits, strict=True)))
+    )
+    own = [tuple(image) for image in basis.to_array().clip(0) @ matrix.T]
+    for each in fibres:
+        needed = [count for count, other in zip(classes.moves_needed, fibres, strict=True) if other == each]
+        assert sum(needed) == sum(image in each for image in own)
+    assert sum(classes.moves_needed) == len(basis)
+    assert tp.verify(matrix, [move for orbit in orbits for move in orbit])
+    return classes
+
+
+@pytest.fixture(params=["listed", "by stabilisers"])
+def either_method(request, monkeypatch):
+    if request.param == "by stabilisers":
+        monkeypatch.setattr(engine, "LISTED_A_MOVE", 0)
+        monkeypatch.setattr(engine, "LISTED_ANYWAY", 0)
+
+
+def test_the_beta_model_on_k5_has_one_orbit_of_15_moves_and_needs_10(either_method):
+    group = np.array([[EDGES.index(tuple(sorted((p[a], p[b])))) for a, b in EDGES] for p in permutations(range(5))])
+    (record,) = check_against(group, BETA_K5).records()
+    assert record | {"orbit_size": 15, "degree": 2, "fibre_orbit": 1, "fibres": 5, "moves_needed": 10} == record
+
+
+def test_the_classes_of_random_matrices_are_their_orbits(either_method):
+    for seed in range(60):
+        rng = np.random.default_rng(seed)
+        matrix = rng.integers(0, 2 + seed % 3, (1 + seed % 2, 6))
+        matrix = matrix[:1] + 1 if seed % 4 == 0 else np.vstack([np.ones(6, int), matrix])
+        check_against(symmetries(matrix), matrix)
+
+
+def test_3x3x3_tables_have_27_quartics_and_54_sextics(either_method):
+    classes = tp.markov_basis(oracle.table_matrix((3, 3, 3), [(0, 1), (0, 2), (1, 2)])).classes()
+    assert (classes.sizes, classes.moves_needed, classes.group_order) == ((27, 54), (27, 54), 1296)
+
+
+def test_an_orbit_far_too_large_to_list_is_counted():
+    # Twenty copies of each column: a move picks a copy for each of its eight entries, which are all in other columns.
+    cycle = np.eye(8, dtype=int) + np.roll(np.eye(8, dtype=int), 1, axis=0)
+    classes = tp.markov_basis(np.repeat(cycle, 20, axis=1)).classes()
+    assert (classes.sizes, classes.moves_needed) == ((8 * 20 * 19 // 2, 20**8), (8 * 19, 1))
+
+
+def test_a_search_that_gives_up_still_reports_orbits_of_the_group_that_it_found():
+    classes = tp.markov_basis([[1] * 8, [*range(10**15, 10**15 + 7), 10**15]]).classes()
+    assert sum(classes.moves_needed) == len(classes.basis)
+    assert classes.group_order == 2
+
+
+def test_a_trivial_kernel_has_no_classes(tmp_path):
+    classes = tp.markov_basis([[1, 0], [0, 1]]).classes()
+    assert (len(classes), tp.load_basis(classes.save(tmp_path / "none.tpz"))) == (0, classes)
