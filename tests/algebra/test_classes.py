@@ -80,6 +80,13 @@ def test_a_search_that_gives_up_still_reports_orbits_of_the_group_that_it_found(
     assert classes.group_order == 2
 
 
+def test_a_truncated_basis_may_hold_only_part_of_an_orbit(tmp_path):
+    # The two blocks can be swapped, but their moves have the degrees 6 and 12.
+    classes = tp.markov_basis([[2, 3, 0, 0], [0, 0, 4, 6]], max_degree=6).classes()
+    assert (len(classes.basis), classes.sizes, classes.fibres, classes.moves_needed) == (1, (2,), (2,), (1,))
+    assert tp.load_basis(classes.save(tmp_path / "low.tpz")) == classes
+
+
 def test_a_trivial_kernel_has_no_classes(tmp_path):
     classes = tp.markov_basis([[1, 0], [0, 1]]).classes()
     assert (len(classes), tp.load_basis(classes.save(tmp_path / "none.tpz"))) == (0, classes)

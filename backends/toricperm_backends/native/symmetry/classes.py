@@ -37,19 +37,24 @@ class MoveClasses:
 
 
 def _in_first_fibres(matrix: SparseRows, basis: SparseRows, group: Symmetries, budget: Budget) -> tuple[Array, ...]:
-    """Return the moves in the first fibre of each orbit, fibre by fibre, with that fibre's label and orbit's size."""
+    """Return the moves in the first fibre of each orbit, fibre by fibre.
+
+    With them come that fibre's label, the size of its orbit, and how many fibres of the orbit the basis reaches. A
+    truncated basis may not reach all, as a symmetry need not keep the grading.
+    """
     points = basis.positive_part()
     if group.order == 1:
-        first, kind = ranked_rows(
-            SparseRows.from_dense(images(points, packed_columns(matrix, 2 * largest_norm(points))))
-        )
-        chosen, fibre, fibres = np.arange(len(basis)), first[kind], np.ones(len(basis), np.int64)
+        statistics = images(points, packed_columns(matrix, 2 * largest_norm(points)))
+        first, kind = ranked_rows(SparseRows.from_dense(statistics))
+        fibre = orbit = first[kind]
+        fibres = np.ones(len(basis), np.int64)
     else:
         orbits = fibre_orbits(points, matrix, group.generators, budget)
-        fibre, fibres = orbits.member_of_seed, orbits.sizes()
-        chosen = (orbits.first[fibre] == fibre).nonzero()[0]
+        fibre, orbit, fibres = orbits.member_of_seed, orbits.first[orbits.member_of_seed], orbits.sizes()
+    reached = np.bincount(orbit[np.unique(fibre, return_index=True)[1]])
+    chosen = (orbit == fibre).nonzero()[0]
     chosen = chosen[fibre[chosen].argsort(kind="stable")]
-    return chosen, fibre[chosen], fibres[chosen]
+    return chosen, fibre[chosen], fibres[chosen], reached[fibre[chosen]]
 
 
 def _by_stabilisers(moves: SparseRows, fibre: Array, graph: ColumnGraph, order: int) -> tuple[Array, Array] | None:
@@ -84,7 +89,7 @@ def move_classes(matrix: SparseRows, basis: SparseRows, budget: Budget) -> MoveC
     group = graph.symmetries()
     if not len(basis):
         return MoveClasses(basis, none := np.zeros(0, np.int64), none, none, none, group.order)
-    chosen, fibre, fibres = _in_first_fibres(matrix, basis, group.renumbered(flag.columns), budget)
+    chosen, fibre, fibres, reached = _in_first_fibres(matrix, basis, group.renumbered(flag.columns), budget)
     # Where only the identity keeps a fibre, each of its moves has an orbit of its own, as large as the fibre's.
     labels, sizes = -1 - np.arange(len(chosen)), fibres.astype(object)
     if len(rest := ((fibres != group.order) | (not group.exhaustive)).nonzero()[0]):
@@ -95,5 +100,5 @@ def move_classes(matrix: SparseRows, basis: SparseRows, budget: Budget) -> MoveC
     first, members = np.sort(first), members[first.argsort()]
     numbers = 1 + np.unique(fibre[first], return_inverse=True)[1]
     return MoveClasses(
-        basis.take(chosen[first]), numbers, fibres[first], fibres[first] * members, sizes[first], group.order
+        basis.take(chosen[first]), numbers, fibres[first], reached[first] * members, sizes[first], group.order
     )
