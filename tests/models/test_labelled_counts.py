@@ -115,3 +115,19 @@ def test_a_refit_matches_items_by_name():
     ballots = tp.Ballots.tally("ABCD", np.random.default_rng(0).random((200, 4)).argsort())
     fit = tp.fit("bi-L", ballots)
     assert fit.refit(ballots.reordered("CADB")).log_likelihood == pytest.approx(fit.log_likelihood)
+
+
+def test_a_transposed_table_is_refused_where_a_bare_matrix_shows_its_shape():
+    matrix, table = tp.table_model((3, 2)).matrix.toarray(), np.array([[10, 2], [4, 9], [6, 6]])
+    assert tp.fit(matrix, table).expected() == pytest.approx(np.outer(table.sum(1), table.sum(0)).ravel() / 37)
+    with pytest.raises(tp.InputError, match=r"shape \(2, 3\), but the matrix is for \(3, 2\)"):
+        tp.fit(matrix, table.T)
+
+
+def test_outcomes_that_are_tuples_are_matched():
+    model = tp.matrix_model([[1, 1, 1], [0, 1, 2]], outcomes=[("a", 0), ("a", 1), ("b", 0)])
+    assert model.arranged({("b", 0): 3, ("a", 0): 1}).tolist() == [1, 0, 3]
+
+
+def test_a_ranking_is_not_taken_for_the_ordering_that_is_spelt_alike():
+    assert tp.model("L", 3).arranged({tp.Ranking([2, 3, 1]): 1}).tolist() == [0, 0, 0, 0, 1, 0]

@@ -51,7 +51,7 @@ def save_result(
         SUFFIX: lambda: archive_bytes(result),
         ".json": lambda: json.dumps(record(), allow_nan=False).encode() + b"\n",
         ".csv": lambda: _csv(_rows(table())),
-        ".xlsx": lambda: _workbook({name: _rows(each) for name, each in sheets().items()}),
+        ".xlsx": lambda: workbook_bytes({name: _rows(each) for name, each in sheets().items()}),
     }
     return write_atomically(file_path(path), [writers[file_path(path).suffix.lower()]()])
 
@@ -79,7 +79,7 @@ def _csv(rows: Sequence[Sequence[Any]]) -> bytes:
     return text.getvalue().encode("utf-8-sig")
 
 
-def _workbook(sheets: Mapping[str, Sequence[Sequence[Any]]]) -> bytes:
+def workbook_bytes(sheets: Mapping[str, Sequence[Sequence[Any]]]) -> bytes:
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
 

@@ -6,9 +6,24 @@ from itertools import product
 from typing import Any
 
 from toricperm._core.wording import listing
+from toricperm._io.archive import builds
 from toricperm._io.cells import usual_spelling
+from toricperm.combinatorics.permutations import Ordering, Ranking
 from toricperm.data.matrices import axis_names
 from toricperm.errors import InputError
+
+
+class Cell(tuple[int, ...]):
+    """A cell's numpy index."""
+
+    def __str__(self) -> str:
+        return ",".join(map(str, self))
+
+    def _stored(self) -> tuple[str, dict[str, Any]]:
+        return "cell", {"index": tuple(self)}
+
+
+builds("cell")(lambda index: Cell(index))
 
 
 def label_text(label: Any) -> str:
@@ -26,7 +41,9 @@ def label_positions(labels: Sequence[Any], outcomes: Sequence[Any], what: str = 
 
     A label that is no outcome's exact name may still name just one, up to letter case and separators.
     """
-    names = list(map(str, outcomes))
+    names = list(map(label_text, outcomes))
+    if len(outcomes) and isinstance(outcomes[0], Ordering):
+        labels = [label.to_ordering() if isinstance(label, Ranking) else label for label in labels]
     exact, repeats = {name: position for position, name in enumerate(names)}, Counter(names)
     alike: dict[str, list[int]] = {}
     found: dict[int, str] = {}

@@ -18,7 +18,7 @@ from toricperm._core.progress import Progress
 from toricperm._core.types import FilePath
 from toricperm._core.wording import format_count
 from toricperm._io.cells import MAX_COUNT
-from toricperm.algebra.known_results import KnownResults
+from toricperm.algebra.design import KnownResults, with_ones
 from toricperm.combinatorics.graphs.path_graph import PathGraph
 from toricperm.data.ballots import Ballots
 from toricperm.data.labels import in_outcome_order
@@ -177,11 +177,28 @@ class ToricModel(Model):
         ----------
         values : dict, series, data frame, array or list
             Values with labels are matched to the outcomes by those, and an outcome that is left out gets 0.
+            A table without labels is read row by row.
         what : str
             What one value is, for the message if they are refused.
         """
         values = in_outcome_order(values, self.outcomes, what)
-        return values.ravel() if isinstance(values, np.ndarray) else np.array(values, object).ravel()
+        array = values if isinstance(values, np.ndarray) else np.array(values, object)
+        shape = array.squeeze().shape
+        # A bare matrix has no shape, so a table is read row by row. Its statistics may still show that this is wrong.
+        turned = shape != shape[::-1] and array.size == self.outcome_count and self._fixes_margins(shape[::-1])
+        if turned and not self._fixes_margins(shape):
+            raise InputError(f"the table has the shape {shape}, but the matrix is for {shape[::-1]}; transpose it")
+        return array.ravel()
+
+    def _fixes_margins(self, shape: tuple[int, ...]) -> bool:
+        """Say whether the statistics determine the total of each level, if the columns are a table of this shape."""
+        from toricperm_backends.linalg.lattice import rank
+
+        rows = with_ones(self.design)
+        levels = [
+            cells.ravel() == np.arange(size)[:, None] for cells, size in zip(np.indices(shape), shape, strict=True)
+        ]
+        return rank(SparseRows.stack([rows, SparseRows.from_dense(np.vstack(levels))])) == rank(rows)
 
     def summary(self) -> Summary:
         """Return what the model prints."""

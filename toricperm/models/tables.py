@@ -12,28 +12,14 @@ from toricperm._core.checks import as_list
 from toricperm._core.lazy_sequence import LazySequence
 from toricperm._core.types import Listable, NetworkxGraph
 from toricperm._core.wording import format_count, listing
-from toricperm._io.archive import builds, storable
+from toricperm._io.archive import storable
+from toricperm.data.labels import Cell
 from toricperm.data.matrices import integer_array
 from toricperm.errors import InputError
 from toricperm.models.base import ToricModel
 from toricperm.models.table_labels import table_of
 from toricperm_backends.budget import require_memory
 from toricperm_backends.sparse_rows import Array, SparseRows, offsets
-
-
-@builds("cell")
-def _cell(index: tuple[int, ...]) -> "Cell":
-    return Cell(index)
-
-
-class Cell(tuple[int, ...]):
-    """A cell's numpy index."""
-
-    def __str__(self) -> str:
-        return ",".join(map(str, self))
-
-    def _stored(self) -> tuple[str, dict[str, Any]]:
-        return "cell", {"index": tuple(self)}
 
 
 @storable("table model")

@@ -24,7 +24,7 @@ from toricperm.theorems import (
 )
 from toricperm.theorems.statement import MAX_N, Finding, Statement
 from toricperm_backends.budget import Budget
-from toricperm_backends.errors import INTERRUPTED
+from toricperm_backends.errors import INTERRUPTED, reason_for
 
 if TYPE_CHECKING:
     import pandas
@@ -222,9 +222,9 @@ def check_all(
             if show:
                 show(rows)
     except (Stopped, KeyboardInterrupt) as cause:
-        unfinished = Finding(None, "nothing conclusive", str(cause) or INTERRUPTED)
+        unfinished = Finding(None, "nothing conclusive", reason_for(cause))
         rows += [_row(statement, n, unfinished, 0.0) for statement, n in cases[len(rows) :]]
-        raise Stopped.after(cause, TheoremReport(tuple(rows))) from None
+        raise Stopped(reason_for(cause), TheoremReport(tuple(rows))) from None
     return TheoremReport(tuple(rows))
 
 

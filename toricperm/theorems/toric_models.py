@@ -5,11 +5,11 @@ from collections import Counter
 import networkx
 import numpy as np
 
-from toricperm.algebra.arguments import with_ones
 from toricperm.algebra.bases.congruence import first_unjoined
 from toricperm.algebra.closedness import closedness, maximal_representation
+from toricperm.algebra.design import with_ones
 from toricperm.algebra.fibres.fibre import Fibre, fibre
-from toricperm.algebra.membership import Membership, is_feasible, locate
+from toricperm.algebra.membership import Membership, Weights, is_feasible, locate
 from toricperm.models.base import ToricModel
 from toricperm.models.containment import log_space
 from toricperm.models.inversions import inversion_model
@@ -45,8 +45,8 @@ def check_closure(n: int, budget: Budget) -> Finding:
         subject = model(name, n)
         members = [random_member(subject.design, rng, zeros=zeros) for zeros in (False, True, True)]
         sparse = [np.bincount(rng.choice(subject.outcome_count, k), minlength=len(members[0])) for k in (2, 3, 4, 5)]
-        near = [perturbed(p, rng) for p in members[:2]]
-        found = [locate(subject, p) for p in (*members, *near, *sparse)]
+        samples: list[Weights] = [*members, *(perturbed(p, rng) for p in members[:2]), *sparse]
+        found = [locate(subject, p) for p in samples]
         found += filter(None, [step(budget, closedness, subject).witness])
         faults += sum(each.status != "model" for each in found[: len(members)])
         faults += sum(not _proof_stands(subject, each) for each in found)

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from toricperm.algebra.arguments import columns_at
+from toricperm.algebra.design import columns_at
 from toricperm_backends.budget import UNLIMITED, Budget
 from toricperm_backends.linalg.flag import find_flag
 from toricperm_backends.linalg.lattice import independent_rows, rank
@@ -49,7 +49,7 @@ def facial_set(matrix: SparseRows, support: Array, budget: Budget = UNLIMITED, g
             return face
     # Modulo the span of the support, the face is the largest linear space in the cone.
     space = RowSpace.of(ordered)
-    flag = find_flag(SparseRows.from_dense(space.basis[space.pivots >= len(known), len(known) :]), budget.check)
+    flag = find_flag(SparseRows.from_dense(space.basis[space.pivots >= len(known), len(known) :]), budget)
     face[doubtful[flag.columns[: flag.bounded]]] = False
     return face
 

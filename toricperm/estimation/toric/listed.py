@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from toricperm.algebra.arguments import columns_at, with_ones
+from toricperm.algebra.design import columns_at, with_ones
 from toricperm.algebra.polyhedra.faces import Proposal, facial_set, without_unseen_rows
 from toricperm.combinatorics.graphs.path_graph import PathGraph
 from toricperm.errors import CouldNotFinish, Stopped

@@ -26,6 +26,7 @@ from toricperm.inference.cbn.estimation import best_poset, estimate, has_closed_
 from toricperm.inference.cbn.result import CbnFit
 from toricperm.models.conjunctive.network import ConjunctiveNetwork, checked_error_rate
 from toricperm_backends.budget import Budget, require_memory
+from toricperm_backends.errors import reason_for
 from toricperm_backends.jobs import jobs_within
 
 
@@ -206,7 +207,7 @@ def _bootstrapped(fit: CbnFit, kept: _Informative, seeds: Sequence[np.random.See
             for future in futures:
                 found.append(jobs.result(future, f"bootstrap: {len(found):,} of {len(seeds):,} replicates"))
     except (Stopped, KeyboardInterrupt) as stop:
-        raise Stopped.after(stop, _with_support(fit, kept, found)) from None
+        raise Stopped(reason_for(stop), _with_support(fit, kept, found)) from None
     return _with_support(fit, kept, found)
 
 

@@ -26,7 +26,7 @@ LARGEST_SEARCHED_MATRIX = 500_000  # Each step down the search reads the matrix,
 
 # A Markov basis is computed unasked only where that is quick.
 CELLS_FOR_A_BASIS, CELLS_FOR_A_COSTLY_BASIS = 400, 60
-BASIS_WORK = 200  # In the engine's units: a few seconds.
+BASIS_WORK = 32_000_000  # In the units of `WorkAllowance`: about a second.
 
 # A sweep of the counts takes time by the cell, and a sweep of the ballots by the ballot.
 CELLS_FOR_COUNTS, BALLOTS_A_CELL_FOR_COUNTS = 5040, 4

@@ -9,7 +9,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from toricperm.algebra.arguments import columns_at, with_ones
+from toricperm.algebra.design import columns_at, with_ones
 from toricperm.algebra.fibres.fibre import Fibre, fibre
 from toricperm.combinatorics.graphs.path_graph import PathGraph
 from toricperm.data.ballots import BLANK, Ballots

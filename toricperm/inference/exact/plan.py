@@ -209,7 +209,7 @@ def _chain_on_given_moves(setting: Setting, given: Any) -> Plan:
     columns = model._columns_of(listing.outcomes) if isinstance(model, RankingModel) else listing.outcomes
     cells = np.full(model.outcome_count, -1)
     cells[columns] = np.arange(len(listing))
-    moves = moves_from(given, model.design)
+    moves = moves_from(given, model)
     off_face = np.bincount(moves.entry_rows[cells[moves.columns] < 0], minlength=len(moves))
     moves = moves.take(np.flatnonzero(off_face == 0)).renumbered(cells, len(listing))
     sampler = _on_counts(listing, setting.fit.total, moves)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from toricperm.algebra.arguments import columns_at
+from toricperm.algebra.design import columns_at
 from toricperm.data.labels import label_positions
 from toricperm.data.matrices import labelled
 from toricperm.errors import InputError

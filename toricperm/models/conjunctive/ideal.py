@@ -9,7 +9,7 @@ import numpy as np
 
 from toricperm.combinatorics.posets.ideal_lattice import IdealLattice
 from toricperm_backends.budget import require_memory
-from toricperm_backends.polynomials import Polynomial
+from toricperm_backends.interface import Polynomial
 from toricperm_backends.sparse_rows import Array, SparseRows
 
 # A quadric maps pairs i >= j of variables to coefficients. The index after the last one is the constant 1,

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from toricperm.algebra.known_results import KnownResults
+from toricperm.algebra.design import KnownResults
 from toricperm.combinatorics.exchanges import Sweep
 from toricperm.combinatorics.partitions import Partition
 from toricperm.models.rankings.path_model import BallotMoves, Edges, PathModel

@@ -12,7 +12,7 @@ import numpy as np
 
 from toricperm._core.lazy_sequence import LazySequence
 from toricperm._core.wording import format_count
-from toricperm.algebra.known_results import KnownResults
+from toricperm.algebra.design import KnownResults
 from toricperm.combinatorics.exchanges import Sweep
 from toricperm.combinatorics.graphs.path_graph import PathGraph
 from toricperm.combinatorics.posets.ideal_lattice import MAX_ITEMS, count_ideals, members
