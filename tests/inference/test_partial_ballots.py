@@ -163,6 +163,11 @@ def test_mallows_does_not_order_items_that_no_ballot_lists():
     assert fit.place_marginals().isna().all(axis=1).tolist() == [False, False, True, True]
 
 
+def test_mallows_names_a_dead_heat_and_takes_one_of_its_two_centres():
+    fit = tp.fit("mallows", {("A", "B", "C"): 3, ("B", "A", "C"): 3})
+    assert "A = B > C" in str(fit) and fit.determined_places == 3
+
+
 def test_a_parameter_that_can_move_without_changing_the_fit_is_not_listed():
     ballots = top(raced(5, 5000, np.random.default_rng(0)), 2)
     assert [name for name in tp.fit("S", ballots).parameters().index if name.count(",") > 1] == []

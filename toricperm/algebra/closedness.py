@@ -20,6 +20,8 @@ from toricperm_backends.linalg.row_order import positions_in
 from toricperm_backends.linalg.row_space import RowSpace
 from toricperm_backends.sparse_rows import Array, SparseRows
 
+__all__ = ["Closedness", "closedness", "facet_matrix", "maximal_representation"]
+
 # Most models that are not closed fail on one of a few random chains of faces, which cost far less than all facets.
 _CHAINS_OF_FACES = 4
 
@@ -193,7 +195,7 @@ def _random_witness(source: Design, matrix: SparseRows, budget: Budget) -> Membe
         while not face.all():
             budget.check("looking for a face that is not feasible")
             face[rng.choice(np.flatnonzero(~face), 1 + face.sum() // 8)] = True
-            face = facial_set(full, face)
+            face = facial_set(full, face, budget)
             if (feasible_hull(matrix, face) != face).any():
                 if (found := find_membership(source, face.astype(int), budget)).status == "closure":
                     return found

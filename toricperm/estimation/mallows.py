@@ -29,7 +29,7 @@ def _ranks_in_group(orderings: Array, tied: Array) -> Array:
 
 @storable("mallows law", centre="centre", theta="theta", unplaced="unplaced")
 class MallowsLaw(Law):
-    """`unplaced` marks the ranks of the centre whose item could change places with a neighbour at no loss."""
+    """`unplaced` marks the ranks of the centre whose item no ballot compares with a neighbour."""
 
     def __init__(self, centre: Array, theta: float, unplaced: Array) -> None:
         self.n, self.centre, self.theta, self.unplaced = len(centre), centre, theta, unplaced
@@ -128,8 +128,9 @@ def estimate_mallows(ballots: Ballots, options: Options, budget: Budget) -> Esti
     level = np.append(False, wins[centre[:-1], centre[1:]] == wins[centre[1:], centre[:-1]])
     found = "the best of all" if exact else "found by local search"
     note = f"The central ordering ({found}) is {shortened(spelled(ballots.items, centre, level), 400)}."
-    note += " The ballots do not say which of two items joined by = comes first." * bool(level.any())
-    law = MallowsLaw(centre, theta, level | np.roll(level, -1))
+    note += " Items joined by = could change places in it, and the fit would be as good." * bool(level.any())
+    unseen = level & np.append(False, wins[centre[:-1], centre[1:]] == 0)
+    law = MallowsLaw(centre, theta, unseen | np.roll(unseen, -1))
     return Estimate(law, method, int(distance > 0), 1, iterations, not distance, notes=(note,))
 
 

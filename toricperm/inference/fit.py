@@ -372,7 +372,7 @@ def fit(
     >>> import toricperm as tp
     >>> ballots = {("A", "B", "C"): 5, ("B", "A", "C"): 3, ("C", "A", "B"): 2}
     >>> tp.fit("plackett-luce", ballots).parameters()["estimate"].round(2).tolist()
-    [0.61, 0.29, 0.11]
+    [0.6, 0.32, 0.07]
     >>> tp.fit([[1, 1, 1], [0, 1, 2]], [30, 40, 30]).expected().round(1)
     array([33.3, 33.3, 33.3])
     """

@@ -149,7 +149,7 @@ def markov_basis(
 
     References
     ----------
-    R. Hemmecke and P. N. Malkin, "Computing generating sets of lattice ideals and Markov bases of lattices",
+    Hemmecke and Malkin, "Computing generating sets of lattice ideals and Markov bases of lattices",
     Journal of Symbolic Computation 44 (2009).
 
     Examples
