@@ -1,7 +1,9 @@
-"""What the cells of a table say: numbers, counts, and the words that head or end a column."""
+"""What the cells of a table say: numbers, counts, places, and the words that head or end a column."""
 
 import re
 from decimal import Decimal
+from enum import IntEnum
+from functools import lru_cache
 from unicodedata import normalize
 
 from toricperm._core.wording import shortened
@@ -9,14 +11,72 @@ from toricperm.errors import InputError
 
 MAX_COUNT = 10**12
 MAX_DIGITS = 4300  # Python refuses to convert a longer integer to or from text.
+LAST = 10**6  # The place that a column called "last" has.
 
-MISSING = frozenset({"na", "n/a", "#n/a", "nan", "null", "none", "-", "\u2013", "\u2014", ".", "?"})
+MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "\u2013", "\u2014", ".", "?"})
+BITS = {"true": 1, "false": 0, "1": 1, "0": 0}
+FAILED_CELL = re.compile(r"-?inf|#(N/A|[A-Z/0]+[!?])", re.IGNORECASE)
+MARK = re.compile(r"(over)[ _-]?vote[ds]?|under[ _-]?vote[ds]?|skipped", re.IGNORECASE)
+
+# A header's words only confirm a role that the cells below it allow.
 COUNT_NAME = re.compile(r"counts?|freq|frequency|frequencies", re.IGNORECASE)
+LIKELY_COUNT = re.compile(r"n|votes|voters|ballots|multiplicity|counts?|freq", re.IGNORECASE)
+PERHAPS_COUNT = re.compile(rf"{LIKELY_COUNT.pattern}|frequency|weights?|num(ber)?|total|times|.*\bcount\b.*", re.I)
 TOTAL_NAME = re.compile(r"(grand )?(totals?|sum|all):?", re.IGNORECASE)
-ROW_LABEL_NAME = re.compile(r"(.*[ _.])?id|#|no\.?|index|row|unnamed: \d+", re.IGNORECASE)
+LABEL_NAME = re.compile(
+    r"(.*[ _.])?(id|name)|(?-i:.*[a-z]I[Dd])|index|no\.|timestamp|e-?mail( address)?|(row|voter|ballot|respondent|"
+    r"participant|judge|subject|race|sample|patient|case|tumou?r|isolate|cast vote record|precinct|ward|district|"
+    r"ballot style)[ _.]?(id|no\.?|number)?",
+    re.IGNORECASE,
+)
 
+_ORDINALS = ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth", "eleventh"]
+_ORDINALS += ["twelfth", *(f"{stem}teenth" for stem in ("thir", "four", "fif", "six", "seven", "eigh", "nine"))]
+_ORDINALS += ["twentieth"]
+_NTH = rf"(?<![^\W_])(\d{{1,6}}(?=st|nd|rd|th)|{'|'.join(_ORDINALS)})(?:st|nd|rd|th)?"
+_NOUN = r"(?:place|position|pos|choice|rank|preference|pref)"
+_PLACE = re.compile(rf"{_NTH}[ _-]*{_NOUN}(?![^\W_])|(?<![^\W_]){_NOUN}[ _.#-]*(\d{{1,6}})(?![^\W_])", re.IGNORECASE)
+_BARE_PLACE = re.compile(rf"{_NTH}(?![^\W_])", re.IGNORECASE)
+_REMARK = re.compile(r" ?\(.*\)| [-=\u2013] [^\W\d].*")
 _NUMBER = re.compile(r"[-+\u2212]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d{1,2})?")
 _GROUPED = re.compile(r"[-+\u2212]?[1-9]\d{0,2}([., '\u2019\xa0\u202f]\d{3})+")
+
+
+class Kind(IntEnum):
+    """What a cell holds. A mark such as "undervote" is blank, and an ordinal is "2nd" or "First choice"."""
+
+    BLANK = 0
+    NUMBER = 1
+    ORDINAL = 2
+    WORD = 3
+
+
+@lru_cache(maxsize=4096)
+def kind(cell: str) -> Kind:
+    if cell.casefold() in MISSING or MARK.fullmatch(cell):
+        return Kind.BLANK
+    if is_number(_REMARK.sub("", cell)):
+        return Kind.NUMBER
+    return Kind.WORD if place(cell) is None else Kind.ORDINAL
+
+
+def place_named(text: str) -> tuple[int, str] | None:
+    """Return the place that a text such as "Mayor 2nd choice" or "rank_3" names, and the rest of the text."""
+    if re.fullmatch(f"last(?: {_NOUN})?", text, re.IGNORECASE):
+        return LAST, ""
+    if not (found := [*_PLACE.finditer(text)] or [*_BARE_PLACE.finditer(text)]):
+        return None
+    word = found[-1][found[-1].lastindex or 0].casefold()
+    rest = text[: found[-1].start()] + text[found[-1].end() :]
+    return _ORDINALS.index(word) + 1 if word in _ORDINALS else int(word), rest
+
+
+def place(cell: str) -> float | None:
+    """Return the place that a cell such as "2", "2nd", "Second choice" or "1 (best)" gives."""
+    named = place_named(cell := _REMARK.sub("", cell))
+    if named and not named[1] and named[0] != LAST:
+        return named[0]
+    return None if cell == "-99" else number(cell)  # So Qualtrics marks a question that was seen but not answered.
 
 
 def usual_spelling(name: str) -> str:
@@ -42,6 +102,8 @@ def integer(cell: str) -> int:
     """Take 7, 7.0 or 7.00e+00, but no spelling that hides digits or has two readings."""
     if len(cell) > MAX_DIGITS:
         raise InputError(f'"{shortened(cell, 40)}" is past the limit of {MAX_DIGITS:,} digits')
+    if cell.removeprefix("-").isdecimal():
+        return int(cell)
     if _GROUPED.fullmatch(cell):
         raise InputError(f'"{cell}" may hold a decimal or a thousands separator; write digits only')
     value = Decimal(_decimal_text(cell)) if _NUMBER.fullmatch(cell) else None

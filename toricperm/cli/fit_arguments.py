@@ -1,10 +1,12 @@
 """The arguments that `fit`, `compare` and `test` share, and the step from them to ballots and a fit."""
 
-from __future__ import annotations
-
 import csv
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, is_dataclass
+from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -18,42 +20,20 @@ if TYPE_CHECKING:
 
 __all__ = ["Json"]
 
-FILE_HELP = "Rankings: a PrefLib, CSV or Excel file."
+FILE_HELP = "Rankings: a CSV, Excel, PrefLib or BLT file."
+COUNT_HELP = "The column that says how often each row was seen, or none."
 
 File = Annotated[Path | None, typer.Argument(metavar="[FILE]", help=FILE_HELP)]
 Model = Annotated[
     str | None,
     typer.Option("--model", metavar="MODEL", help=f"{MODEL_HELP.replace(' or', ',')}, plackett-luce or mallows."),
 ]
-As = Annotated[
-    str | None,
-    typer.Option(
-        "--as",
-        metavar="orderings|rankings",
-        help="Whether a row of numbers lists items from first to last, or gives each item's place.",
-    ),
-]
-Partial = Annotated[
-    str | None,
-    typer.Option(
-        "--partial", metavar="top-k|subset", help="Whether the items left off a ballot rank lower, or were absent."
-    ),
-]
-Items = Annotated[
-    str | None, typer.Option("--items", metavar="A,B,...", help="All the items, in the order that bi-L and bi-S use.")
-]
-Drop = Annotated[str | None, typer.Option("--drop", metavar="A,B,...", help="Strike these items from the ballots.")]
-CompleteOnly = Annotated[bool, typer.Option("--complete-only", help="Leave out partial and tied ballots.")]
 SearchOrder = Annotated[bool, typer.Option("--search-order", help="Find the best order of the items for bi-L or bi-S.")]
 MatrixFile = Annotated[
     Path | None, typer.Option("--matrix", metavar="MATRIX_FILE", help="Fit the toric model of this matrix.")
 ]
 CountsFile = Annotated[
     Path | None, typer.Option("--counts", metavar="COUNTS_FILE", help="A count for each column of the matrix.")
-]
-PosetFile = Annotated[
-    Path | None,
-    typer.Option("--poset", metavar="FILE", help="Allow only the orderings that respect this poset on the items."),
 ]
 Output = Annotated[Path | None, typer.Option("--output", metavar="FILE", help="Also save tables, as .csv or .xlsx.")]
 
@@ -72,58 +52,105 @@ def check_output(output: Path | None, *inputs: Path | None) -> None:
         require_writable(output, inputs)
 
 
-def ballots_from_arguments(
-    file: Path, read_as: str | None, partial: str | None, items: str | None, drop: str | None, complete_only: bool
-) -> Ballots:
-    from toricperm.data.readers.rankings import read_rankings
-
-    return read_rankings(
-        file,
-        read_as and read_as.lower(),
-        partial=partial and partial.lower(),  # type: ignore[arg-type]
-        items=names_in(items),
-        drop=names_in(drop) or (),
-        complete_only=complete_only,
-    )
+def _option(name: str, metavar: str | None, help: str) -> Any:
+    return typer.Option(name, metavar=metavar, help=help, rich_help_panel="Reading rankings")
 
 
-def poset_from_arguments(poset: Path | None, ballots: Ballots) -> Poset | None:
-    if poset is None:
-        return None
-    from toricperm.data.readers.posets import read_poset
+@dataclass(frozen=True)
+class Rankings:
+    """The options that say how to read a file of rankings."""
 
-    return read_poset(poset, ballots.items)
+    read_as: Annotated[
+        str | None,
+        _option(
+            "--as",
+            "orderings|rankings",
+            "Whether a row of numbers lists items from first to last, or gives each item's place.",
+        ),
+    ] = None
+    partial: Annotated[
+        str | None,
+        _option("--partial", "top-k|subset", "Whether the items left off a ballot rank lower, or were absent."),
+    ] = None
+    columns: Annotated[
+        str | None, _option("--columns", "NAME,...", "The columns that hold the ballots, by name, number or pattern.")
+    ] = None
+    count: Annotated[str | None, _option("--count", "COLUMN", COUNT_HELP)] = None
+    by: Annotated[str | None, _option("--by", "COLUMN", "The column of groups. They are fitted all together.")] = None
+    spoilt: Annotated[
+        str | None,
+        _option(
+            "--spoilt", "skip|stop|drop", "At a gap, repeat or overvote: read on, end the ballot, or leave it out."
+        ),
+    ] = None
+    items: Annotated[
+        str | None, _option("--items", "A,B,...", "All the items, in the order that bi-L and bi-S use.")
+    ] = None
+    drop: Annotated[str | None, _option("--drop", "A,B,...", "Strike these items from the ballots.")] = None
+    complete_only: Annotated[bool, _option("--complete-only", None, "Leave out partial and tied ballots.")] = False
+    poset: Annotated[
+        Path | None, _option("--poset", "FILE", "Allow only the orderings that respect this poset on the items.")
+    ] = None
+
+    def read(self, file: Path) -> "tuple[Ballots, Poset | None]":
+        """Return the ballots, and the constraints on their items."""
+        from toricperm.data.readers.posets import read_poset
+        from toricperm.data.readers.rankings import read_rankings
+
+        words: dict[str, Any] = {"read_as": self.read_as, "partial": self.partial, "spoilt": self.spoilt}
+        ballots = read_rankings(
+            file,
+            items=names_in(self.items),
+            drop=names_in(self.drop) or (),
+            complete_only=self.complete_only,
+            columns=names_in(self.columns),
+            count=self.count,
+            by=self.by,
+            **{name: word and word.lower() for name, word in words.items()},
+        )
+        return ballots, self.poset and read_poset(self.poset, ballots.items)
 
 
-def fit_from_arguments(
-    *,
-    file: Path | None = None,
-    model: str | None = None,
-    read_as: str | None = None,
-    partial: str | None = None,
-    items: str | None = None,
-    drop: str | None = None,
-    complete_only: bool = False,
-    search_order: bool = False,
-    matrix: Path | None = None,
-    counts: Path | None = None,
-    poset: Path | None = None,
-    method: str | None = None,
-    timeout: float | None = None,
-) -> Fit:
-    if matrix or counts:
-        if any((file, model, read_as, partial, items, drop, complete_only, search_order, poset)):
-            raise InputError("--matrix and --counts take the place of FILE, --model and the options for rankings")
-        if not (matrix and counts):
-            raise InputError("--matrix and --counts go together")
-        from toricperm.data.readers.matrices import read_matrix_and_counts
+@dataclass(frozen=True)
+class Fitting:
+    """The arguments that say what to fit: a file and a model, or a matrix and counts."""
+
+    file: File = None
+    model: Model = None
+    search_order: SearchOrder = False
+    matrix: MatrixFile = None
+    counts: CountsFile = None
+
+    def fit(self, rankings: Rankings, method: str | None, timeout: float | None) -> "Fit":
+        if self.matrix or self.counts:
+            if any((self.file, self.model, self.search_order, rankings != Rankings())):
+                raise InputError("--matrix and --counts take the place of FILE, --model and the options for rankings")
+            if not (self.matrix and self.counts):
+                raise InputError("--matrix and --counts go together")
+            from toricperm.data.readers.matrices import read_matrix_and_counts
+            from toricperm.inference.fitting import fit
+
+            return fit(*read_matrix_and_counts(self.matrix, self.counts), method=method, timeout=timeout)
+        if not (self.file and self.model):
+            raise InputError("give a FILE of rankings and --model MODEL, or else --matrix and --counts")
+        ballots, poset = rankings.read(self.file)
         from toricperm.inference.fitting import fit
 
-        return fit(*read_matrix_and_counts(matrix, counts), method=method, timeout=timeout)
-    if not (file and model):
-        raise InputError("give a FILE of rankings and --model MODEL, or else --matrix and --counts")
-    ballots = ballots_from_arguments(file, read_as, partial, items, drop, complete_only)
-    from toricperm.inference.fitting import fit
+        return fit(self.model, ballots, method=method, search_order=self.search_order, poset=poset, timeout=timeout)
 
-    constraints = poset_from_arguments(poset, ballots)
-    return fit(model, ballots, method=method, search_order=search_order, poset=constraints, timeout=timeout)
+
+def with_shared_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Show typer the fields of each dataclass that a command takes, as options of the command itself."""
+    own = inspect.signature(command).parameters
+    groups = {name: parameter.annotation for name, parameter in own.items() if is_dataclass(parameter.annotation)}
+    shared = {name: inspect.signature(group).parameters for name, group in groups.items()}
+
+    @wraps(command)
+    def run(**given: Any) -> None:
+        built = {name: group(**{field: given.pop(field) for field in shared[name]}) for name, group in groups.items()}
+        command(**given, **built)
+
+    flat = [parameter for name in own for parameter in (shared[name].values() if name in shared else [own[name]])]
+    run.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
+    return run

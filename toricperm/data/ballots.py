@@ -2,37 +2,63 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
 from toricperm._core.checks import as_list
 from toricperm._core.display import ROWS_SHOWN, Summarised, Summary
+from toricperm._core.types import Vector
 from toricperm._core.wording import counted, listing, shortened
 from toricperm._io.archive import storable
 from toricperm.data.provenance import Provenance
 from toricperm.errors import InputError
 from toricperm_backends.linalg.row_order import distinct_rows
-from toricperm_backends.sparse_rows import Array
+from toricperm_backends.sparse_rows import Array, SparseRows
 
 if TYPE_CHECKING:
     import pandas
 
 Partial = Literal["top-k", "subset"]
 BLANK = -1
+_PLAIN = Provenance()
 
 
 @storable("ballots")
 @dataclass(frozen=True, eq=False, repr=False)
 class Ballots(Summarised):
-    """Distinct ballots with positive counts. Make them with `read_rankings` or `Ballots.tally`.
+    """Rankings as data: the distinct ballots, each with a positive count and at least one preference.
 
-    Row r of `orderings` lists positions in `items`, best first, padded with `BLANK`. `tied[r, k]` says
-    that the item in column k is tied with the one before it. `partial` says what it means to leave an item
-    out: under "top-k" it ranks below those listed, and under "subset" it was absent.
+    Make them with `read_rankings` or `Ballots.tally`. Their ``len`` is the number of ballots cast, ``a + b`` pools
+    two sets, and ``==`` compares the items and the counted ballots, whatever their groups.
+
+    Attributes
+    ----------
+    items : tuple of str
+        The names of the items.
+    orderings : numpy.ndarray
+        A row for each distinct ballot. It lists positions in `items`, best first, and is padded with -1.
+    counts : numpy.ndarray
+        How often each was cast.
+    tied : numpy.ndarray
+        ``tied[r, k]`` says that the item in column k of ballot r is tied with the one before it.
+    partial : {"top-k", "subset"}
+        Whether the items that a ballot leaves out rank below the others, or were absent.
+    provenance : Provenance
+        How the data were read, and the names of their groups.
+    group_counts : SparseRows or None
+        If there are groups, how often each distinct ballot (a row) was cast in each group (a column).
+
+    Examples
+    --------
+    >>> import toricperm as tp
+    >>> ballots = tp.read_rankings(["A > B > C", "B > A > C"]) + tp.read_rankings(["A > B > C"])
+    >>> ballots.total, ballots.describe(0), ballots.counts.tolist()
+    (3, 'A > B > C', [2, 1])
     """
 
     items: tuple[str, ...]
@@ -40,53 +66,92 @@ class Ballots(Summarised):
     counts: Array
     tied: Array
     partial: Partial = "top-k"
-    provenance: Provenance = field(default_factory=Provenance)
+    provenance: Provenance = _PLAIN
+    group_counts: SparseRows | None = None
+
+    def __post_init__(self) -> None:
+        if (self.orderings[:, 0] == BLANK).any():
+            raise InputError("a ballot lists no item; `Ballots.tally` leaves such ballots out")
 
     @classmethod
     def tally(
         cls,
         items: Sequence[str],
-        orderings: Array,
-        counts: Array | None = None,
+        orderings: Array | Sequence[Sequence[int]],
+        counts: Vector | None = None,
         *,
         tied: Array | None = None,
         partial: Partial = "top-k",
+        groups: tuple[Sequence[str], Array] | None = None,
     ) -> Ballots:
-        """Merge equal ballots, given as valid rows of item positions, into one canonical, sorted form."""
+        """Merge equal ballots into one canonical, sorted form, and leave out those that prefer nothing.
+
+        Parameters
+        ----------
+        items : list of str
+            The names of the items.
+        orderings : array
+            Rows of distinct positions in `items`, best first, padded with -1. They are not checked.
+        counts : array, optional
+            How often each row was cast; by default once.
+        tied : array of bool, optional
+            Which entries are tied with the one before.
+        partial : {"top-k", "subset"}, default "top-k"
+            What it means to leave an item out.
+        groups : (list of str, array), optional
+            The names of some groups, and each row's position among them.
+        """
         n = len(items)
-        orderings = np.array(orderings, dtype=np.int16 if n < 2**15 else np.int32)
-        counts = np.ones(len(orderings), np.int64) if counts is None else np.asarray(counts, np.int64)
-        tied = np.zeros(orderings.shape, bool) if tied is None else tied & (orderings != BLANK)
-        if not counts.all():
-            orderings, tied, counts = orderings[counts > 0], tied[counts > 0], counts[counts > 0]
-        if not len(counts):
+        rows = np.array(orderings, dtype=np.int16 if n < 2**15 else np.int32)
+        weights = np.ones(len(rows), np.int64) if counts is None else np.asarray(counts, np.int64)
+        if not weights.any():
             raise InputError("there are no ballots")
+        tied = np.zeros(rows.shape, bool) if tied is None else tied & (rows != BLANK)
         if tied.any():
-            groups = np.cumsum(~tied, axis=1)
-            orderings = np.take_along_axis(orderings, np.lexsort((orderings, groups)), axis=1)
+            rows = np.take_along_axis(rows, np.lexsort((rows, np.cumsum(~tied, axis=1))), axis=1)
+            all_tied = tied.any(axis=1) & (tied[:, 1:] == (rows[:, 1:] != BLANK)).all(axis=1)
+            rows[all_tied & (partial == "subset")] = BLANK
         if partial == "top-k":
-            orderings, tied = _without_bottom_ties(orderings, tied, n)
-            orderings, tied = _with_last_item(orderings, tied, n)
-        lengths = (orderings != BLANK).sum(axis=1)
+            rows, tied = _with_last_item(*_without_bottom_ties(rows, tied, n), n)
+        lengths, provenance, kept = (rows != BLANK).sum(axis=1), _PLAIN, None
+        if not (lengths.all() and weights.all()):
+            provenance, kept = Provenance(empty=int(weights[lengths == 0].sum())), (lengths > 0) & (weights > 0)
+            if not kept.any():
+                raise InputError("no ballot prefers any item to another")
+            rows, tied, weights, lengths = rows[kept], tied[kept], weights[kept], lengths[kept]
         if partial == "subset" and lengths.min() == n:
-            return cls.tally(items, orderings, counts, tied=tied)
-        width = max(int(lengths.max()), 1)
-        orderings, tied = orderings[:, :width], tied[:, :width]
-        first, kind = distinct_rows(np.hstack([orderings, tied]) if tied.any() else orderings)
-        totals = np.zeros(len(first), np.int64)
-        np.add.at(totals, kind, counts)
-        arrays = orderings[first], totals, tied[first]
+            rows, tied = _with_last_item(*_without_bottom_ties(rows, tied, n), n)
+            lengths, partial = (rows != BLANK).sum(axis=1), "top-k"
+        rows, tied = rows[:, : lengths.max()], tied[:, : lengths.max()]
+        first, kind = distinct_rows(np.hstack([rows, tied]) if tied.any() else rows)
+        totals, group_counts = np.zeros(len(first), np.int64), None
+        np.add.at(totals, kind, weights)
+        if groups is not None:
+            used, member = np.unique(groups[1] if kept is None else groups[1][kept], return_inverse=True)
+            names = sorted({groups[0][group] for group in used}, key=natural_key)
+            column = {name: position for position, name in enumerate(names)}
+            member = np.array([column[groups[0][group]] for group in used])[member]
+            group_counts = SparseRows.from_entries(kind, member, weights, (len(first), len(names)))
+            provenance = replace(provenance, groups=tuple(names))
+        arrays = rows[first], totals, tied[first]
         for array in arrays:
             array.flags.writeable = False
-        return cls(tuple(items), *arrays, partial)
+        return cls(tuple(items), *arrays, partial, provenance, group_counts)
 
     @property
     def n(self) -> int:
+        """The number of items."""
         return len(self.items)
 
     @cached_property
     def total(self) -> int:
+        """The number of ballots."""
         return int(self.counts.sum())
+
+    @property
+    def groups(self) -> tuple[str, ...]:
+        """The names of the groups, if the ballots were read with ``by=``."""
+        return self.provenance.groups
 
     def __len__(self) -> int:
         return self.total
@@ -108,15 +173,22 @@ class Ballots(Summarised):
 
     @cached_property
     def has_ties(self) -> bool:
+        """Whether any ballot ties two items."""
         return bool(self.tied.any())
 
     @cached_property
     def is_complete(self) -> bool:
-        """Does every ballot put all the items in a strict order?"""
+        """Whether every ballot puts all the items in a strict order."""
         return not self.has_ties and bool(self.lengths.min() == self.n)
 
-    def positions(self, names: Iterable[Any]) -> list[int]:
-        """Return where each of these distinct names stands in `items`."""
+    def positions(self, names: Iterable[object]) -> list[int]:
+        """Return where some items stand in `items`.
+
+        Parameters
+        ----------
+        names : list
+            Distinct names of items.
+        """
         index = {item: position for position, item in enumerate(self.items)}
         found: dict[str, int] = {}
         for name in map(str, as_list(names, "the items")):
@@ -127,52 +199,143 @@ class Ballots(Summarised):
             found[name] = index[name]
         return list(found.values())
 
-    def reordered(self, items: Iterable[Any]) -> Ballots:
-        """Return the same ballots with `items` in another order, on which bi-L and bi-S depend."""
+    def reordered(self, items: Iterable[object]) -> Ballots:
+        """Return the same ballots with their items in another order, on which bi-L and bi-S depend.
+
+        Parameters
+        ----------
+        items : list
+            All the items, in the new order.
+        """
         order = self.positions(items)
         if missing := [item for position, item in enumerate(self.items) if position not in order]:
             raise InputError(f"the order of the items leaves out {listing(missing)}")
         return self._keeping(order)
 
-    def without(self, items: Iterable[Any]) -> Ballots:
-        """Strike these items from every ballot. The others close ranks."""
+    def without(self, items: Iterable[object]) -> Ballots:
+        """Strike items from every ballot. The others close ranks, and a ballot that is left empty no longer counts.
+
+        Parameters
+        ----------
+        items : str or list
+            The items to strike.
+        """
         dropped = set(self.positions([items] if isinstance(items, str) else items))
         if self.n - len(dropped) < 2:
             raise InputError("fewer than two items would be left")
         rest = self._keeping([position for position in range(self.n) if position not in dropped])
-        names = (*self.provenance.dropped, *(self.items[position] for position in sorted(dropped)))
-        return replace(rest, provenance=replace(rest.provenance, dropped=names))
+        return rest._noting(Provenance(dropped=tuple(self.items[position] for position in sorted(dropped))))
 
     def where(self, keep: Array) -> Ballots:
-        """Return the distinct ballots that the mask `keep` marks, such as `~ballots.tied.any(axis=1)`."""
-        counts = np.where(keep, self.counts, 0)
-        return self.tally(self.items, self.orderings, counts, tied=self.tied, partial=self.partial)
+        """Return some of the distinct ballots, with their counts.
+
+        Parameters
+        ----------
+        keep : array of bool
+            An entry for each distinct ballot, such as ``~ballots.tied.any(axis=1)``.
+        """
+        return self._tallied(self.items, self.orderings, self.tied, keep)
 
     def complete_only(self) -> Ballots:
-        return self.where((self.lengths == self.n) & ~self.tied.any(axis=1))
+        """Return the ballots that put all the items in a strict order."""
+        complete = self.where((self.lengths == self.n) & ~self.tied.any(axis=1))
+        return complete._noting(Provenance(incomplete=self.total - complete.total))
+
+    def split(self) -> dict[str, Ballots]:
+        """Return the ballots of each group, by its name. Each part has all the items.
+
+        The counts of spoilt and empty ballots belong to the whole, so the parts' provenance has none.
+
+        Examples
+        --------
+        >>> import toricperm as tp
+        >>> rows = [["North", "A", "B"], ["South", "B", "A"], ["North", "B", "A"]]
+        >>> {name: part.total for name, part in tp.read_rankings(rows, by=1).split().items()}
+        {'North': 2, 'South': 1}
+        """
+        if self.group_counts is None:
+            raise InputError("these ballots have no groups; read them with by=COLUMN")
+        by_group, parts = self.group_counts.transposed(), {}
+        for position, name in enumerate(self.groups):
+            rows, counts = by_group.row(position)
+            group = [name], np.zeros(len(rows), int)
+            part = self.tally(
+                self.items, self.orderings[rows], counts, tied=self.tied[rows], partial=self.partial, groups=group
+            )
+            parts[name] = part._noting(Provenance(self.provenance.dropped, self.provenance.columns))
+        return parts
+
+    def __add__(self, other: Ballots) -> Ballots:
+        if not isinstance(other, Ballots):
+            return NotImplemented
+        meanings = {part.partial for part in (self, other) if part.lengths.min() < part.n}
+        if len(meanings) > 1:
+            raise InputError("top-k ballots cannot be added to rankings of subsets")
+        if meanings != {"subset"} and (odd := set(self.items) ^ set(other.items)):
+            raise InputError(f"only one side has {listing(sorted(odd))}; give both the same items with items= or drop=")
+        if bool(self.groups) != bool(other.groups):
+            raise InputError("ballots with groups cannot be added to ballots without")
+        items = tuple(dict.fromkeys(self.items + other.items))
+        renamed = np.array([*map(items.index, other.items), BLANK])[other.orderings]
+        (rows, counts, member), (more, more_counts, more_member) = self._entries(), other._entries()
+        total = self.tally(
+            items,
+            _stacked(self.orderings[rows], renamed[more], BLANK),
+            np.append(counts, more_counts),
+            tied=_stacked(self.tied[rows], other.tied[more], False),
+            partial=meanings.pop() if meanings else "top-k",
+            groups=(self.groups + other.groups, np.append(member, more_member + len(self.groups)))
+            if self.groups
+            else None,
+        )
+        return total._noting(self.provenance + other.provenance)
+
+    def __radd__(self, zero: Literal[0]) -> Ballots:
+        return self if isinstance(zero, int) and zero == 0 else NotImplemented  # `sum` starts from 0.
+
+    def _entries(self) -> tuple[Array, Array, Array]:
+        """Return the row, the count and the group of each distinct ballot of each group."""
+        if self.group_counts is None:
+            return np.arange(len(self.counts)), self.counts, np.zeros(len(self.counts), int)
+        return self.group_counts.entry_rows, self.group_counts.values, self.group_counts.columns
+
+    def _tallied(self, items: Sequence[str], orderings: Array, tied: Array, keep: Array | bool = True) -> Ballots:
+        """Return these ballots with each distinct one rewritten. They keep their groups and their provenance."""
+        rows, counts, member = self._entries()
+        counts = np.where(np.broadcast_to(keep, self.counts.shape)[rows], counts, 0)
+        groups = (self.groups, member) if self.groups else None
+        new = self.tally(items, orderings[rows], counts, tied=tied[rows], partial=self.partial, groups=groups)
+        return new._noting(self.provenance)
+
+    def _noting(self, provenance: Provenance) -> Ballots:
+        return replace(self, provenance=self.provenance + replace(provenance, groups=()))
 
     def _keeping(self, kept: list[int]) -> Ballots:
         new_position = np.full(self.n + 1, BLANK)
         new_position[kept] = np.arange(len(kept))
-        renamed = new_position[self.orderings]
-        orderings, tied = closed_up(renamed, np.cumsum(~self.tied, axis=1))
-        items = [self.items[position] for position in kept]
-        kept_ballots = self.tally(items, orderings, self.counts, tied=tied, partial=self.partial)
-        return replace(kept_ballots, provenance=self.provenance)
+        orderings, tied = closed_up(new_position[self.orderings], np.cumsum(~self.tied, axis=1))
+        return self._tallied([self.items[position] for position in kept], orderings, tied)
 
     def describe(self, row: int) -> str:
-        """Return one distinct ballot as text, such as `A > B = C`."""
+        """Return one distinct ballot as text, such as ``A > B = C``.
+
+        Parameters
+        ----------
+        row : int
+            Its position in `orderings`.
+        """
         return spelled(self.items, self.orderings[row], self.tied[row])
 
     @property
     def kind(self) -> str:
+        """The words for this kind of ballots, such as "complete" or "top-k, with ties"."""
         if self.is_complete:
             return "complete"
         base = "rankings of subsets" if self.partial == "subset" else "top-k"
         return f"{base}, with ties" if self.has_ties else base
 
     def to_pandas(self) -> pandas.DataFrame:
-        """Return one row a distinct ballot and one column a place. Tied items share a cell, as `A = B`."""
+        """Return one row a distinct ballot and one column a place. Tied items share a cell, as ``A = B``."""
         import pandas
 
         names = np.array([*self.items, None], dtype=object)[self.orderings]
@@ -184,6 +347,7 @@ class Ballots(Summarised):
         return frame.assign(count=self.counts)
 
     def summary(self) -> Summary:
+        """Return what printing shows: the items, the commonest ballots, and how they were read."""
         commonest = np.argsort(-self.counts, kind="stable")[: ROWS_SHOWN // 2]
         return Summary(
             f"{counted(self.total, 'ballot')} on {self.n} items ({self.kind})",
@@ -191,10 +355,18 @@ class Ballots(Summarised):
             ["ballot", "count"],
             [(shortened(self.describe(row)), f"{self.counts[row]:,}") for row in commonest],
             omitted=len(self.counts) - len(commonest),
+            notes=self.provenance.notes(),
         )
 
 
+def natural_key(name: str) -> tuple[list[str | tuple[int, str]], str]:
+    """Sort "item 2" before "item 10"."""
+    parts = enumerate(re.split(r"([0-9]+)", name.casefold()))
+    return [(len(part.lstrip("0")), part.lstrip("0")) if i % 2 else part for i, part in parts], name
+
+
 def spelled(items: Sequence[str], ordering: Array, tied: Array | None = None) -> str:
+    """Return a row of item positions as text, such as ``A > B = C``."""
     signs = [" > "] * len(ordering) if tied is None else np.where(tied, " = ", " > ").tolist()
     listed = zip(signs, ordering.tolist(), strict=True)
     return "".join(sign + items[item] for sign, item in listed if item != BLANK)[3:] or "(blank)"
@@ -208,6 +380,11 @@ def closed_up(orderings: Array, levels: Array) -> tuple[Array, Array]:
     tied = np.zeros(orderings.shape, bool)
     tied[:, 1:] = (levels[:, 1:] == levels[:, :-1]) & (orderings[:, 1:] != BLANK)
     return orderings, tied
+
+
+def _stacked(upper: Array, lower: Array, filler: int) -> Array:
+    width = max(upper.shape[1], lower.shape[1])
+    return np.vstack([np.pad(a, ((0, 0), (0, width - a.shape[1])), constant_values=filler) for a in (upper, lower)])
 
 
 def _without_bottom_ties(orderings: Array, tied: Array, n: int) -> tuple[Array, Array]:

@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from toricperm._core.display import ROWS_SHOWN, Summarised, Summary
+from toricperm._core.types import Listable, PandasObject, Vector
 from toricperm._io.archive import storable
-from toricperm._io.cells import MAX_COUNT
+from toricperm._io.table_reader import read_table
+from toricperm.data.provenance import Provenance
+from toricperm.data.readers.genotype_table import UNOBSERVED, table_genotypes
+from toricperm.data.readers.roles import ColumnName, Roles, name_list, row_counts
 from toricperm.errors import InputError
 from toricperm_backends.linalg.row_order import distinct_rows
 from toricperm_backends.sparse_rows import Array
@@ -19,54 +23,104 @@ from toricperm_backends.sparse_rows import Array
 if TYPE_CHECKING:
     import pandas as pd
 
-UNOBSERVED = -1
+GenotypeTable = PandasObject | Listable | Sequence[Sequence[object]]
+"""A data frame, an array or a list of rows, with one row a sample."""
 
 
 @storable("genotypes")
 @dataclass(frozen=True, repr=False, eq=False)
 class Genotypes(Summarised):
-    """Distinct rows of 1 (present), 0 (absent) and `UNOBSERVED`, with how often each was seen.
+    """The distinct genotypes of some samples, with how often each was seen.
 
-    Make one with `Genotypes.from_table` or `read_genotypes`.
+    Make them with `read_genotypes` or `Genotypes.from_table`. Their ``len`` is the number of samples.
+
+    Attributes
+    ----------
+    events : tuple
+        The names of the events.
+    patterns : numpy.ndarray
+        A row for each distinct genotype and a column for each event: 1 is present, 0 absent and -1 unobserved.
+    counts : numpy.ndarray
+        The number of samples with each genotype.
+    provenance : Provenance
+        How the data were read.
+
+    Examples
+    --------
+    >>> import toricperm as tp
+    >>> genotypes = tp.Genotypes.from_table([[1, 0], [1, 1], [1, 0]], events=["APC", "KRAS"])
+    >>> len(genotypes), genotypes.patterns.tolist(), genotypes.counts.tolist()
+    (3, [[1, 0], [1, 1]], [2, 1])
     """
 
     events: tuple[Any, ...]
     patterns: Array
     counts: Array
-    notes: tuple[str, ...] = ()
+    provenance: Provenance = field(default_factory=Provenance)
 
     @classmethod
-    def from_table(cls, table: Any, events: Sequence[Hashable] | None = None, counts: Any = None) -> Genotypes:
-        """Take a data frame, array or list with one row a sample. None and NaN are unobserved.
+    def from_table(
+        cls,
+        table: GenotypeTable,
+        events: Sequence[Hashable] | None = None,
+        counts: Vector | PandasObject | None = None,
+        *,
+        columns: ColumnName | Iterable[ColumnName] | None = None,
+        count: ColumnName | None = None,
+    ) -> Genotypes:
+        """Read a table in memory, by the rules for a file.
 
-        Events are named by the frame's columns, or else 1, 2, ...; a frame may have a `count` column.
+        Parameters
+        ----------
+        table : DataFrame, array or list
+            One row a sample. None and NaN are unobserved.
+        events : list, optional
+            The names of the events. By default they are those of the frame's columns, or else 1, 2, ...
+        counts : list, array or Series, optional
+            How often each row was seen. A series is aligned with the rows by its index.
+        columns, count : optional
+            The columns of the events and of the counts; see `read_genotypes`.
         """
-        if hasattr(table, "columns"):
-            for name in table.columns:
-                if counts is None and str(name).lower() == "count":
-                    table, counts = table.drop(columns=name), table[name]
-            events = list(table.columns) if events is None else events
-            table = table.astype(object).where(table.notna(), None)
-        cells = table if isinstance(table, np.ndarray) else np.array(table, dtype=object)
-        if cells.ndim != 2:
+        source: Any = table if hasattr(table, "ndim") else np.array(table, dtype=object)
+        if source.ndim == 1 and hasattr(source, "iloc") and source.index.nlevels > 1:  # As value_counts gives.
+            source = source.reset_index(name="count")
+        if source.ndim != 2:
             raise InputError("genotypes are a table with one row a sample, and one cell an event in every row")
-        events = tuple(range(1, cells.shape[1] + 1) if events is None else events)
-        if len(events) != cells.shape[1]:
-            raise InputError(f"{len(events)} events are named, but the table has {cells.shape[1]} columns")
-        unobserved = (cells != cells) | (cells == np.array(None) if cells.dtype == object else False)
-        for row, column in np.argwhere(~(unobserved | (cells == 0) | (cells == 1)))[:1]:
-            raise InputError(f'row {row + 1}, column "{events[column]}": "{cells[row, column]}" is not 0, 1 or missing')
-        patterns = (cells == 1).astype(np.int8) - unobserved
-        return cls.tally(events, patterns, None if counts is None else _checked_counts(counts, len(cells)))
+        cells = read_table(source, "bits")
+        roles = Roles(cells, name_list(columns, "`columns`"), None if count is None else str(count))
+        given = None if counts is None else row_counts(counts, source, cells)
+        chosen, patterns, totals, provenance = table_genotypes(roles, given)
+        if events is None:
+            labels = list(getattr(source, "columns", range(1, cells.width + 1)))
+            own = [labels[column - cells.width] for column in chosen]
+            events = cells.headings(chosen) if len(cells.header) > 1 else own
+        if len(events) != len(chosen):
+            raise InputError(f"{len(events)} events are named, but the table has {len(chosen)} columns of them")
+        return cls.tally(events, patterns, totals, provenance)
 
     @classmethod
     def tally(
-        cls, events: Sequence[Hashable], patterns: Array, counts: Array | None = None, notes: Sequence[str] = ()
+        cls,
+        events: Sequence[Hashable],
+        patterns: Array,
+        counts: Array | None = None,
+        provenance: Provenance | None = None,
     ) -> Genotypes:
-        """Add up equal rows of 1, 0 and `UNOBSERVED`."""
-        for name, times in Counter(map(str, events)).items():
-            if times > 1:
-                raise InputError(f'two events are called "{name}"')
+        """Add up equal genotypes.
+
+        Parameters
+        ----------
+        events : list
+            The names of the events.
+        patterns : numpy.ndarray
+            Rows of 1, 0 and -1, which are not checked.
+        counts : numpy.ndarray, optional
+            How often each row was seen; by default once.
+        provenance : Provenance, optional
+            How the rows were read.
+        """
+        if repeated := [name for name, times in Counter(map(str, events)).items() if times > 1]:
+            raise InputError(f'two events are called "{repeated[0]}"')
         counts = np.ones(len(patterns), np.int64) if counts is None else counts
         patterns, counts = np.ascontiguousarray(patterns[counts > 0], np.int8), counts[counts > 0]
         if not patterns.size:
@@ -75,13 +129,14 @@ class Genotypes(Summarised):
         first, kind = distinct_rows(patterns % 3)
         patterns, totals = patterns[first], np.bincount(kind, counts).astype(np.int64)
         patterns.flags.writeable = totals.flags.writeable = False
-        return cls(tuple(events), patterns, totals, tuple(notes))
+        return cls(tuple(events), patterns, totals, provenance or Provenance())
 
     def __len__(self) -> int:
         return int(self.counts.sum())
 
     @property
     def complete(self) -> bool:
+        """Whether every event was observed in every sample."""
         return bool((self.patterns != UNOBSERVED).all())
 
     @property
@@ -90,7 +145,13 @@ class Genotypes(Summarised):
         return self.counts @ (self.patterns == 1) / np.maximum(self.counts @ (self.patterns >= 0), 1)
 
     def joint_counts(self, first: int, second: int) -> Array:
-        """Return how many samples have the value `first` at event i and `second` at event j, for all i, j."""
+        """Return a matrix of the numbers of samples with one value at event i and another at event j.
+
+        Parameters
+        ----------
+        first, second : int
+            The values at i and at j: 1, 0, or -1 for unobserved.
+        """
         return ((self.patterns == first).T * self.counts.astype(float)) @ (self.patterns == second)
 
     def inseparable(self) -> list[list[int]]:
@@ -113,7 +174,13 @@ class Genotypes(Summarised):
         return groups
 
     def resampled(self, rng: np.random.Generator) -> Genotypes:
-        """Return as many samples, drawn from these with replacement."""
+        """Return as many samples, drawn from these with replacement.
+
+        Parameters
+        ----------
+        rng : numpy.random.Generator
+            The source of randomness.
+        """
         return Genotypes.tally(self.events, self.patterns, rng.multinomial(len(self), self.counts / len(self)))
 
     def to_pandas(self) -> pd.DataFrame:
@@ -125,6 +192,7 @@ class Genotypes(Summarised):
         return frame
 
     def summary(self) -> Summary:
+        """Return what printing shows: how often each event is present."""
         unobserved = self.counts @ (self.patterns == UNOBSERVED)
         rows = zip(self.events[:ROWS_SHOWN], self.frequencies, unobserved, strict=False)
         return Summary(
@@ -132,18 +200,5 @@ class Genotypes(Summarised):
             header=("event", "present", "unobserved"),
             rows=[(str(event), f"{share:.1%}", f"{missing:,}") for event, share, missing in rows],
             omitted=max(len(self.events) - ROWS_SHOWN, 0),
-            notes=self.notes,
+            notes=self.provenance.notes(),
         )
-
-
-def _checked_counts(counts: Any, rows: int) -> Array:
-    try:
-        values = np.asarray(counts, float)
-    except (TypeError, ValueError):
-        raise InputError("the counts must be numbers") from None
-    if values.shape != (rows,):
-        raise InputError(f"there are {rows:,} genotypes but {values.size:,} counts")
-    valid = (values >= 0) & (values <= MAX_COUNT) & (values == np.floor(values))
-    for row in np.flatnonzero(~valid)[:1]:
-        raise InputError(f"row {row + 1}: the count {values[row]:g} is not a whole number from 0 to 10^12")
-    return values.astype(np.int64)

@@ -75,3 +75,17 @@ def in_outcome_order(values: Any, outcomes: Sequence[Any], what: str = "a count"
     for position, value in zip(positions, given, strict=True):
         ordered[position] = value
     return ordered
+
+
+def aligned(values: Any, rows: Any) -> Any:
+    """Put a series in the order of the index of `rows`, which for a list or an array is 0, 1, 2, ..."""
+    if not hasattr(values, "iloc"):
+        return values
+    import pandas
+
+    index = rows.index if hasattr(rows, "iloc") else pandas.RangeIndex(len(rows))
+    if values.index.equals(index):
+        return values
+    if not (values.index.is_unique and index.is_unique and set(values.index) == set(index)):
+        raise InputError("the index of `counts` is not that of the rows; align them, or pass counts.to_numpy()")
+    return values.reindex(index)

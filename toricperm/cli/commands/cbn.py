@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from toricperm.cli.fit_arguments import COUNT_HELP, names_in
 from toricperm.cli.options import Json, Threads, Timeout
 from toricperm.errors import InputError
 
@@ -22,6 +23,10 @@ def command(
     file: Annotated[
         Path, typer.Argument(metavar="FILE", help="A table of 0 and 1 with named columns, or a .pat file.")
     ],
+    columns: Annotated[
+        str | None, typer.Option(metavar="NAME,...", help="The events to read, by name, number or pattern.")
+    ] = None,
+    count: Annotated[str | None, typer.Option(metavar="COLUMN", help=COUNT_HELP)] = None,
     poset: Annotated[
         Path | None, typer.Option(metavar="POSET_FILE", help="Fit this poset instead of searching.")
     ] = None,
@@ -54,7 +59,7 @@ def command(
         if plot.suffix.lower() not in _PICTURES:
             raise InputError(f"the picture {plot} must end in one of {', '.join(_PICTURES)}")
         require_writable(plot)
-    genotypes = read_genotypes(file)
+    genotypes = read_genotypes(file, columns=names_in(columns), count=count)
     fit = learn_cbn(
         genotypes,
         None if poset is None else read_poset(poset, genotypes.events),

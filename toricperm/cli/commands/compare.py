@@ -33,26 +33,21 @@ def _show(comparison: "Comparison", as_json: bool) -> None:
             print(f"toricperm: {plain_text(note)}", file=sys.stderr)
 
 
+@given.with_shared_options
 def command(
     file: Annotated[Path, typer.Argument(metavar="FILE", help=given.FILE_HELP)],
-    read_as: given.As = None,
-    partial: given.Partial = None,
-    items: given.Items = None,
-    drop: given.Drop = None,
-    complete_only: given.CompleteOnly = False,
+    rankings: given.Rankings,
     models: Models = None,
     search_order: SearchOrder = None,
-    poset: given.PosetFile = None,
     timeout: Timeout = None,
     output: given.Output = None,
     as_json: given.Json = False,
 ) -> None:
     """Fit all the ranking models to a file of rankings, and compare them."""
-    given.check_output(output, file, poset)
-    ballots = given.ballots_from_arguments(file, read_as, partial, items, drop, complete_only)
+    given.check_output(output, file, rankings.poset)
+    ballots, constraints = rankings.read(file)
     from toricperm.inference.comparison import compare
 
-    constraints = given.poset_from_arguments(poset, ballots)
     try:
         comparison = compare(
             ballots, given.names_in(models), search_order=search_order, poset=constraints, timeout=timeout

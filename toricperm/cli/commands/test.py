@@ -42,18 +42,10 @@ Method = Annotated[
 Moves = Annotated[Path | None, typer.Option("--moves", metavar="MOVES_FILE", help="Run the chains on these moves.")]
 
 
+@given.with_shared_options
 def command(
-    file: given.File = None,
-    model: given.Model = None,
-    read_as: given.As = None,
-    partial: given.Partial = None,
-    items: given.Items = None,
-    drop: given.Drop = None,
-    complete_only: given.CompleteOnly = False,
-    search_order: given.SearchOrder = False,
-    poset: given.PosetFile = None,
-    matrix: given.MatrixFile = None,
-    counts: given.CountsFile = None,
+    fitting: given.Fitting,
+    rankings: given.Rankings,
     statistic: Statistic = None,
     against: Against = None,
     samples: Samples = None,
@@ -65,26 +57,13 @@ def command(
     as_json: given.Json = False,
 ) -> None:
     """Test the fit of a model exactly, at any sample size."""
-    from toricperm.data.readers.matrices import read_sparse_matrix
+    from toricperm.data.readers.matrices import read_labelled_matrix
 
     started = time.monotonic()
-    fitted = given.fit_from_arguments(
-        file=file,
-        model=model,
-        read_as=read_as,
-        partial=partial,
-        items=items,
-        drop=drop,
-        complete_only=complete_only,
-        search_order=search_order,
-        matrix=matrix,
-        counts=counts,
-        poset=poset,
-        timeout=timeout,
-    )
+    fitted = fitting.fit(rankings, None, timeout)
     test = fitted.exact_test(
         statistic=statistic,
-        against=read_sparse_matrix(against) if matrix and against else against,
+        against=read_labelled_matrix(against) if fitting.matrix and against else against,
         samples=samples,
         rng=seed,
         method=method,

@@ -4,122 +4,177 @@ import os
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from pathlib import Path
-from typing import Any
+from typing import Any, SupportsInt, get_args
 
 import numpy as np
 
 from toricperm._core.checks import as_list
-from toricperm._io.text_files import SEPARATORS, cell_text, is_excel, read_rows, read_text, text_rows
+from toricperm._core.types import FilePath, Listable, PandasObject, Vector
+from toricperm._io.table import Table
+from toricperm._io.table_reader import read_table
+from toricperm._io.text_files import cell_text, file_path, is_excel, read_text
 from toricperm.combinatorics.permutations import Ordering, Ranking
 from toricperm.data.ballots import Ballots, Partial
-from toricperm.data.readers import preflib
-from toricperm.data.readers.ballot_reading import Reading
-from toricperm.data.readers.cell_grid import Grid
-from toricperm.data.readers.table_ballots import read_table
+from toricperm.data.readers import elections
+from toricperm.data.readers.ballot_columns import list_items, list_mark
+from toricperm.data.readers.raw_ballots import ReadAs, Reading, Spoilt
+from toricperm.data.readers.roles import ColumnName, Roles, name_list, row_counts
+from toricperm.data.readers.table_ballots import table_ballots
 from toricperm.errors import InputError
+
+RankingsLike = FilePath | Ballots | PandasObject | Listable | Mapping[Any, SupportsInt] | Iterable[Iterable[object]]
+"""A file's name, a data frame, an array, a list of ballots, a dict of their counts, or `Ballots`."""
 
 
 def read_rankings(
-    source: Any,
-    read_as: str | None = None,
+    source: RankingsLike,
+    read_as: ReadAs | None = None,
     *,
     partial: Partial | None = None,
-    items: Iterable[Any] | None = None,
-    counts: Any = None,
-    drop: Iterable[Any] = (),
+    items: Iterable[object] | None = None,
+    counts: Vector | PandasObject | None = None,
+    drop: Iterable[object] = (),
     complete_only: bool = False,
+    columns: ColumnName | Iterable[ColumnName] | None = None,
+    count: ColumnName | None = None,
+    by: ColumnName | None = None,
+    spoilt: Spoilt | None = None,
 ) -> Ballots:
-    """Read a PrefLib, CSV or Excel file, a data frame, an array, a list of ballots or a dict of their counts.
+    """Read rankings from a file, a data frame, an array, a list or a dict.
 
-    `read_as` ("orderings" or "rankings") says what numbers mean, and `partial` ("top-k" or "subset") what it
-    means to leave items out; an `InputError` asks for either where it is needed. `items` lists all the items
-    in order, and names them if they are numbered. `counts` goes with an array or list. Nothing is left out
-    but the items in `drop` and, with `complete_only`, the ballots that are partial or tied.
+    Where the data can be read in two ways, the reader stops and names the option that settles it.
+
+    Parameters
+    ----------
+    source : path, DataFrame, array, list, dict or Ballots
+        A CSV, Excel, PrefLib or BLT file; a table with one ballot a row; a list of ballots such as ``["A", "B"]`` or
+        ``"A > B = C"``; or a dict that maps ballots to their counts.
+    read_as : {"orderings", "rankings"}, optional
+        Whether a row of numbers lists the items from first to last, or gives each item's place.
+    partial : {"top-k", "subset"}, optional
+        Whether the items that a ballot leaves out rank below the others, or were absent.
+    items : list, optional
+        All the items, in order. They also name items that the data only number.
+    counts : list, array or Series, optional
+        How often each row was seen. A series is aligned with the rows by its index.
+    drop : list, optional
+        Items to strike from every ballot, before anything is checked.
+    complete_only : bool, default False
+        Leave out partial and tied ballots.
+    columns : str or list, optional
+        The columns that hold the ballots: names, numbers from 1, or patterns such as ``"Q1_*"``.
+    count : str, optional
+        The column of counts, or ``"none"`` if each row counts once.
+    by : str, optional
+        The column that gives each ballot's group; see `Ballots.split`.
+    spoilt : {"skip", "stop", "drop"}, optional
+        What to do at a gap, a repeated item or an overvote: pass over it, end the ballot there, or leave the ballot
+        out.
+
+    Returns
+    -------
+    Ballots
+        The distinct ballots with their counts. Their `provenance` says how they were read.
+
+    Raises
+    ------
+    InputError
+        If the data are faulty or ambiguous, or an option does not apply to them.
+
+    Examples
+    --------
+    >>> import toricperm as tp
+    >>> tp.read_rankings({"tea > milk > juice": 3, "milk > tea > juice": 1}).total
+    4
+    >>> tp.read_rankings([[2, 3, 1]], "rankings", items=["tea", "milk", "juice"]).describe(0)
+    'juice > tea > milk'
     """
+    for option, value, values in (("as", read_as, ReadAs), ("partial", partial, Partial), ("spoilt", spoilt, Spoilt)):
+        if value not in (None, *get_args(values)):
+            raise InputError(f'--{option} takes {" or ".join(get_args(values))}, not "{value}"')
     names = None if items is None else tuple(map(cell_text, as_list(items, "`items`")))
-    reading = Reading("the data", "row", read_as, partial or ("top-k" if complete_only else None), names)
-    if isinstance(source, str | os.PathLike | Ballots) and counts is not None:
-        raise InputError("`counts` goes with an array or a list; a file has its counts in a column")
+    if names is not None and (len(names) < 2 or "" in names or len(set(names)) < len(names)):
+        raise InputError("--items needs two or more different names, with commas between them")
+    reading = Reading(read_as, partial, names, name_list(drop, "`drop`"), spoilt, complete_only)
+    chosen = name_list(columns, "`columns`")
+    count, by = (None if name is None else cell_text(name) for name in (count, by))
+    for_tables = {
+        "--columns": chosen or None,
+        "--count": count,
+        "--by": by,
+        "--as rankings": read_as == "rankings" or None,
+    }
     if isinstance(source, Ballots):
-        ballots = source if names is None else source.reordered(names)
+        other_partial = partial not in (None, source.partial) and not source.is_complete
+        _refuse(
+            for_tables | {"`counts`": counts, "--spoilt": spoilt, f"--partial {partial}": other_partial or None},
+            "ballots that were read already",
+        )
+        ballots = source.without(reading.drop) if reading.drop else source
+        ballots = ballots.reordered(name for name in names if name not in reading.drop) if names else ballots
     elif isinstance(source, str | os.PathLike):
-        ballots = _read_file(Path(source), replace(reading, source=str(source), unit="line"))
+        _refuse({"`counts`": counts}, "a file, which has its counts in a column")
+        suffix, text = file_path(source).suffix.lower()[1:], "" if is_excel(source) else read_text(source)
+        if elections.is_preflib(text, suffix):
+            _refuse(for_tables, "a PrefLib file, which holds orderings and has no columns")
+            raw = elections.read_preflib(text, suffix, str(source))
+        elif elections.is_blt(text, suffix):
+            _refuse(for_tables, "a BLT file, which holds orderings and has no columns")
+            raw, reading = elections.read_blt(text, str(source)), replace(reading, partial=partial or "top-k")
+        else:
+            table = read_table(source, "ballots", [*chosen, count, by], text)
+            raw = table_ballots(Roles(table, chosen, count, by), reading, None)
+        ballots = raw.checked(reading)
     else:
-        ballots = _read_object(source, counts, reading)
-    dropped = [drop] if isinstance(drop, str) else as_list(drop, "`drop`")
-    ballots = ballots.without(dropped) if dropped else ballots
+        table, counts, reading = _in_memory(source, counts, reading)
+        ballots = table_ballots(Roles(table, chosen, count, by), reading, counts).checked(reading)
     return ballots.complete_only() if complete_only else ballots
 
 
-def _read_file(path: Path, reading: Reading) -> Ballots:
-    suffix = path.suffix.lower()
-    if is_excel(path):
-        return read_table(Grid.of_rows(read_rows(path)), replace(reading, unit="row"))
-    text = read_text(path)
-    if suffix in preflib.SUFFIXES or preflib.is_preflib(text):
-        return preflib.read_preflib(text, suffix[1:] if suffix in preflib.SUFFIXES else "toi", reading)
-    return read_table(Grid.of_rows(text_rows(text, reading.source, SEPARATORS + ">")), reading)
+def _refuse(options: dict[str, Any], source: str) -> None:
+    if given := [option for option, value in options.items() if value is not None]:
+        raise InputError(f"{given[0]} does not apply to {source}")
 
 
-def _read_object(source: Any, counts: Any, reading: Reading) -> Ballots:
-    if hasattr(source, "iloc") and source.ndim == 1 and source.dtype.kind in "iuf":
-        source = source.groupby(source.index).sum().to_dict()  # What pandas's value_counts gives.
-    if isinstance(source, Mapping):
-        if counts is not None or not all(np.isscalar(count) for count in source.values()):
+def _in_memory(source: Any, counts: Any, reading: Reading) -> tuple[Table, Any, Reading]:
+    is_pandas = hasattr(source, "iloc")
+    is_tally = is_pandas and source.ndim == 1 and source.dtype.kind in "iuf"  # As value_counts gives.
+    if is_tally and source.index.nlevels > 1 and all(isinstance(name, str) for name in source.index.names):
+        source = source.to_frame("count")
+    elif is_tally or isinstance(source, Mapping):
+        pairs = list(source.items())
+        if counts is not None or not all(np.isscalar(count) for _, count in pairs):
             raise InputError("a dict must map each ballot to its count; for columns, pass a data frame")
-        source, counts = list(source), list(source.values())
-    header: list[str] = []
-    if hasattr(source, "columns") and hasattr(source, "iloc"):
-        columns = [source.iloc[:, column].factorize() for column in range(source.shape[1])]
-        grid = Grid.of_columns((positions, values.tolist()) for positions, values in columns)
-        if list(source.columns) != list(range(source.shape[1])):
-            header = list(map(cell_text, source.columns))
-    elif isinstance(source, np.ndarray) and source.ndim == 2 and source.dtype != object:
-        source = np.ma.filled(source.astype(float), np.nan) if np.ma.is_masked(source) else source
-        distinct = [np.unique(column, return_inverse=True) for column in source.T]
-        grid = Grid.of_columns((positions, values.tolist()) for values, positions in distinct)
-    elif isinstance(source, Iterable):
-        source = list(source)
-        reading = replace(reading, read_as=_declared_by_type(source, reading))
-        grid = Grid.of_rows((row, _cells(ballot, row, reading)) for row, ballot in enumerate(source, 1))
-    else:
+        source, counts = [ballot for ballot, _ in pairs], [count for _, count in pairs]
+    elif not isinstance(source, Iterable):
         raise InputError(f"ballots cannot be read from a {type(source).__name__}")
-    return read_table(grid, reading, header, _row_counts(counts, len(source), grid, reading))
-
-
-def _row_counts(counts: Any, rows: int, grid: Grid, reading: Reading) -> Any:
-    if counts is None:
-        return None
-    counts = np.asarray(counts)
-    if counts.shape != (rows,):
-        raise InputError(f"there are {rows:,} ballots, but {counts.size:,} counts")
-    values, first, kind = np.unique(counts.astype(str), return_index=True, return_inverse=True)
-    read = [reading.count(value, row + 1) for value, row in zip(values.tolist(), first, strict=True)]
-    return np.array(read, np.int64)[kind][grid.lines - 1]
-
-
-def _declared_by_type(ballots: list[Any], reading: Reading) -> str | None:
-    meanings: dict[type, str | None] = {Ordering: "orderings", Ranking: "rankings"}
-    declared = {meanings.get(kind, reading.read_as) for kind in map(type, ballots)} | {reading.read_as}
-    if len(declared := declared - {None}) > 1:
-        raise InputError("the ballots mix orderings and rankings")
-    return declared.pop() if declared else None
+    if getattr(source, "ndim", 0) == 2 and (is_pandas or source.dtype != object):
+        table = read_table(source, "ballots")
+    else:
+        source = source if is_pandas else list(source)
+        meanings: dict[type, ReadAs] = {Ordering: "orderings", Ranking: "rankings"}
+        if len(declared := {reading.read_as, *map(meanings.get, map(type, source))} - {None}) > 1:
+            raise InputError("the ballots mix orderings and rankings")
+        reading = replace(reading, read_as=declared.pop() if declared else None)
+        table = Table.of_rows((_cells(ballot, row, reading) for row, ballot in enumerate(source, 1)), "the data", "row")
+    return table, None if counts is None else row_counts(counts, source, table), reading
 
 
 def _cells(ballot: Any, row: int, reading: Reading) -> list[str]:
     """A ballot is a sequence of cells or text such as "A > B > C". A set within it is a tie."""
     if isinstance(ballot, str):
-        ballot = re.split(">" if ">" in ballot else ",", ballot) if re.search("[>,]", ballot) else ballot.split()
-        if len(ballot) == 1 and reading.partial is None:
-            raise reading.error(row, f'write the ballot "{ballot[0]}" as a list, or with > between its items')
-    elif not isinstance(ballot, Iterable) or isinstance(ballot, Mapping | set | frozenset):
-        raise reading.error(row, f"a ballot must be a list, not {ballot!r}")
-    return [cell.strip() if type(cell) is str else _cell(cell) for cell in ballot]
+        cells = list_items(ballot, mark) if (mark := list_mark([ballot])) else re.sub(" *= *", "=", ballot).split()
+        if len(cells) == 1 and reading.partial is None and "=" not in ballot:
+            raise InputError(f'the data, row {row}: write the ballot "{ballot}" as a list, or with > between its items')
+        return cells
+    if not isinstance(ballot, Iterable) or isinstance(ballot, Mapping | set | frozenset):
+        if cell_text(ballot):
+            raise InputError(f"the data, row {row}: a ballot must be a list, not {ballot!r}")
+        return []
+    return [cell if type(cell) is str else _cell(cell, row) for cell in ballot]
 
 
-def _cell(value: Any) -> str:
-    if isinstance(value, set | frozenset):
-        names = sorted(map(cell_text, value))
-        return "{" + ",".join(names) + "}" if len(names) > 1 else "".join(names)
-    return cell_text(value)
+def _cell(value: Any, row: int) -> str:
+    if isinstance(value, list):
+        raise InputError(f"the data, row {row}: write tied items as a set, and not as the list {value!r}")
+    return str(value) if isinstance(value, tuple) else cell_text(value)

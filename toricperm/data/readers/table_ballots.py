@@ -1,208 +1,193 @@
-"""Reads the cells of a table as orderings or as rankings, and asks where they could be either."""
+"""Reads the columns of a ranking question as orderings or as rankings, and asks where they could be either."""
 
 import re
 from collections import Counter
 from dataclasses import replace
+from os.path import commonprefix
 
 import numpy as np
 
 from toricperm._core.wording import shortened
-from toricperm._io.cells import MISSING, number, usual_spelling
-from toricperm.data.ballots import BLANK, Ballots, closed_up
-from toricperm.data.readers.ballot_reading import RawBallots, Reading, natural_key
-from toricperm.data.readers.cell_grid import Grid, padded
-from toricperm.data.readers.table_header import place_number
-from toricperm.data.readers.table_layout import Layout, find_layout
+from toricperm._io.cells import MARK, MISSING, Kind, kind, place, usual_spelling
+from toricperm._io.table import Table, first, padded
+from toricperm.data.ballots import BLANK, closed_up, natural_key, spelled
+from toricperm.data.provenance import Provenance
+from toricperm.data.readers.ballot_columns import (
+    QUESTION_AND_ITEM,
+    ballot_columns,
+    list_items,
+    list_mark,
+    place_of,
+    skipped_places,
+)
+from toricperm.data.readers.raw_ballots import OVERVOTE, RawBallots, Reading, choice, only_ends
+from toricperm.data.readers.roles import Roles
 from toricperm.errors import InputError
 from toricperm_backends.sparse_rows import Array, offsets
 
-_RARE = 1 / 3
+_PLACE_WORD = re.compile(r"\d\D.*|.*\b(best|worst|most|least|last|middle|choice)\b.*", re.IGNORECASE)
 
 
-def read_table(grid: Grid, reading: Reading, header: list[str] | None = None, counts: Array | None = None) -> Ballots:
-    """`header` is as for `find_layout`. `counts` has an entry for each row of a table that lacks them."""
-    layout = find_layout(grid, reading, header)
-    if counts is not None:
-        if (layout.counts != 1).any():
-            raise reading.error(None, "`counts` is given, but the table has a column of counts")
-        layout = replace(layout, counts=counts[: len(layout.counts)])
-    if layout.numeric:
-        reading = replace(reading, read_as=reading.read_as or _orderings_unless_ambiguous(layout, reading))
-    elif reading.read_as == "rankings":
-        raise reading.error(None, "the cells hold names, so the rows are orderings; leave out --as rankings")
-    read = _rankings if reading.read_as == "rankings" else _orderings
-    return read(layout, reading).checked(reading)
+def table_ballots(roles: Roles, reading: Reading, counts: Array | None) -> RawBallots:
+    table = roles.table
+    if not any(table.kinds):
+        raise table.error("there are no ballots")
+    columns = ballot_columns(roles, reading.read_as, reading.items)
+    counts, provenance = roles.settle(columns, "ballot", counts)
+    read = _rankings if _meaning(table, columns, reading) == "rankings" else _orderings
+    raw = read(table, columns, reading, counts, provenance)
+    if roles.group is None:
+        return raw
+    codes, member = np.unique(table.codes[:, roles.group], return_inverse=True)
+    return replace(raw, groups=([usual_spelling(table.words[code]) or "(blank)" for code in codes], member))
 
 
-def _orderings_unless_ambiguous(layout: Layout, reading: Reading) -> str:
-    """Numbers larger than the number of columns are no places; under item names they may be scores."""
-    grid, header = layout.grid, layout.header
-    if np.nanmax(grid.by_word(number, np.nan)) > grid.width and (not header or all(map(place_number, header))):
+def _meaning(table: Table, columns: list[int], reading: Reading) -> str:
+    """Names are items, and "2nd" is a place. So is a number, unless it is an item's; only a large one tells which."""
+    kinds, placed = Counter(table.kinds[c] for c in columns if table.kinds[c]), all(place_of(table, c) for c in columns)
+    if kinds[Kind.WORD] * 2 >= kinds.total():
+        if reading.read_as == "rankings":
+            raise table.error("the cells hold names, so the rows are orderings; leave out --as rankings")
+        if table.header and len(columns) > 1 and not placed and not reading.read_as:
+            if (
+                all(map(QUESTION_AND_ITEM.fullmatch, table.headings(columns)))
+                or table.share(columns[0], _PLACE_WORD.fullmatch) > 0.5
+            ):
+                raise table.error(
+                    "the cells may be places, and the header the items. If so, write the places as 1, 2, 3; if not, "
+                    f"say that the columns run from first to last:{choice('as', 'orderings')}"
+                )
         return "orderings"
-    row = int(grid.codes.any(axis=1).argmax())
-    cells = grid.cells(row)
-    names = _column_names(layout, reading)
-    placed = sorted((value, c) for c, cell in enumerate(cells) if (value := number(cell)) is not None)
-    ranked = "".join(
-        (" = " if i and value == placed[i - 1][0] else " > ") + names[c] for i, (value, c) in enumerate(placed)
+    if reading.read_as or (kinds[Kind.ORDINAL] and not placed):
+        return reading.read_as or "rankings"
+    ranks = table.sample.values(columns, place, float)
+    if np.nanmax(ranks) > len(columns) and (placed or not table.header):
+        return "orderings"
+    row = first(~np.isnan(ranks))[0]
+    cells = [table.sample.cells(row)[column] for column in columns]
+    ordering, tied = closed_up(np.where(np.isnan(ranks), BLANK, np.arange(len(columns))), ranks)
+    ranked = spelled(_item_names(table, columns, reading), ordering[row], tied[row])
+    raise table.sample.error(
+        f"the numbers {shortened(', '.join(cells))} can be read in two ways. Say which:"
+        f"{choice('as', 'orderings')}, items from first to last: {shortened(' > '.join(filter(None, cells)))}"
+        f"{choice('as', 'rankings')}, the place of each item: {shortened(ranked)}",
+        row,
     )
-    ordered = " > ".join(filter(None, cells))
-    raise reading.error(
-        grid.lines[row],
-        f"the numbers {shortened(', '.join(cells))} can be read in two ways. Say which:\n"
-        f"  {reading.option('as', 'orderings')}, items from first to last: {shortened(ordered)}\n"
-        f"  {reading.option('as', 'rankings')}, the place of each item: {shortened(ranked[3:])}",
-    )
 
 
-def _column_names(layout: Layout, reading: Reading) -> list[str]:
-    if layout.header:
-        return layout.header
-    if reading.items and len(reading.items) == layout.grid.width and not all(map(str.isdigit, reading.items)):
-        return list(reading.items)
-    return [str(column + 1) for column in range(layout.grid.width)]
+def _item_names(table: Table, columns: list[int], reading: Reading) -> list[str]:
+    """Name the item of each column, without the words of the question that all the names begin with."""
+    if not table.header:
+        named = reading.items and len(reading.items) == len(columns) and not all(map(str.isdigit, reading.items))
+        return list(reading.items or ()) if named else [str(place + 1) for place in range(len(columns))]
+    names = table.headings(columns)
+    question = re.match(r".*(\[| - |: )", commonprefix(names), re.DOTALL)
+    if not question or set(names) <= set(reading.items or ()):
+        return names
+    return [usual_spelling(name[question.end() :].removesuffix("]" * (question[1] == "["))) for name in names]
 
 
-def _rankings(layout: Layout, reading: Reading) -> RawBallots:
-    grid, items = layout.grid, _column_names(layout, reading)
+def _rank(cell: str) -> float | None:
+    if place(cell) is None and ((kind(cell) and cell != "-99") or "over" in cell.casefold()):
+        raise InputError(f'"{shortened(cell, 40)}" is not a place')
+    if re.search(
+        r"\b(worst|least|lowest)" if place(cell) == 1 else r"^\S+ \W+(best|most|highest)", cell, re.IGNORECASE
+    ):
+        raise InputError(f'"{shortened(cell, 40)}" is a score, and places have 1 as the best')
+    return place(cell)
+
+
+def _rankings(table: Table, columns: list[int], reading: Reading, counts: Array, provenance: Provenance) -> RawBallots:
+    items, size = _item_names(table, columns, reading), len(columns)
     name, times = Counter(items).most_common(1)[0]
-    if times > 1 or "" in items:
-        problem = f'names "{name}" twice' if "" not in items else f"has no name for column {items.index('') + 1}"
-        raise reading.error(None, f"the header {problem}")
-    _refuse_text(grid, reading, "is not a place")
-    ranks = grid.by_word(number, np.nan)[grid.codes]
-    if ((ranks == 0).sum(axis=1) == 1).all() and np.nanmax(ranks) < grid.width:
-        ranks += 1
-    largest = np.inf if reading.partial == "subset" else grid.width
-    for row, column in np.argwhere((ranks < 1) | (ranks > largest))[:1]:
-        raise reading.error(
-            grid.lines[row],
-            f'"{items[column]}" has the place {grid.cells(row)[column]}, but places run from 1 to '
-            f"{grid.width}; leave the cell of an unranked item empty",
+    if "" in items:
+        raise table.error("the header has no name for this item", None, columns[items.index("")])
+    if times > 1:
+        raise table.error(f'the header names "{name}" twice')
+    ranks = table.values(columns, _rank, np.float32)
+    if (zeros := ranks == 0).any():
+        from_zero = (zeros.sum(axis=1) == ~np.isnan(ranks).all(axis=1)).all() and np.nanmax(ranks) < size
+        if from_zero and reading.partial and not np.isnan(ranks[zeros.any(axis=1)]).any():
+            raise table.error(
+                "0 may be the first place or mean unranked. Leave out --partial, or write NA for unranked"
+            )
+        ranks = ranks + 1 if from_zero else np.where(zeros, np.nan, ranks)
+        provenance = replace(provenance, remarks=("Places count from 0." if from_zero else "0 means unranked.",))
+    if (wrong := (ranks < 1) | (ranks > (np.inf if reading.partial == "subset" else size))).any():
+        row, column = first(wrong)
+        problem = (
+            f'"{items[column]}" has the place {table.cells(row)[columns[column]]}, but places run from 1 to {size}'
         )
-    orderings, tied = closed_up(np.where(np.isnan(ranks), BLANK, np.arange(grid.width, dtype=np.int32)), ranks)
-    if reading.partial != "subset":
-        # Whichever way ties are numbered, the last item of a group has a place no greater than its position.
-        ends = np.append(~tied[:, 1:], np.ones((len(tied), 1), bool), axis=1)
-        for row, column in np.argwhere(ends & (np.sort(ranks, axis=1) > np.arange(1, grid.width + 1)))[:1]:
-            raise reading.error(grid.lines[row], f"no item has place {column + 1}, but one has a later place")
-    return RawBallots(items, orderings, tied, layout.counts, grid.lines)
+        raise table.error(f"{problem}; leave the cell of an unranked item empty", row)
+    if zeros.any() and not (ranks > 1).any():
+        raise table.error("the cells hold only 0 and 1, which are no places")
+    orderings, tied = closed_up(np.where(np.isnan(ranks), BLANK, np.arange(size, dtype=np.int32)), ranks)
+    skipped = skipped_places(ranks) & (reading.partial != "subset")
+    return RawBallots(table, items, orderings, tied, skipped, counts, provenance)
 
 
-def _refuse_text(grid: Grid, reading: Reading, problem: str) -> None:
-    text = grid.by_word(lambda word: number(word) is None and word.casefold() not in MISSING, False)
-    for row, column in np.argwhere(text[grid.codes])[:1]:
-        raise reading.error(grid.lines[row], f'"{grid.cells(row)[column]}" {problem}')
+def _orderings(table: Table, columns: list[int], reading: Reading, counts: Array, provenance: Provenance) -> RawBallots:
+    columns = [column for column in columns if table.header or table.codes[:, column].any()]
+    codes, words = table.codes.take(columns, axis=1), table.words
+    if len(columns) == 1 and (
+        mark := list_mark([w for w in table.tallies[columns[0]] if w not in (reading.items or ())])
+    ):
+        distinct, row = np.unique(codes[:, 0], return_inverse=True)
+        lists = Table.of_rows((list_items(words[code], mark) for code in distinct), table.source, "row")
+        codes, words = lists.codes[row], lists.words
+    used = {code: words[code] for code in np.flatnonzero(np.bincount(codes.ravel())).tolist() if code}
+    blank = [code for code, word in used.items() if _is_padding(codes, code, used, reading)]
+    cells = _cell_items({code: word for code, word in used.items() if code not in blank}, table, reading)
+    items = sorted({name for names in cells.values() for name in names} - {"", "overvote"}, key=natural_key)
+    position = {name: index for index, name in enumerate(items)} | {"": BLANK, "overvote": OVERVOTE}
+    spread = [[position[name] for name in cells.get(code, [""])] for code in range(max(used, default=0) + 1)]
+    sizes, entries = np.array(list(map(len, spread))), np.array([item for cell in spread for item in cell], np.int32)
+    orderings, tied = entries[offsets(sizes)[:-1]][codes], np.zeros(codes.shape, bool)
+    if sizes.max() > 1:  # Each of the tied items gets a column of its own.
+        flat, lengths = sizes[codes].ravel(), sizes[codes].sum(axis=1)
+        within = np.arange(flat.sum()) - np.repeat(offsets(flat)[:-1], flat)
+        orderings = padded(entries[np.repeat(offsets(sizes)[codes].ravel(), flat) + within], lengths, BLANK)
+        tied = padded(within > 0, lengths, False)
+    remarks = tuple(f'"{used[code]}" was read as an empty cell.' for code in blank)
+    official = any(map(MARK.fullmatch, used.values()))  # Only a machine writes marks, and it makes no slips.
+    provenance = replace(provenance, remarks=remarks)
+    return RawBallots(table, items, orderings, tied, orderings == BLANK, counts, provenance, declared=official)
 
 
-def _orderings(layout: Layout, reading: Reading) -> RawBallots:
-    grid = layout.grid
-    used = {code: grid.words[code] for code in np.flatnonzero(grid.uses()).tolist()}
+def _is_padding(codes: Array, code: int, used: dict[int, str], reading: Reading) -> bool:
+    """NA may be an item, such as North America, but not among numbers, nor twice in a row. 0 may be an item too."""
+    word = used[code]
+    if word.casefold() not in {*MISSING, "0"} - {"none"} or word in (reading.items or ()):
+        return False
+    if word != "0" and all(kind(other) != Kind.WORD for other in used.values()):
+        return True
+    spare = word != "0" and len(used) > codes.shape[1] and only_ends(np.where(codes, codes, BLANK), code)
+    return spare or bool(((codes == code).sum(axis=1) > 1).any())
+
+
+def _cell_items(used: dict[int, str], table: Table, reading: Reading) -> dict[int, list[str]]:
+    """Return the items that each cell ties. It is split only into names that also stand alone: a name may hold = too."""
     words = set(used.values())
     used = {code: usual if (usual := usual_spelling(word)) in words else word for code, word in used.items()}
-    if layout.numeric:
-        used = _numbered_items(used, reading)
-    groups = _groups(used, grid.width == 1, reading)
-    names = sorted({name for parts in groups.values() for name, _ in parts}, key=natural_key)
-    orderings, tied = _spread(grid, groups, names, reading)
-    raw = RawBallots(names, orderings, tied, layout.counts, grid.lines)
-    if reading.items is None:
-        _refuse_strays(raw, reading)
-    return raw
-
-
-def _numbered_items(used: dict[int, str], reading: Reading) -> dict[int, str]:
-    """Spell equal numbers alike. Given names that are not these numbers stand for 1, 2, ... or 0, 1, ..."""
-    words = {code: re.sub(r"^(\d+)[.,]0+$", r"\1", word) for code, word in used.items()}
-    words = {code: word for code, word in words.items() if word.casefold() not in MISSING}
-    if reading.items and set(reading.items).isdisjoint(words.values()):
-        numbered = enumerate(reading.items, 0 if "0" in words.values() else 1)
-        name = {str(index): item for index, item in numbered}
-        return {code: name.get(word, word) for code, word in words.items()}
-    return words
-
-
-def _groups(used: dict[int, str], whole_ballots: bool, reading: Reading) -> dict[int, list[tuple[str, bool]]]:
-    """Return the items in each cell, each with whether it ties with the one before.
-
-    A cell is split only into names that also stand elsewhere, since a name may itself hold = or a comma.
-    """
-    marks = r"\s*([=>,])\s*"
-    pieces = {code: re.split(marks, word.strip("{}")) for code, word in used.items()}
-    known = Counter(name for parts in pieces.values() for name in set(parts[::2]) - {""})
-    alone = {*used.values(), *(reading.items or ())}
-    groups = {}
-    for code, parts in pieces.items():
-        word, names = used[code], parts[::2]
-        tie = "=" + "," * word.startswith("{")
-        allowed = tie + ">," * whole_ballots
-        familiar = all(name in alone or (whole_ballots and known[name] > 1) for name in names)
-        if len(names) > 1 and set(parts[1::2]) <= set(allowed) and (familiar or "," in tie) and all(names):
-            groups[code] = list(zip(names, [False, *(mark in tie for mark in parts[1::2])], strict=True))
-        elif _may_be_tie(parts, alone) and word not in (reading.items or ()):
-            raise reading.error(
-                None,
-                f'"{shortened(word, 60)}" may be a tie or one name; write a tie as {{A,B}}, '
-                "or list all the items with --items",
-            )
+    if all(kind(word) != Kind.WORD for word in words):
+        used = {code: re.sub(r"^(\d+)[.,]0+$", r"\1", word) for code, word in used.items()}
+        if reading.items and set(reading.items).isdisjoint(used.values()):  # The names stand for 1, 2, ... or 0, 1, ...
+            name = {str(index): item for index, item in enumerate(reading.items, "0" not in used.values())}
+            used = {code: name.get(word, word) for code, word in used.items()}
+    alone, cells = {*used.values(), *(reading.items or ())}, {}
+    for code, word in used.items():
+        braced = re.fullmatch(r"\{(.+[,=].+)\}", word)
+        names = re.split(r"\s*[,=]\s*", braced[1].strip()) if braced else re.split(r"\s*=\s*", word)
+        several = re.split(r"\s*[|/;]\s*", word)
+        if word in (reading.items or ()):
+            cells[code] = [word]
+        elif (mark := MARK.fullmatch(word)) or (len(several) > 1 and alone.issuperset(several)):
+            cells[code] = ["" if mark and not mark[1] else "overvote"]
+        elif braced or alone.issuperset(names):
+            cells[code] = names
+        elif all(names) and (len(names) > 2 or not alone.isdisjoint(names)):
+            advice = "write a tie as {A,B}, or list all the items with --items"
+            raise table.error(f'"{shortened(word, 60)}" may be a tie or one name; {advice}')
         else:
-            groups[code] = [(word, False)]
-    return groups
-
-
-def _may_be_tie(parts: list[str], items: set[str]) -> bool:
-    """`parts` are names with marks between them. One sign, as in k=1, ties only if it joins an item."""
-    names = parts[::2]
-    return set(parts[1::2]) == {"="} and all(names) and (len(names) > 2 or not items.isdisjoint(names))
-
-
-def _spread(
-    grid: Grid, groups: dict[int, list[tuple[str, bool]]], names: list[str], reading: Reading
-) -> tuple[Array, Array]:
-    """Give each item of each cell a column of its own."""
-    position = {name: index for index, name in enumerate(names)}
-    sizes = np.zeros(len(grid.words), np.int32)
-    sizes[list(groups)] = [len(parts) for parts in groups.values()]
-    parts = [part for code in sorted(groups) for part in groups[code]]
-    items = np.array([position[name] for name, _ in parts] + [BLANK], np.int32)
-    ties = np.array([tie for _, tie in parts] + [False])
-    cell_sizes = sizes[grid.codes]
-    filled = cell_sizes > 0
-    if sizes.max() <= 1:
-        for row, column in np.argwhere(filled[:, 1:] > filled[:, :-1])[:1]:
-            raise reading.error(grid.lines[row], f"place {column + 1} is empty, but a later place is filled")
-        orderings = np.where(sizes > 0, items[offsets(sizes)[:-1]], BLANK)[grid.codes]
-        return orderings, np.zeros(orderings.shape, bool)
-    flat = cell_sizes.ravel()
-    entries = np.repeat(offsets(sizes)[grid.codes.ravel()] - offsets(flat)[:-1], flat) + np.arange(flat.sum())
-    lengths = cell_sizes.sum(axis=1)
-    return padded(items[entries], lengths, BLANK), padded(ties[entries], lengths, False)
-
-
-def _refuse_strays(raw: RawBallots, reading: Reading) -> None:
-    """A slip of the pen would become an item, and change every fit. Stop at names that look like one."""
-    listed = raw.orderings != BLANK
-    uses = np.bincount(raw.orderings[listed], minlength=len(raw.items))
-
-    def stray(item: int, why: str) -> InputError:
-        line = raw.lines[(raw.orderings == item).any(axis=1).argmax()]
-        advice = "correct it, or if it is an item, list all the items with --items"
-        return reading.error(line, f'"{raw.items[item]}" is an unknown item ({why}); {advice}')
-
-    by_use = np.argsort(-uses, kind="stable").tolist()
-    spelling: dict[str, int] = {}
-    for item in by_use:
-        usual = spelling.setdefault("".join(raw.items[item].casefold().split()), item)
-        if usual != item and not ((raw.orderings == item).any(axis=1) & (raw.orderings == usual).any(axis=1)).any():
-            raise stray(item, f'elsewhere there is "{raw.items[usual]}"')
-    longest = int(listed.sum(axis=1).max(initial=0))
-    if len(raw.items) <= longest or reading.partial == "subset":
-        return
-    for item in by_use:
-        if raw.items[item].casefold() in MISSING:
-            after = raw.orderings[:, 1:][raw.orderings[:, :-1] == item]
-            if np.isin(after, (item, BLANK)).all():
-                raise stray(item, "it only ever ends a ballot, so it may stand for an empty cell")
-    rows = np.isin(raw.orderings, by_use[longest:]).any(axis=1).sum()
-    if len(listed) > 2 and rows <= max(1, _RARE * len(listed)) and (longest > 2 or not reading.partial):
-        raise stray(by_use[-1], f"most rows use only {longest} other items")
+            cells[code] = [word]
+    return cells

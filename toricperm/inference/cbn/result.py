@@ -107,6 +107,7 @@ class CbnFit(Summarised):
             "method": self.method,
             "seed": self.seed,
             "notes": self._notes(),
+            **self.genotypes.provenance.to_dict(),
         }
 
     def summary(self) -> Summary:
@@ -145,7 +146,7 @@ class CbnFit(Summarised):
         )
 
     def _notes(self) -> list[str]:
-        notes = list(self.genotypes.notes)
+        notes = self.genotypes.provenance.notes()
         if unobserved := int(self.genotypes.counts @ (self.genotypes.patterns < 0).sum(axis=1)):
             notes.append(f"Unobserved cells, which were summed over: {unobserved:,}.")
         for group in self.together[:_EVENTS_SHOWN]:
