@@ -27,6 +27,17 @@ def file(tmp_path):
         ("a.mat", "2 3\n1 1 1\n0 -1 20\n"),
         ("a.mat", "\ufeff 2  3 \r\n\r\n1\t1\t1\r\n 0 -1 +20"),
         ("a.mat", "# a comment\n2 3\n1 1 1\n0 -1 20\n"),
+        ("a.mat", "2 3\n1 1\n1 0 -1\n20\n"),
+        ("a.mat", "2 3 1 1 1 0 -1 20"),
+        ("a.txt", "# a comment\nA = [[1, 1, 1],\n     [0, -1, 20]]\n"),
+        ("a.txt", "array([[ 1,  1,  1],\n       [ 0, -1, 20]], dtype=int32)"),
+        ("a.txt", "[[ 1.  1.  1.]\n [ 0. -1. 20.]]"),
+        ("a.txt", "Matrix([\n[1,  1,  1],\n[0, -1, 20]])"),
+        ("a.txt", "[ 1  1  1]\n[ 0 -1 20]\n"),
+        ("a.m2", "A = matrix {{1, 1, 1}, {0, -1, 20}};"),
+        ("a.txt", "o1 = | 1 1  1  |\n     | 0 -1 20 |\n\n              2        3\no1 : Matrix ZZ  <--- ZZ\n"),
+        ("a.jl", "[1 1 1; 0 -1 20]"),
+        ("a.txt", "2\u00d73 Matrix{Int64}:\n 1   1   1\n 0  -1  20\n"),
         ("a", "2 3\n1 1 1\n0 -1 20\n"),
         ("a.txt", "1 1 1\n0 -1 20\n"),
         ("a.csv", "1,1,1\n0,-1,20\n"),
@@ -68,20 +79,20 @@ def test_the_name_says_whether_two_numbers_are_a_header(file, name, expected):
 @pytest.mark.parametrize(
     ("name", "text", "cause"),
     [
-        ("a.mat", "2 3\n1 1\n0 1 2 3\n", "line 2 has 2 entries, but the header says 3"),
-        ("a.mat", "3 3\n1 1 1\n0 1 2\n", "has 2 rows, but the header says 3"),
-        ("a.mat", "1 3\n1 1 1\n0 1 2\n", "has 2 rows, but the header says 1"),
+        ("a.mat", "3 2\n1 1 1\n0 1 2\n", "says 3 rows of 2, but below it are 6 entries on 2 lines"),
+        ("a.mat", "3 3\n1 1 1\n0 1 2\n", "says 3 rows of 3, but below it are 6 entries"),
+        ("a.mat", "1 3\n1 1 1\n0 1 2\n", "says 1 row of 3, but below it are 6 entries"),
         ("a.mat", "99999999 99999999\n1\n", "the header says"),
         ("a.mat", "1 1 1\n0 1 2\n", "line 1: the header must be"),
         ("a.mat", "1 3\n1 1.5 1\n", 'line 2, column 2: "1.5" is not an integer'),
         ("a.mat", "1 3\n1 1-1 1\n", '"1-1" is not an integer'),
-        ("a.mat", "2 2\nx 1 1\ny 0 1\n", "has 3 entries"),
+        ("a.mat", "2 2\nx 1 1\ny 0 1\n", 'line 2, column 1: "x" is not an integer'),
         ("a.mat", "0 0\n", "no columns"),
         ("a.mat", "", "no row of numbers"),
         ("a.txt", "1 2\n3 4\n", "may be a header or a row"),
-        ("a.csv", "1,1,1\n0,1\n", "line 2 has 2 entries, but line 1 has 3"),
-        ("a.csv", "1,,1\n0,1,2\n", "line 1, column 2 is empty"),
-        ("a.csv", "1,,1\n0,,2\n", "column 2 is empty"),
+        ("a.csv", "1,1,1\n0,1\n", "line 2, column 3: the cell is empty"),
+        ("a.csv", "1,,1\n0,1,2\n", "line 1, column 2: the cell is empty"),
+        ("a.csv", "1,,1\n0,,2\n", "column 2: the cell is empty"),
         ("a.csv", ",1,1\n0,1,2\n2,1,0\n", "line 1"),
         ("a.csv", "x,1,1\n0,1,2\n", '"x" is not an integer'),
         ("a.csv", "1,x,1\n0,1,2\n", '"x" is not an integer'),
@@ -92,11 +103,20 @@ def test_the_name_says_whether_two_numbers_are_a_header(file, name, expected):
         ("a.csv", "1;1.000\n", "thousands separator"),
         ("a.csv", "1,1.23457E+11\n", "rounded"),
         ("a.csv", "1,1_0\n", "not an integer"),
-        ("a.csv", "0,1,2\n1,1,1\n0,-1,20\n", "line 1: 0, 1, 2 may be a header or a row"),
-        ("a.csv", "2021,2022,2023\n1,1,1\n", "may be a header or a row"),
-        ("a.csv", "year,1,2,3\ntotal,1,1,1\n", "may be a header or a row"),
-        ("a.csv", "0,1,1\n1,0,5\n2,4,4\n", "the first column may number the rows"),
-        ("a.csv", "p,q,r\n1,1,\n0,1,\n", "line 2 has 2 entries, but the header names 3"),
+        ("a.csv", "id,10,20,50\nr,1,1,1\n", "may be a header"),
+        ("a.txt", "My matrix\n1 1 1\n2 0 1\n", "may be a title"),
+        ("a.txt", "[[1, 1, 1], [0, 1]]", "row 2, column 3: the cell is empty"),
+        ("a.txt", "[[1, 1], [0, 1]", "do not enclose the rows of one matrix"),
+        ("a.txt", "[[1, 1], [0, 1]]\n[[1, 1], [0, 2]]", "do not enclose the rows of one matrix"),
+        ("a.txt", "[[1 2 ... 3]\n [1 2 ... 4]]", "not an integer"),
+        ("a.txt", "[1 1; 0 1]'", "no row of numbers"),
+        ("a.txt", "transpose matrix{{1,1,1},\n{0,1,2}}", "not an integer"),
+        ("a.lat", "1 3\n1 -2 1\n", "generators of a lattice"),
+        ("a.csv", "0,1,2\n1,1,1\n0,-1,20\n", "line 1: 0, 1, 2 may be a header"),
+        ("a.csv", "2021,2022,2023\n1,1,1\n", "may be a header"),
+        ("a.csv", "year,1,2,3\ntotal,1,1,1\n", "may be a header"),
+        ("a.csv", "0,1,1\n1,0,5\n2,4,4\n", "the first column may be the rows' numbers"),
+        ("a.csv", "p,q,r\n1,1,\n0,1,\n", "line 2, column 3 .*: the cell is empty"),
     ],
 )
 def test_a_bad_file_is_refused_with_its_cause(file, name, text, cause):
@@ -129,28 +149,90 @@ def test_a_file_of_many_chunks_is_read_whole(tmp_path, monkeypatch):
         ("c.txt", "1 2\n3 4\n"),
         ("c.txt", "2 2\n1 2\n3 4\n"),
         ("c.csv", "count\n1\n2\n3\n4\n"),
-        ("c.csv", "cell,count\na,1\nb,2\nc,3\nd,4\n"),
-        ("c.csv", "count,cell\n1,a\n2,b\n3,c\n4,d\n"),
+        ("c.txt", "[1, 2, 3, 4]"),
+        ("c.csv", '"","x"\n"1",1\n"2",2\n"3",3\n"4",4\n'),
         ("c.csv", "row,column,Freq\n1,1,1\n1,2,2\n2,1,3\n2,2,4\n"),
-        ("c.csv", "cell,count\na,1\nb,2\nc,3\nd,4\nTotal,10\n"),
+        ("c.csv", "Values,\ndose,count\n0,1\n10,2\n20,3\n50,4\nTotal,10\n"),
         ("c.csv", "123,1\n132,2\n213,3\n231,4\n"),
-        ("c.csv", "Values,\ncell,count\na,1\nb,2\nc,3\nd,4\n"),
-        ("c.csv", ",yes,no\nmen,1,2\nwomen,3,4\n"),
     ],
 )
 def test_counts_may_be_a_row_a_column_or_a_table(file, name, text):
     assert read_counts(file(name, text), 4).tolist() == [1, 2, 3, 4]
 
 
-@pytest.mark.parametrize(("text", "cause"), [("1 2 3", "3 counts, but the model has 4"), ("1 2 -3 4", "number 3")])
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("1 2 3", "3 counts, but the model has 4"), ("1 2 -3 4", "column 3: the count -3"), ("1 4\n1 2 -3 4", "number 3")],
+)
 def test_bad_counts_are_named(file, text, cause):
     with pytest.raises(tp.InputError, match=cause):
         read_counts(file("c.txt", text), 4)
 
 
-@pytest.mark.parametrize("text", ['cell,count\nr,"1,500"\np,1\nq,2\n', "q,r,p\n2,1500,1\n", "1 2 1500\n"])
-def test_named_counts_go_to_the_columns_of_their_names(file, text):
-    matrix = file("a.csv", "p,q,r\n1,1,1\n0,-1,20\n")
-    assert read_matrix_and_counts(matrix, file("c.csv", text))[1].tolist() == [1, 2, 1500]
-    with pytest.raises(tp.InputError, match='but not "r"'):
-        read_matrix_and_counts(matrix, file("c.csv", "q,p,s\n1,2,3\n"))
+CELLS = ",r1c1,r1c2,r2c1,r2c2\nr1,1,1,0,0\nr2,0,0,1,1\nc1,1,0,1,0\nc2,0,1,0,1\n"
+LABELLED = [
+    "cell,count\nR2C2,5\nR1C1,8\nR1C2,2\nR2C1,1\n",
+    "count,cell\n5,r2c2\n8,r1c1\n2,r1c2\n1,r2c1\n",
+    "r2c2,r1c1,r2c1,r1c2\n5,8,1,2\n",
+    '"","Var1","Var2","Freq"\n"1","r1","c1",8\n"2","r2","c1",1\n"3","r1","c2",2\n"4","r2","c2",5\n',
+    "row,column,n\nr2,c2,5\nr1,c1,8\nr1,c2,2\nr2,c1,1\n",
+    "cell,count,share\nr2c2,5,0.3\nr1c1,8,0.5\nr1c2,2,0.1\nr2c1,1,0.1\n",
+    ",c2,c1,All\nr2,5,1,6\nr1,2,8,10\nAll,7,9,16\n",
+]
+
+
+@pytest.mark.parametrize("text", LABELLED)
+def test_counts_with_labels_go_to_the_columns_of_their_names_and_never_by_position(file, text):
+    matrix, counts = read_matrix_and_counts(file("a.csv", CELLS), file("c.csv", text))
+    assert (matrix.column_names[1], counts.tolist()) == ("r1c2", [8, 2, 1, 5])
+    with pytest.raises(tp.InputError, match="the matrix has no column names"):
+        read_counts(file("c.csv", text), 4)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("cell,count\nr1c1,5\nr1c1,8\nr1c2,2\nr2c1,1\n", '"r1c1" is given a count twice'),
+        ("cell,count\na,5\nb,8\nc,2\nd,1\n", '"a" has a count, but is not one of the outcomes'),
+        (",r1,r2\nc1,8,1\nc2,2,5\n", '"c1,r1" has a count'),
+        ("c1,c2\n8,2\n1,5\n", '"1,c1" has a count'),
+        (",0\n2,1\n0,8\n1,2\n3,5\n", '"2" has a count'),
+    ],
+)
+def test_labels_that_do_not_match_are_refused(file, text, cause):
+    with pytest.raises(tp.InputError, match=cause):
+        read_matrix_and_counts(file("a.csv", CELLS), file("c.csv", text))
+
+
+def test_numbers_that_label_the_counts_in_another_order_are_refused(file):
+    with pytest.raises(tp.InputError, match="no column names"):
+        read_counts(file("c.csv", "row,column,Freq\n1,1,8\n2,1,1\n1,2,2\n2,2,5\n"), 4)
+
+
+@pytest.mark.parametrize(
+    ("suffix", "harmless", "harmful"),
+    [
+        (".sign", "1 3\n1 1 1\n", "1 3\n1 0 1\n"),
+        (".rel", "1 2\n= =\n", "1 2\n= <\n"),
+        (".rhs", "1 2\n0 0\n", "1 2\n0 4\n"),
+        (".ub", "1 3\n* * *\n", "1 3\n* 1 *\n"),
+        (".lat", "1 3\n-1 2 -1\n", "1 3\n2 -4 2\n"),
+    ],
+)
+def test_a_matrix_is_refused_beside_a_file_that_changes_the_answer_of_4ti2(file, suffix, harmless, harmful):
+    path, rows = file("a.mat", "2 3\n1 1 1\n0 1 2\n"), [[1, 1, 1], [0, 1, 2]]
+    file("a" + suffix, harmless)
+    assert tp.read_matrix(path).tolist() == rows
+    file("a" + suffix, harmful)
+    with pytest.raises(tp.InputError, match=f"a{suffix} would change"):
+        tp.read_matrix(path)
+    assert tp.read_matrix(path, moves=True).tolist() == rows
+
+
+def test_a_lattice_is_still_a_list_of_moves(file):
+    assert tp.read_matrix(file("a.lat", "1 3\n1 -2 1\n"), moves=True).tolist() == [[1, -2, 1]]
+
+
+def test_a_tall_matrix_without_moves_gets_a_hint_about_transposing(cli, file):
+    assert "transpose it" in cli("basis", file("tall.mat", "4 2\n1 0\n1 1\n1 2\n1 3\n")).out
+    assert "transpose" not in cli("basis", file("square.mat", "2 2\n1 0\n1 1\n")).out

@@ -58,7 +58,7 @@ def test_every_json_key_is_described(arguments, cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("line.mat").write_text("1 2\n1 1\n")
     Path("line.mar").write_text("1 2\n1 -1\n")
-    text = SECTIONS[arguments[0]] + SECTIONS["fit"] * (arguments[0] == "compare")
+    text = SECTIONS[arguments[0]] + SECTIONS["fit"] * (arguments[0] == "compare") + SECTIONS["Reading rankings"]
     keys = keys_in(json.loads(cli(*arguments, "--json").out))
     assert keys
     assert [key for key in sorted(keys) if f"`{key}`" not in text] == []

@@ -1,3 +1,4 @@
+import pandas as pd
 import pytest
 
 from toricperm import InputError, Poset, read_poset
@@ -17,6 +18,8 @@ def written(tmp_path, text, name="order.txt"):
         "My order\nfrom;to\na;b\nb;c\na;c\nd\n",
         "To,From\nb,a\nc,b\n,d\n",
         "a b\nb c\nd\n",
+        "gene1,gene2\na,b\nb,c\nd\n",
+        '"","source","target"\n"1","a","b"\n"2","b","c"\n"3","d",\n',
     ],
 )
 def test_every_format_gives_the_same_poset(tmp_path, text):
@@ -53,3 +56,30 @@ def test_names_may_hold_spaces_commas_and_signs(tmp_path):
 def test_a_bad_file_is_named_with_its_line(tmp_path, text, message):
     with pytest.raises(InputError, match=message):
         read_poset(written(tmp_path, text), "abc")
+
+
+@pytest.mark.parametrize("top", ["My order", "Order,", "cause,effect", "x,y", "0,1", "BRCA1,BRCA2", "2020"])
+def test_a_first_line_that_may_be_a_heading_is_never_taken_in_or_left_out_unasked(tmp_path, top):
+    with pytest.raises(InputError, match="line 1: .* may be a title or a header"):
+        read_poset(written(tmp_path, f"{top}\nA,C\nB,C\n"))
+
+
+def test_the_names_tell_a_title_from_an_element(tmp_path):
+    path = written(tmp_path, "My order\nA,C\nB,C\n")
+    assert read_poset(path, "ABC") == Poset(["AC", "BC"], "ABC")
+    assert "My order" in read_poset(path, [*"ABC", "My order"])
+
+
+@pytest.mark.parametrize("text", ["a,b\nc,d\n", "g1,g2\ng3,g4\n", "APC < KRAS\nTP53 < SMAD4\n"])
+def test_a_first_relation_that_is_spelled_like_the_others_is_kept(tmp_path, text):
+    assert len(read_poset(written(tmp_path, text)).covers) == 2
+
+
+@pytest.mark.parametrize(("text", "message"), [("Al,Cy\nCY,Al\n", "may be"), ("A < B\nSource: me\n", "a remark")])
+def test_a_slip_or_a_remark_is_no_element(tmp_path, text, message):
+    with pytest.raises(InputError, match=message):
+        read_poset(written(tmp_path, text))
+
+
+def test_a_frame_of_pairs_is_read_in_the_direction_of_its_header():
+    assert read_poset(pd.DataFrame({"child": ["b", "c"], "parent": ["a", "b"]}, index=[4, 2])) == Poset(["ab", "bc"])

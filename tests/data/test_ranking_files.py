@@ -106,16 +106,16 @@ def test_an_item_may_be_called_weight(read):
         (CLEAN + "Cy,Ann,NA,1.5\n", {}, "line 5: the count .* is not a whole number"),
         (CLEAN + "Cy,Ann,NA,\n", {}, "line 5: the count is missing"),
         (CLEAN + "Cy,Ann,NA,1.000\n", {}, "line 5: .* thousands or decimals"),
-        (CLEAN + "Cy,,NA,1\n", {}, "line 5: place 2 is empty"),
+        (CLEAN + "Cy,,NA,1\n", {}, 'line 5: "NA" follows an empty place'),
         (CLEAN + 'Cy,"Ann,NA,1\nCy,Ann,NA,1\n', {}, "line 5: a quotation mark"),
-        (CLEAN.replace("count", "age"), {}, 'column "age" is not understood'),
+        (CLEAN.replace("count", "age"), {}, 'column "age" holds numbers that may be counts'),
         (CLEAN.replace("third", "fourth"), {}, '"fourth" does not follow on "second"'),
         (CLEAN, {"read_as": "rankings"}, "the cells hold names"),
         (RANKS + "1,2,7,1\n", {"read_as": "rankings"}, 'line 5: "NA" has the place 7'),
-        (RANKS + "1,0,0,1\n", {"read_as": "rankings"}, 'line 5: "Cy" has the place 0'),
-        (RANKS + "1,,3,1\n", {"read_as": "rankings"}, "line 5: no item has place 2"),
+        (RANKS + "1,-1,2,1\n", {"read_as": "rankings"}, 'line 5: "Cy" has the place -1'),
+        (RANKS + "1,,3,1\n", {"read_as": "rankings"}, 'line 5: "NA" follows an empty place'),
         (RANKS + "1,x,3,1\n", {"read_as": "rankings"}, 'line 5: "x" is not a place'),
-        ("1,A,B\n2,B,A\n3,A,B\n", {}, "counts or row numbers"),
+        ("1,A,B\n2,B,A\n3,A,B\n", {}, "counts, or row numbers"),
         ("A,B\nC,D\nD,E\nE,F\n", {"partial": "subset"}, "line 1: .* a header or a ballot"),
         ("", {}, "no ballots"),
         ("first,second,count\n", {}, "no ballots"),
@@ -215,7 +215,7 @@ def test_public_files_have_their_stated_totals_and_their_copies_agree(public_dat
         tp.read_rankings(path, "rankings" if "rankings" in path.name else None, partial="top-k")
         for path in public_data.glob(pattern)
     }
-    assert (ballots.n, ballots.total) == (items, total)
+    assert (ballots.n, ballots.total + ballots.provenance.empty) == (items, total)
 
 
 def test_a_first_ballot_in_another_letter_case_is_not_taken_for_a_header(tmp_path):
@@ -247,6 +247,7 @@ def beside(labels, rows=SHORT):
     ("text", "read_as"),
     [
         ("Email,Q1,Q2,Q3\n" + beside("vwxyz"), None),
+        ("who,Q1,Q2,Q3\n" + beside("vwxyz"), None),
         ("id,1,2,3\n" + beside("12345"), None),
         ("id,n,A,B,C\n" + beside([f"{i},1" for i in range(5)], ["1,2,3", ",1,", "2,,1", "2,1,3", "1,,"]), "rankings"),
     ],
@@ -257,10 +258,9 @@ def test_labels_beside_short_ballots_are_no_items(tmp_path, text, read_as):
     assert tp.read_rankings(tmp_path / "votes.csv", read_as, partial="top-k") == expected
 
 
-@pytest.mark.parametrize("header", ["", "who,Q1,Q2,Q3\n"])
-def test_a_column_that_shares_no_item_with_the_others_is_asked_about(tmp_path, header):
-    (tmp_path / "votes.csv").write_text(header + beside("vwxyz"))
-    with pytest.raises(tp.InputError, match="column 1 shares no item"):
+def test_an_unnamed_column_that_shares_no_item_with_the_others_is_asked_about(tmp_path):
+    (tmp_path / "votes.csv").write_text(beside("vwxyz"))
+    with pytest.raises(tp.InputError, match='column "1" may be a part of the ballots'):
         tp.read_rankings(tmp_path / "votes.csv", partial="top-k")
 
 
@@ -273,7 +273,7 @@ def test_an_item_called_weight_stays_an_item_if_everyone_ranks_it_last(tmp_path,
 
 def test_a_tie_among_items_that_never_stand_alone_is_not_taken_for_one_name():
     rows = [["A=B=C", "D"], ["D", "A=B=C"]]
-    with pytest.raises(tp.InputError, match="may be a tie or one name"):
+    with pytest.raises(tp.InputError, match="may be a tie, a ballot or one name"):
         tp.read_rankings(rows)
     assert tp.read_rankings(rows, items="ABCD").describe(0) == "A = B = C > D"
     assert tp.read_rankings([["k=1", "k=2"], ["k=2", "k=1"]]).items == ("k=1", "k=2")

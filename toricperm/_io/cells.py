@@ -21,7 +21,9 @@ MARK = re.compile(r"(over)[ _-]?vote[ds]?|under[ _-]?vote[ds]?|skipped", re.IGNO
 # A header's words only confirm a role that the cells below it allow.
 COUNT_NAME = re.compile(r"counts?|freq|frequency|frequencies", re.IGNORECASE)
 LIKELY_COUNT = re.compile(r"n|votes|voters|ballots|multiplicity|counts?|freq", re.IGNORECASE)
-PERHAPS_COUNT = re.compile(rf"{LIKELY_COUNT.pattern}|frequency|weights?|num(ber)?|total|times|.*\bcount\b.*", re.I)
+PERHAPS_COUNT = re.compile(
+    rf"{LIKELY_COUNT.pattern}|frequenc(y|ies)|weights?|num(ber)?|total|times|.*\bcount\b.*", re.I
+)
 TOTAL_NAME = re.compile(r"(grand )?(totals?|sum|all):?", re.IGNORECASE)
 LABEL_NAME = re.compile(
     r"(.*[ _.])?(id|name)|(?-i:.*[a-z]I[Dd])|index|no\.|timestamp|e-?mail( address)?|(row|voter|ballot|respondent|"
@@ -62,8 +64,8 @@ def kind(cell: str) -> Kind:
 
 def place_named(text: str) -> tuple[int, str] | None:
     """Return the place that a text such as "Mayor 2nd choice" or "rank_3" names, and the rest of the text."""
-    if re.fullmatch(f"last(?: {_NOUN})?", text, re.IGNORECASE):
-        return LAST, ""
+    if end := re.fullmatch(f"(winner)|loser|last(?: {_NOUN})?", text, re.IGNORECASE):
+        return 1 if end[1] else LAST, ""
     if not (found := [*_PLACE.finditer(text)] or [*_BARE_PLACE.finditer(text)]):
         return None
     word = found[-1][found[-1].lastindex or 0].casefold()
@@ -76,12 +78,18 @@ def place(cell: str) -> float | None:
     named = place_named(cell := _REMARK.sub("", cell))
     if named and not named[1] and named[0] != LAST:
         return named[0]
-    return None if cell == "-99" else number(cell)  # So Qualtrics marks a question that was seen but not answered.
+    # Qualtrics writes -99 for a question that was seen but not answered.
+    return None if cell == "-99" or len(cell) > 100 else number(cell)
 
 
 def usual_spelling(name: str) -> str:
     """Spell alike what looks alike: an accent in one character or two, and any kind of space."""
     return " ".join(normalize("NFC", name).split())
+
+
+def loose_spelling(name: str) -> str:
+    """Spell alike what may be the same name typed carelessly."""
+    return "".join(normalize("NFKC", name).casefold().split()).strip(".")
 
 
 def _decimal_text(cell: str) -> str:

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import re
-from array import array
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import count
+from itertools import chain, count
 from typing import Any
 
 import numpy as np
@@ -36,6 +35,12 @@ def padded(entries: Array, lengths: Array, filler: Any) -> Array:
 def vocabulary() -> defaultdict[str, int]:
     """Return a dict that gives each new word the next code."""
     return defaultdict(count(EMPTY + 1).__next__, {"": EMPTY})
+
+
+def used_codes(codes: Array) -> list[int]:
+    used = np.zeros(int(codes.max(initial=0)) + 1, bool)
+    used[codes] = True
+    return np.flatnonzero(used).tolist()
 
 
 def first(mask: Array) -> tuple[int, ...]:
@@ -66,15 +71,11 @@ class Table:
 
     @classmethod
     def of_rows(cls, rows: Iterable[Sequence[str]], source: str, unit: str = "line") -> Table:
-        raw, stripped = vocabulary(), vocabulary()
-        code = raw.__getitem__
-        cells: list[int] = []
-        sizes = array("q")
-        for row in rows:
-            cells += map(code, row)
-            sizes.append(len(row))
+        raw, stripped, sizes = vocabulary(), vocabulary(), list[int]()
+        measured = (sizes.append(len(row)) or row for row in rows)  # type: ignore[func-returns-value]
+        cells = np.fromiter(map(raw.__getitem__, chain.from_iterable(measured)), np.int32)
         words, lengths = list(raw), np.array(sizes, np.int64)
-        codes = padded(np.fromiter(cells, np.int32, len(cells)), lengths, EMPTY)
+        codes = padded(cells.astype(np.int16) if len(words) < 2**15 else cells, lengths, EMPTY)
         lines = np.arange(1, len(codes) + 1)
         if unit == "line" and "\n" in "".join(words):
             breaks = np.array([word.count("\n") for word in words])[codes].sum(axis=1)
@@ -92,6 +93,9 @@ class Table:
 
     def cells(self, row: int) -> list[str]:
         return [self.words[code] for code in self.codes[row].tolist()]
+
+    def column(self, column: int, limit: int | None = None) -> list[str]:
+        return [self.words[code] for code in self.codes[:limit, column].tolist()]
 
     def rows(self, chosen: Any) -> Table:
         return replace(self, codes=self.codes[chosen], lines=self.lines[chosen], lengths=self.lengths[chosen])
@@ -124,7 +128,7 @@ class Table:
     def kinds(self) -> list[Kind]:
         """What most cells of each column hold, leaving blank ones aside."""
         votes = [np.bincount([*map(kind, tally), 0], [*tally.values(), 0], len(Kind)) for tally in self.tallies]
-        return [Kind(vote.argmax()) for vote in votes]
+        return [Kind(int(vote.argmax())) for vote in votes]
 
     @cached_property
     def names(self) -> Sequence[str]:
@@ -146,10 +150,10 @@ class Table:
         return bool(self.codes[:, column].all()) and len(np.unique(self.codes[:, column])) == len(self)
 
     def values(self, columns: Sequence[int], read: Callable[[str], Any], dtype: Any, *, named: bool = False) -> Array:
-        """Return `read` of each cell in these columns. Its first complaint is raised with its row, and if `named`, column."""
+        """Return `read` of each cell in these columns. Its first complaint is raised, with the column if `named`."""
         codes = self.codes.take(np.array(columns, int), axis=1)
         values, problems = np.zeros(len(self.words), dtype), {}
-        for code in np.flatnonzero(np.bincount(codes.ravel())).tolist():
+        for code in used_codes(codes):
             try:
                 values[code] = read(self.words[code])
             except InputError as error:

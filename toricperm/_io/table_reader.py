@@ -3,9 +3,9 @@
 Only this module and `table_header` know of titles, comments, blank rows, row names and totals.
 """
 
+import csv
 import os
 import re
-from collections import deque
 from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
@@ -16,36 +16,46 @@ from toricperm._io import cells
 from toricperm._io.cells import BITS, FAILED_CELL, TOTAL_NAME
 from toricperm._io.table import EMPTY, Table, vocabulary
 from toricperm._io.table_header import Content, names_role, split_header
-from toricperm._io.text_files import SEPARATORS, cell_text, is_excel, read_text, separator_of, sheet_rows, text_rows
+from toricperm._io.text_files import (
+    cell_text,
+    is_excel,
+    read_text,
+    refuse_open_quote,
+    separator_of,
+    sheet_rows,
+    text_rows,
+)
+from toricperm.errors import InputError
 from toricperm_backends.sparse_rows import Array
 
 _SUMMARY = re.compile(r"((grand )?totals?|mean|average|median)( rank)?:?", re.IGNORECASE)
 
 
-def read_table(source: Any, content: Content, names: Collection[str] = (), text: str | None = None) -> Table:
+def read_table(source: Any, content: Content, names: Collection[object] = (), text: str | None = None) -> Table:
     """Read a file, a frame or an array whose data cells hold this `content`. `names` are some that its header has.
 
     `text` stands for the file's own. Nothing tells a file's header from pairs of "names", so there it stays a row.
     """
     if not isinstance(source, str | os.PathLike):
         table, known = _in_memory(source)
-        return _without_totals(split_header(table, content, names, known), content) if known else table
+        return _without_totals(split_header(table, content, names, known, False), content) if known else table
     prose = False
     if is_excel(source):
         table = Table.of_rows(sheet_rows(source), str(source), "row")
         table.lengths[:] = table.width
     else:
-        separators = SEPARATORS + ">" * (content == "ballots")
-        separator, text = separator_of(read_text(source) if text is None else text, separators)
-        table = Table.of_rows(text_rows(text, separator, str(source)), str(source))
+        separator, text = separator_of(read_text(source) if text is None else text, ">" * (content == "ballots"))
+        try:
+            table = Table.of_rows(text_rows(text, separator), str(source))
+        except csv.Error as error:
+            raise InputError(f"{source}: {error}; a quotation mark may not be closed") from None
         if table.lines[-1] > len(table) or table.lengths[-1]:
-            # A cell runs over several lines. That is valid, unless a stray quotation mark swallowed them.
-            deque(text_rows(text, separator, str(source), strict=True), 0)
+            refuse_open_quote(text, separator, str(source))
         prose = separator == " " and '"' not in text.lstrip().partition("\n")[0]
     table = _without_comments(table.rows(table.codes.any(axis=1)), content, prose)
     if content == "names" or not len(table):
         return table
-    return _without_totals(split_header(table, content, names, prose=prose), content)
+    return _without_totals(split_header(table, content, names, 0, prose), content)
 
 
 def _in_memory(source: Any) -> tuple[Table, int]:
@@ -87,10 +97,10 @@ def _without_comments(table: Table, content: Content, prose: bool) -> Table:
     comments = []
     for row in np.flatnonzero(marked[table.codes[:, 0]]).tolist():
         head, *others = filter(None, table.cells(row))
-        wide = not prose and len(others) >= max(np.count_nonzero(table.codes[-1]) - 1, 1)
+        wide = not prose and len(others) >= max(int(np.count_nonzero(table.codes[-1])) - 1, 1)
         is_header = wide and (head == "#" or any(map(names_role, [head[1:].strip(), *others])))
         is_data = any(content == "ballots" or cells.is_number(cell) or cell.casefold() in BITS for cell in others)
-        is_data = is_data or elsewhere[table.codes[row, 0]] or FAILED_CELL.fullmatch(head)
+        is_data = is_data or elsewhere[table.codes[row, 0]] or bool(FAILED_CELL.fullmatch(head))
         if not is_header and (head[1:2] in ("", " ") or not is_data):
             comments.append(row)
     return table.rows(np.delete(np.arange(len(table)), comments)) if comments else table

@@ -4,8 +4,7 @@ import csv
 import io
 import os
 import re
-from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
@@ -16,8 +15,9 @@ from toricperm._core.types import FilePath
 from toricperm.errors import InputError
 
 EXCEL_SUFFIXES = (".xlsx", ".xlsm")
-SEPARATORS = "\t;|,"  # A tie goes to the earlier one, as names often hold a comma.
+_SEPARATORS = "\t;|,"  # A tie goes to the earlier one, as names often hold a comma.
 _LINES_SAMPLED = 200
+_QUOTED = re.compile(r'(?<!\w)"[^"]*"')
 # The fence and the rule of a table copied from Markdown.
 _DECORATION = re.compile(r"^```\w*$|^[ \t|,;:]*---[- \t|,;:]*$", re.MULTILINE)
 
@@ -43,29 +43,37 @@ def read_text(path: FilePath) -> str:
     return _DECORATION.sub("", text) if "```" in text or "---" in text else text
 
 
-def separator_of(text: str, separators: str) -> tuple[str, str]:
-    """Return the separator that splits the most lines, or else a space, and the text less any line that declares it."""
+def separator_of(text: str, also: str) -> tuple[str, str]:
+    """Return the separator that splits the most lines, or else a space, and the text less any line that declares it.
+
+    The separators in `also` stand between the items of a ballot, unless whole ballots stand in quotation marks.
+    """
     if declared := re.match(r'"?sep=(.)"?\n', text):
         return declared[1], text[declared.end() - 1 :]
     top = "".join(match[0] for match in islice(re.finditer(r".+\n?", text), _LINES_SAMPLED))
-    # A tab beside another separator is only padding.
-    top = re.sub(r"\t*([;|,])\t*", r"\1", re.sub(r'(?<!\w)"[^"]*"', "x", top))
+    top, lists = _QUOTED.sub("x", top), any(re.search("[>;]", cell) for cell in _QUOTED.findall(top) if also)
+    if "\t" not in (unpadded := re.sub(r"\t*([;|,])\t*", r"\1", top)):  # Tabs beside another separator only pad it.
+        top = unpadded
     lines = [line.strip(" ") for line in top.split("\n") if line.strip()]
     lines = [line for line in lines if not line.startswith("#")] or lines
-    split = {separator: sum(separator in line for line in lines) for separator in separators}
+    split = {separator: sum(separator in line for line in lines) for separator in _SEPARATORS + also * (not lists)}
     best = max(split, key=split.__getitem__)
     spaced = sum(" " in line and best not in line for line in lines)
-    return (best, text) if split[best] >= spaced or split[best] > 2 else (" ", text.replace("\t", " "))
+    return (best, text) if split[best] >= spaced or split[best] > 2 or lists else (" ", text.replace("\t", " "))
 
 
-def text_rows(text: str, separator: str, source: str, *, strict: bool = False) -> Iterator[list[str]]:
-    """Yield every row, and an empty one at the end. If `strict`, each quotation mark that opens a cell must close it."""
-    reader = csv.reader(io.StringIO(text + "\n\n"), delimiter=separator, skipinitialspace=True, strict=strict)
-    ended = 0
+def text_rows(text: str, separator: str, *, strict: bool = False) -> Any:
+    """Return a reader of every row, and of an empty one at the end."""
+    lines = chain(io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8"), ["\n"])
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+
+
+def refuse_open_quote(text: str, separator: str, source: str) -> None:
+    """A cell may run over several lines, but not because a stray quotation mark swallowed them."""
+    rows, ended = text_rows(text, separator, strict=True), 0
     try:
-        for row in reader:
-            yield row
-            ended = reader.line_num
+        for _ in rows:
+            ended = rows.line_num
     except csv.Error as error:
         raise InputError(f"{source}, line {ended + 1}: a quotation mark is not closed ({error})") from None
 

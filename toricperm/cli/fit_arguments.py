@@ -3,7 +3,7 @@
 import csv
 import inspect
 from collections.abc import Callable
-from dataclasses import dataclass, is_dataclass
+from dataclasses import dataclass
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -108,7 +108,7 @@ class Rankings:
             by=self.by,
             **{name: word and word.lower() for name, word in words.items()},
         )
-        return ballots, self.poset and read_poset(self.poset, ballots.items)
+        return ballots, read_poset(self.poset, ballots.items) if self.poset else None
 
 
 @dataclass(frozen=True)
@@ -140,9 +140,9 @@ class Fitting:
 
 
 def with_shared_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Show typer the fields of each dataclass that a command takes, as options of the command itself."""
+    """Show typer the fields of a command's `Rankings` and `Fitting` as options of the command itself."""
     own = inspect.signature(command).parameters
-    groups = {name: parameter.annotation for name, parameter in own.items() if is_dataclass(parameter.annotation)}
+    groups = {name: own[name].annotation for name in own if own[name].annotation in (Rankings, Fitting)}
     shared = {name: inspect.signature(group).parameters for name, group in groups.items()}
 
     @wraps(command)

@@ -15,6 +15,7 @@ from toricperm._core.display import ROWS_SHOWN, Summarised, Summary
 from toricperm._core.types import Vector
 from toricperm._core.wording import counted, listing, shortened
 from toricperm._io.archive import storable
+from toricperm._io.cells import usual_spelling
 from toricperm.data.provenance import Provenance
 from toricperm.errors import InputError
 from toricperm_backends.linalg.row_order import distinct_rows
@@ -189,9 +190,9 @@ class Ballots(Summarised):
         names : list
             Distinct names of items.
         """
-        index = {item: position for position, item in enumerate(self.items)}
+        index = {usual_spelling(str(item)): position for position, item in enumerate(self.items)}
         found: dict[str, int] = {}
-        for name in map(str, as_list(names, "the items")):
+        for name in map(usual_spelling, map(str, as_list(names, "the items"))):
             if name not in index:
                 raise InputError(f'there is no item "{name}"; the items are {listing(self.items)}')
             if name in found:

@@ -15,7 +15,7 @@ from toricperm._io.archive import storable
 from toricperm._io.table_reader import read_table
 from toricperm.data.provenance import Provenance
 from toricperm.data.readers.genotype_table import UNOBSERVED, table_genotypes
-from toricperm.data.readers.roles import ColumnName, Roles, name_list, row_counts
+from toricperm.data.readers.roles import ColumnName, Roles, row_counts
 from toricperm.errors import InputError
 from toricperm_backends.linalg.row_order import distinct_rows
 from toricperm_backends.sparse_rows import Array
@@ -87,7 +87,7 @@ class Genotypes(Summarised):
         if source.ndim != 2:
             raise InputError("genotypes are a table with one row a sample, and one cell an event in every row")
         cells = read_table(source, "bits")
-        roles = Roles(cells, name_list(columns, "`columns`"), None if count is None else str(count))
+        roles = Roles(cells, columns, count)
         given = None if counts is None else row_counts(counts, source, cells)
         chosen, patterns, totals, provenance = table_genotypes(roles, given)
         if events is None:

@@ -56,6 +56,8 @@ class MarkovBasis(MoveSet):
 
     def _facts(self) -> list[tuple[str, str]]:
         facts = [*super()._facts(), ("complete", f"{'yes' if self.complete else 'no'}; {self.grounds}")]
+        if self.complete and not len(self) and self.design is not None and len(self.design) > self.design.width:
+            facts.append(("hint", "the matrix has more rows than columns; if its rows are the outcomes, transpose it"))
         return [*facts, ("grading", self._grading_text())] if self.truncated else facts
 
     def destination(self, path: str | os.PathLike[str]) -> Path:

@@ -29,7 +29,8 @@ _MOST_STRAY_COLUMNS = 50  # Past this many, the numbers are not ranks with some 
 _MOST_REPEATS = 1 / 3  # Two answers of yes or no agree in half the rows or more; far fewer ballots repeat an item.
 _RECURRENCE = 2  # Items are few if each is named this often. Only then is it telling that a column names none.
 
-QUESTION_AND_ITEM = re.compile(r"(.*?)(?: ?\[.*\]|(?: - |: ).+)", re.DOTALL)
+_NUMBERING = re.compile(f"#|{cells.LABEL_NAME.pattern}", re.IGNORECASE)
+QUESTION_AND_ITEM = re.compile(r"(.*?)(?: ?\[.*\]|(?: [-\u2013] |: ).+)", re.DOTALL)
 
 
 class _Question(NamedTuple):
@@ -40,8 +41,14 @@ class _Question(NamedTuple):
     loose: Sequence[int] = ()
 
 
-def place_of(table: Table, column: int) -> tuple[int, str] | None:
+def _place_of(table: Table, column: int) -> tuple[int, str] | None:
     return next(filter(None, (cells.place_named(row[column]) for row in reversed(table.header))), None)
+
+
+def places_of(table: Table, columns: Sequence[int]) -> dict[int, int]:
+    """Return the place that each column is named after, if all are. "Best first - Soup" is named after none."""
+    places = {column: named[0] for column in columns if (named := _place_of(table, column))}
+    return places if len(places) == len(columns) and len(set(places.values())) > 1 else {}
 
 
 def list_mark(words: Iterable[str]) -> str | None:
@@ -58,7 +65,7 @@ def _keys(table: Table, column: int) -> Iterator[tuple[str, str]]:
     """Yield what a column's names may have in common with the others of its question, the likeliest first."""
     names = [row[column] for row in table.header]
     span = names[0] if len(names) > 1 and table.header[0].count(names[0]) > 1 else ""
-    if named := place_of(table, column):
+    if named := _place_of(table, column):
         yield "place", span + re.sub(r"\(.*?\)|[\W_]", "", named[1].casefold())
     if span:
         yield "title", span
@@ -135,7 +142,8 @@ def _rank_columns(roles: Roles, numbers: list[int], read_as: str | None) -> _Que
     def could_be_among(size: int) -> Array:
         return 2 * ((ranks > 0) & (ranks <= size)).sum(axis=0) >= np.maximum(filled, 1)
 
-    kept = np.flatnonzero((could_be_among(len(numbers)) | (not table.header)) & ~(named & (read_as == "orderings")))
+    outside = named & ((read_as == "orderings") | (plain & (largest > len(numbers))))
+    kept = np.flatnonzero((could_be_among(len(numbers)) | (not table.header)) & ~outside)
     for _ in range(_MOST_STRAY_COLUMNS):
         mended, broken = _effects(ranks[:, kept])
         often = (mended > _OFTEN * filled[kept]) | (largest[kept] > len(kept))
@@ -147,7 +155,7 @@ def _rank_columns(roles: Roles, numbers: list[int], read_as: str | None) -> _Que
         return _Question(columns[~(named & (plain | (largest > len(numbers))))].tolist(), False)
     too_large = largest > len(kept) + 1
     settled = named & (plain | too_large) if table.header else too_large & strict
-    loose = np.setdiff1d(np.flatnonzero(could_be_among(len(kept) + 1) & ~settled), kept)
+    loose = np.setdiff1d(np.flatnonzero((could_be_among(len(kept) + 1) | (read_as == "orderings")) & ~settled), kept)
     return _Question(columns[kept].tolist(), sure, columns[loose].tolist())
 
 
@@ -182,16 +190,16 @@ def _list_column(table: Table, column: int) -> list[_Question]:
     lists = [list_items(word, mark) for word in table.tallies[column]] if mark else []
     if not lists or (len(lists) > 2 and sum(map(len, lists)) < _RECURRENCE * len(set().union(*lists))):
         return []
-    pairs = {pair for items in lists for pair in pairwise(items) if pair[0] != pair[1]}
-    complete = (
-        mark != "," and len(set(map(frozenset, lists))) == 1 and len(table) < 2 * sum(table.tallies[column].values())
-    )
+    pairs = {pair for items in lists for pair in pairwise(items) if all(pair) and pair[0] != pair[1]}
+    complete = mark != "," and len(lists) > 1 == len(set(map(frozenset, lists)))
+    reordered = any(pair[::-1] in pairs for pair in pairs)
     forms = all(word.endswith(";") for word in table.tallies[column])  # Microsoft's rankings are always complete.
-    return [_Question([column], complete or (not forms and any(pair[::-1] in pairs for pair in pairs)))]
+    return [_Question([column], complete or (mark == ">" and bool(pairs)) or (reordered and not forms))]
 
 
 def _questions(roles: Roles, columns: list[int], read_as: str | None) -> list[_Question]:
     table, kinds, found = roles.table, roles.table.kinds, []
+    columns = [c for c in columns if not (table.is_called(c, _NUMBERING) and roles.numbers_rows(c))]
     texts = [column for column in columns if kinds[column] == Kind.WORD and not roles.is_label(column)]
     if not table.header and len(texts) > 1 and not _are_rankings(_ranks(table, columns)):
         items = _words(table, *texts)
@@ -218,7 +226,7 @@ def _questions(roles: Roles, columns: list[int], read_as: str | None) -> list[_Q
     found = [question for question in found if len(question.columns) > 1 or set(question.columns) & set(texts)]
     # Names may be too many to recur, or the ballots all alike, or each of them a single choice.
     alone = sum(kinds[column] > 0 and not roles.is_label(column) for column in columns) <= len(texts) + 1
-    alone = alone and len(_proposed(table, texts)) == 1 and not list_mark(_words(table, *texts)) == ">"
+    alone = alone and len(_proposed(table, texts)) == 1 and list_mark(_words(table, *texts)) != ">"
     return found or [_Question(texts, False)] * bool(
         texts and alone and not roles.timed and _seldom_repeat(table, texts)
     )
@@ -227,7 +235,7 @@ def _questions(roles: Roles, columns: list[int], read_as: str | None) -> list[_Q
 def _with_neighbours(roles: Roles, question: _Question, read_as: str | None, items: Sequence[str] | None) -> list[int]:
     """No other column may hold a further rank or choice, unless it is named for a place. No choice may be a label."""
     table, block = roles.table, question.columns
-    placed, numeric = bool(place_of(table, block[-1])), table.kinds[block[0]] != Kind.WORD
+    placed, numeric = bool(places_of(table, block)), table.kinds[block[0]] != Kind.WORD
     if question.loose:
         raise roles.ask(question.loose[0], "holds numbers that may be ranks, counts or groups", block)
     for column in (c for c in roles.free if table.kinds[c] and not roles.is_label(c)):
@@ -243,13 +251,15 @@ def _with_neighbours(roles: Roles, question: _Question, read_as: str | None, ite
             doubt = mended[-1] <= broken[-1] and bool(np.nansum(ranks[:, -1]))
         else:
             fits = table.share(column, words.__contains__) > placed / 2 and _seldom_repeat(table, [*block, column])
-            if fits and placed and place_of(table, column):
+            if fits and placed and _place_of(table, column):
                 block = [*block, column]
                 continue
             # An item that always comes first is in no other column.
             beside = block[0] - 1 <= column <= block[-1] + 1 and len(_proposed(table, [*block, column])) == 1
             beside = beside and not numeric and table.kinds[column] == Kind.WORD and len(block) > 1
-            doubt = fits or (beside and (own <= set(items) if items else len(own) < 3 or not _recur(table, block)))
+            doubt = fits or (
+                beside and (own <= set(items) if items else len(own) < 3 or len(table) < 6 or not _recur(table, block))
+            )
         if doubt:
             raise roles.ask(column, "may be a part of the ballots, or something else", others)
     return block
@@ -258,8 +268,7 @@ def _with_neighbours(roles: Roles, question: _Question, read_as: str | None, ite
 def _in_order(roles: Roles, columns: list[int], read_as: str | None) -> list[int]:
     """Sort columns by the places that they are named after, which must follow on each other, or by their numbers."""
     table = roles.table
-    places = {column: named[0] for column in columns if (named := place_of(table, column))}
-    if len(places) < len(columns) or len(set(places.values())) < 2:
+    if not (places := places_of(table, columns)):
         stems = {re.sub(r"\d+$", "#", table.names[column]) for column in columns}
         numbered = (
             len(stems) == 1 and stems != {"#"} and (read_as == "orderings" or table.kinds[columns[0]] == Kind.WORD)
@@ -292,7 +301,7 @@ def ballot_columns(roles: Roles, read_as: str | None, items: Sequence[str] | Non
         found = found or _questions(roles, roles.free, read_as)
     sure = [question for question in found if question.sure]
     if len(sure) > 1:
-        options = "".join(f"\n  {roles.option_for(q.columns)}: {roles.listed(q.columns[:3])}" for q in sure)
+        options = "".join(f"\n  --columns {roles.spelled(q.columns)}: {roles.listed(q.columns[:3])}" for q in sure)
         raise table.error(f"there are {len(sure)} ranking questions. Say which (in Python, columns=):{options}")
     if len(sure or found) != 1:
         raise table.error(f"no columns plainly hold rankings; choose with --columns among {roles.listed(roles.free)}")

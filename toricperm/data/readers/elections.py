@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from toricperm._io.cells import count
+from toricperm._io.cells import count, usual_spelling
 from toricperm._io.table import Table, first
 from toricperm.data.ballots import BLANK
 from toricperm.data.provenance import Provenance
@@ -38,6 +38,7 @@ def _numbered_ballots(
 ) -> RawBallots:
     """Each row is a count and the items' keys. "=" before a key ties it with the one before, and "-" skips a place."""
     table = replace(Table.of_rows(rows, source, "line"), lines=np.fromiter(lines, int))
+    names = {key: usual_spelling(name) for key, name in names.items()}
     position = {key: index for index, key in enumerate(names)} | {"": BLANK, "-": BLANK}
     if not len(table):
         raise table.error("there are no ballots")

@@ -14,10 +14,11 @@ from toricperm.errors import InputError
 from toricperm_backends.sparse_rows import Array
 
 UNOBSERVED = -1
+_UNOBSERVED = cells.MISSING - {"-", "\u2013", "\u2014", "none"}  # Those may well mean absent.
 
 
 def _value(cell: str) -> float | None:
-    return BITS.get(cell.casefold(), cells.number(cell)) if cell.casefold() not in cells.MISSING else UNOBSERVED
+    return BITS.get(cell.casefold(), cells.number(cell)) if cell.casefold() not in _UNOBSERVED else UNOBSERVED
 
 
 def genotype_codes(table: Table, columns: Sequence[int]) -> Array:
@@ -33,7 +34,7 @@ def genotype_codes(table: Table, columns: Sequence[int]) -> Array:
 
 
 def _is_event(table: Table, column: int) -> bool:
-    """Many cells are 0 or 1. A column that only nearly qualifies counts too, so that it is refused and not set aside."""
+    """Many cells are 0 or 1. A column that nearly qualifies counts too, so that it is refused, not set aside."""
     values = set(map(_value, table.tallies[column]))
     if table.is_called(column, LABEL_NAME) and table.all_differ(column):
         return False

@@ -52,7 +52,7 @@ def read_genotypes(
     """
     if not isinstance(path, str | os.PathLike):
         return Genotypes.from_table(path, columns=columns, count=count)
-    chosen, count = name_list(columns, "`columns`"), None if count is None else str(count)
+    chosen = name_list(columns, "`columns`")
     is_pat = file_path(path).suffix.lower() == ".pat"
     table = _pat_table(file_path(path)) if is_pat else read_table(path, "bits", [*chosen, count])
     if len(table) and not table.header:

@@ -122,7 +122,7 @@ def _read(path: FilePath, read: Callable[[str], int], size: int | None = None) -
 
 def _labelled(table: Table, read: Callable[[str], int]) -> LabelledMatrix:
     """Take off the row names, and a last column that is called a total and is one."""
-    side = [table.words[code] for code in table.codes[:, 0]]
+    side = table.column(0)
     named = table.row_names or table.is_called(0, _ROW_NAMES) or are_orderings(side)
     named = table.width > 1 and (named or (table.kinds[0] > Kind.NUMBER and not any(map(is_number, side))))
     columns = list(range(bool(named), table.width))
@@ -134,36 +134,31 @@ def _labelled(table: Table, read: Callable[[str], int]) -> LabelledMatrix:
 
 def _refuse_numbered_edges(table: Table, matrix: LabelledMatrix) -> None:
     """Programs head unnamed columns and rows 0, 1, 2, ..., which a matrix may also hold."""
-    top, side = table.cells(0)[bool(matrix.row_names) :], [table.words[code] for code in table.codes[:, 0]]
-    otherwise = "and otherwise put a line of column names, such as a,b,c, above the numbers"
+    top, side = table.cells(0)[bool(matrix.row_names) :], table.column(0)
+    advice = "delete it if it is, and otherwise put a line of column names, such as a,b,c, above the numbers"
     is_named = _ROW_NAMES.fullmatch(side[0]) and len(set(top)) == len(top)
     if len(side) > 1 and (is_named or (counts_upwards(top, None) and (len(top) > 2 or top == ["0", "1"]))):
-        raise table.error(
-            f"{listing(top)} may be a header or a row of the matrix; delete it if it is a header, {otherwise}", 0
-        )
+        raise table.error(f"{listing(top)} may be a header, and not a row of the matrix; {advice}", 0)
     if len(top) > 1 and len(side) > 2 and counts_upwards(side):
-        raise table.error(
-            f"the first column may number the rows or be a column of the matrix; delete it if it numbers them, {otherwise}"
-        )
+        raise table.error(f"the first column may be the rows' numbers, and not a part of the matrix; {advice}")
 
 
 def _refuse_project(path: Path, matrix: SparseRows) -> None:
     """4ti2 would read the files beside a .mat too, so an answer without them would be to another question."""
-    from toricperm_backends.linalg.lattice import hermite_form, kernel_basis
-
     if path.suffix.lower() == ".lat":
         raise InputError(f"{path} holds the generators of a lattice, not a matrix; lattices are not supported yet")
-    for suffix, neutral in _PROJECT_FILES.items():
-        if path.suffix.lower() == ".mat" and (beside := path.with_suffix(suffix)).exists():
-            if suffix == ".lat":
-                bases = read_sparse_matrix(beside, moves=True), kernel_basis(matrix)
-                harmless = np.array_equal(*(hermite_form(basis.to_dense()) for basis in bases))
-            else:
-                harmless = set(read_text(beside).split()[2:]) == {neutral}
-            if not harmless:
-                raise InputError(
-                    f"{beside} would change 4ti2's answer for {path.name}, and is not supported yet; move it away to use the matrix alone"
-                )
+    for suffix, neutral in _PROJECT_FILES.items() if path.suffix.lower() == ".mat" else ():
+        if not (beside := path.with_suffix(suffix)).exists() or set(read_text(beside).split()[2:]) == {neutral}:
+            continue
+        if suffix != ".lat" or not _spans_kernel(read_matrix(beside, moves=True), matrix):
+            problem = f"{beside} would change 4ti2's answer for {path.name}, and is not supported yet"
+            raise InputError(f"{problem}; move it away to use the matrix alone")
+
+
+def _spans_kernel(vectors: Array, matrix: SparseRows) -> bool:
+    from toricperm_backends.linalg.lattice import hermite_form, kernel_basis
+
+    return np.array_equal(hermite_form(vectors), hermite_form(kernel_basis(matrix).to_dense()))
 
 
 def read_labelled_matrix(path: FilePath, *, moves: bool = False) -> LabelledMatrix:
@@ -217,7 +212,7 @@ def read_matrix(path: FilePath, *, moves: bool = False) -> Array:
     return rows.to_dense()
 
 
-def _counts_and_labels(path: FilePath, size: int) -> tuple[Array, list[Sequence[tuple[str, ...]]]]:
+def _counts_and_labels(path: FilePath, size: int) -> tuple[Array, list[list[tuple[str, ...]]]]:
     """Return the counts, row by row, and each way in which the file labels them."""
     table = _read(path, count, size)
     if not isinstance(table, Table):

@@ -8,7 +8,7 @@ from typing import Any
 
 from toricperm._core.types import FilePath, PandasObject
 from toricperm._core.wording import listing
-from toricperm._io.cells import usual_spelling
+from toricperm._io.cells import loose_spelling, usual_spelling
 from toricperm._io.table import Table
 from toricperm._io.table_reader import read_table
 from toricperm._io.text_files import is_excel, read_text
@@ -155,6 +155,11 @@ def _named(table: Table, rows: Rows, names: Sequence[Hashable] | None, chains: b
             if any(": " in cell or cell.count("(") != cell.count(")") for cell in cells):
                 raise table.error("this reads like a remark; if it is one, begin it with #", row)
         found = dict.fromkeys(cell for cells in rows.values() for cell in cells)
+        usual = {loose_spelling(name): name for name in found}
+        if odd := [name for name in found if usual[loose_spelling(name)] != name and len(name) > 1]:
+            raise table.error(
+                f'"{odd[0]}" may be "{usual[loose_spelling(odd[0])]}"; spell them alike, or give all the names'
+            )
         names = sorted(map(int, found)) if all(map(_NUMBER.fullmatch, found)) else list(found)
     element = {usual_spelling(str(name)): name for name in names}
     for row, cells in rows.items():

@@ -10,6 +10,7 @@ import numpy as np
 
 from toricperm._core.checks import as_list
 from toricperm._core.types import FilePath, Listable, PandasObject, Vector
+from toricperm._io.cells import usual_spelling
 from toricperm._io.table import Table
 from toricperm._io.table_reader import read_table
 from toricperm._io.text_files import cell_text, file_path, is_excel, read_text
@@ -92,28 +93,21 @@ def read_rankings(
     for option, value, values in (("as", read_as, ReadAs), ("partial", partial, Partial), ("spoilt", spoilt, Spoilt)):
         if value not in (None, *get_args(values)):
             raise InputError(f'--{option} takes {" or ".join(get_args(values))}, not "{value}"')
-    names = None if items is None else tuple(map(cell_text, as_list(items, "`items`")))
+    names = None if items is None else tuple(usual_spelling(cell_text(item)) for item in as_list(items, "`items`"))
     if names is not None and (len(names) < 2 or "" in names or len(set(names)) < len(names)):
         raise InputError("--items needs two or more different names, with commas between them")
-    reading = Reading(read_as, partial, names, name_list(drop, "`drop`"), spoilt, complete_only)
-    chosen = name_list(columns, "`columns`")
-    count, by = (None if name is None else cell_text(name) for name in (count, by))
-    for_tables = {
-        "--columns": chosen or None,
-        "--count": count,
-        "--by": by,
-        "--as rankings": read_as == "rankings" or None,
-    }
+    dropped = list(map(usual_spelling, name_list(drop, "`drop`")))
+    reading, chosen = Reading(read_as, partial, names, dropped, spoilt, complete_only), name_list(columns, "`columns`")
+    for_tables = {"--columns": chosen, "--count": count is not None, "--by": by is not None}
+    for_tables["--as rankings"] = read_as == "rankings"
     if isinstance(source, Ballots):
-        other_partial = partial not in (None, source.partial) and not source.is_complete
-        _refuse(
-            for_tables | {"`counts`": counts, "--spoilt": spoilt, f"--partial {partial}": other_partial or None},
-            "ballots that were read already",
-        )
-        ballots = source.without(reading.drop) if reading.drop else source
-        ballots = ballots.reordered(name for name in names if name not in reading.drop) if names else ballots
+        changes = partial not in (None, source.partial) and not source.is_complete
+        given = {"`counts`": counts is not None, "--spoilt": spoilt, f"--partial {partial}": changes}
+        _refuse(for_tables | given, "ballots that were read already")
+        ballots = source.without(dropped) if dropped else source
+        ballots = ballots.reordered(name for name in names if name not in dropped) if names else ballots
     elif isinstance(source, str | os.PathLike):
-        _refuse({"`counts`": counts}, "a file, which has its counts in a column")
+        _refuse({"`counts`": counts is not None}, "a file, which has its counts in a column")
         suffix, text = file_path(source).suffix.lower()[1:], "" if is_excel(source) else read_text(source)
         if elections.is_preflib(text, suffix):
             _refuse(for_tables, "a PrefLib file, which holds orderings and has no columns")
@@ -126,13 +120,13 @@ def read_rankings(
             raw = table_ballots(Roles(table, chosen, count, by), reading, None)
         ballots = raw.checked(reading)
     else:
-        table, counts, reading = _in_memory(source, counts, reading)
-        ballots = table_ballots(Roles(table, chosen, count, by), reading, counts).checked(reading)
+        table, weights, reading = _in_memory(source, counts, reading)
+        ballots = table_ballots(Roles(table, chosen, count, by), reading, weights).checked(reading)
     return ballots.complete_only() if complete_only else ballots
 
 
 def _refuse(options: dict[str, Any], source: str) -> None:
-    if given := [option for option, value in options.items() if value is not None]:
+    if given := [option for option, is_given in options.items() if is_given]:
         raise InputError(f"{given[0]} does not apply to {source}")
 
 

@@ -3,13 +3,12 @@
 import re
 from collections import Counter
 from dataclasses import replace
-from os.path import commonprefix
 
 import numpy as np
 
 from toricperm._core.wording import shortened
 from toricperm._io.cells import MARK, MISSING, Kind, kind, place, usual_spelling
-from toricperm._io.table import Table, first, padded
+from toricperm._io.table import Table, first, padded, used_codes
 from toricperm.data.ballots import BLANK, closed_up, natural_key, spelled
 from toricperm.data.provenance import Provenance
 from toricperm.data.readers.ballot_columns import (
@@ -17,7 +16,7 @@ from toricperm.data.readers.ballot_columns import (
     ballot_columns,
     list_items,
     list_mark,
-    place_of,
+    places_of,
     skipped_places,
 )
 from toricperm.data.readers.raw_ballots import OVERVOTE, RawBallots, Reading, choice, only_ends
@@ -25,6 +24,7 @@ from toricperm.data.readers.roles import Roles
 from toricperm.errors import InputError
 from toricperm_backends.sparse_rows import Array, offsets
 
+_WRITE_IN = re.compile(r"write[ -]?ins?", re.IGNORECASE)
 _PLACE_WORD = re.compile(r"\d\D.*|.*\b(best|worst|most|least|last|middle|choice)\b.*", re.IGNORECASE)
 
 
@@ -44,35 +44,31 @@ def table_ballots(roles: Roles, reading: Reading, counts: Array | None) -> RawBa
 
 def _meaning(table: Table, columns: list[int], reading: Reading) -> str:
     """Names are items, and "2nd" is a place. So is a number, unless it is an item's; only a large one tells which."""
-    kinds, placed = Counter(table.kinds[c] for c in columns if table.kinds[c]), all(place_of(table, c) for c in columns)
+    kinds, placed = Counter(table.kinds[c] for c in columns if table.kinds[c]), places_of(table, columns)
     if kinds[Kind.WORD] * 2 >= kinds.total():
         if reading.read_as == "rankings":
             raise table.error("the cells hold names, so the rows are orderings; leave out --as rankings")
-        if table.header and len(columns) > 1 and not placed and not reading.read_as:
-            if (
-                all(map(QUESTION_AND_ITEM.fullmatch, table.headings(columns)))
-                or table.share(columns[0], _PLACE_WORD.fullmatch) > 0.5
-            ):
-                raise table.error(
-                    "the cells may be places, and the header the items. If so, write the places as 1, 2, 3; if not, "
-                    f"say that the columns run from first to last:{choice('as', 'orderings')}"
-                )
+        grid = table.header and all(map(QUESTION_AND_ITEM.fullmatch, table.headings(columns)))
+        worded = table.header and table.share(columns[0], _PLACE_WORD.fullmatch) > 0.5
+        if (grid or worded) and len(columns) > 1 and not (placed or reading.read_as):
+            problem = "the header may name the items, and the cells their places. If so, write the places as 1, 2, 3"
+            raise table.error(
+                f"{problem}. If not, say:{choice('as', 'orderings', 'the columns run from first to last')}"
+            )
         return "orderings"
     if reading.read_as or (kinds[Kind.ORDINAL] and not placed):
         return reading.read_as or "rankings"
     ranks = table.sample.values(columns, place, float)
-    if np.nanmax(ranks) > len(columns) and (placed or not table.header):
+    if (ranks > len(columns)).any() and (placed or not table.header):
         return "orderings"
     row = first(~np.isnan(ranks))[0]
     cells = [table.sample.cells(row)[column] for column in columns]
     ordering, tied = closed_up(np.where(np.isnan(ranks), BLANK, np.arange(len(columns))), ranks)
     ranked = spelled(_item_names(table, columns, reading), ordering[row], tied[row])
-    raise table.sample.error(
-        f"the numbers {shortened(', '.join(cells))} can be read in two ways. Say which:"
-        f"{choice('as', 'orderings')}, items from first to last: {shortened(' > '.join(filter(None, cells)))}"
-        f"{choice('as', 'rankings')}, the place of each item: {shortened(ranked)}",
-        row,
-    )
+    answers = choice("as", "orderings", f"items from first to last, {shortened(' > '.join(filter(None, cells)))}")
+    answers += choice("as", "rankings", f"the place of each item, {shortened(ranked)}")
+    problem = f"the numbers {shortened(', '.join(cells))} can be read in two ways"
+    raise table.sample.error(f"{problem}. Say which:{answers}", row)
 
 
 def _item_names(table: Table, columns: list[int], reading: Reading) -> list[str]:
@@ -80,11 +76,11 @@ def _item_names(table: Table, columns: list[int], reading: Reading) -> list[str]
     if not table.header:
         named = reading.items and len(reading.items) == len(columns) and not all(map(str.isdigit, reading.items))
         return list(reading.items or ()) if named else [str(place + 1) for place in range(len(columns))]
-    names = table.headings(columns)
-    question = re.match(r".*(\[| - |: )", commonprefix(names), re.DOTALL)
+    names = list(map(usual_spelling, table.headings(columns)))
+    question = re.match(r"(.*(?:\[| - |: )).*(?:\n\1.*)+$", "\n".join(names).replace("\u2013", "-"))
     if not question or set(names) <= set(reading.items or ()):
         return names
-    return [usual_spelling(name[question.end() :].removesuffix("]" * (question[1] == "["))) for name in names]
+    return [name[len(question[1]) :].removesuffix("]" * question[1].endswith("[")).strip() for name in names]
 
 
 def _rank(cell: str) -> float | None:
@@ -104,7 +100,7 @@ def _rankings(table: Table, columns: list[int], reading: Reading, counts: Array,
         raise table.error("the header has no name for this item", None, columns[items.index("")])
     if times > 1:
         raise table.error(f'the header names "{name}" twice')
-    ranks = table.values(columns, _rank, np.float32)
+    ranks = table.values(columns, _rank, float)
     if (zeros := ranks == 0).any():
         from_zero = (zeros.sum(axis=1) == ~np.isnan(ranks).all(axis=1)).all() and np.nanmax(ranks) < size
         if from_zero and reading.partial and not np.isnan(ranks[zeros.any(axis=1)]).any():
@@ -135,13 +131,16 @@ def _orderings(table: Table, columns: list[int], reading: Reading, counts: Array
         distinct, row = np.unique(codes[:, 0], return_inverse=True)
         lists = Table.of_rows((list_items(words[code], mark) for code in distinct), table.source, "row")
         codes, words = lists.codes[row], lists.words
-    used = {code: words[code] for code in np.flatnonzero(np.bincount(codes.ravel())).tolist() if code}
+    used = {code: words[code] for code in used_codes(codes) if code}
     blank = [code for code, word in used.items() if _is_padding(codes, code, used, reading)]
     cells = _cell_items({code: word for code, word in used.items() if code not in blank}, table, reading)
     items = sorted({name for names in cells.values() for name in names} - {"", "overvote"}, key=natural_key)
     position = {name: index for index, name in enumerate(items)} | {"": BLANK, "overvote": OVERVOTE}
     spread = [[position[name] for name in cells.get(code, [""])] for code in range(max(used, default=0) + 1)]
-    sizes, entries = np.array(list(map(len, spread))), np.array([item for cell in spread for item in cell], np.int32)
+    sizes, entries = (
+        np.array(list(map(len, spread))),
+        np.array([item for cell in spread for item in cell], np.min_scalar_type(-len(position))),
+    )
     orderings, tied = entries[offsets(sizes)[:-1]][codes], np.zeros(codes.shape, bool)
     if sizes.max() > 1:  # Each of the tied items gets a column of its own.
         flat, lengths = sizes[codes].ravel(), sizes[codes].sum(axis=1)
@@ -149,9 +148,11 @@ def _orderings(table: Table, columns: list[int], reading: Reading, counts: Array
         orderings = padded(entries[np.repeat(offsets(sizes)[codes].ravel(), flat) + within], lengths, BLANK)
         tied = padded(within > 0, lengths, False)
     remarks = tuple(f'"{used[code]}" was read as an empty cell.' for code in blank)
-    official = any(map(MARK.fullmatch, used.values()))  # Only a machine writes marks, and it makes no slips.
+    official = any(map(MARK.fullmatch, used.values()))  # Only a voting machine writes marks.
     provenance = replace(provenance, remarks=remarks)
-    return RawBallots(table, items, orderings, tied, orderings == BLANK, counts, provenance, declared=official)
+    return RawBallots(
+        table, items, orderings, tied, orderings == BLANK, counts, provenance, declared=False, official=official
+    )
 
 
 def _is_padding(codes: Array, code: int, used: dict[int, str], reading: Reading) -> bool:
@@ -166,10 +167,11 @@ def _is_padding(codes: Array, code: int, used: dict[int, str], reading: Reading)
 
 
 def _cell_items(used: dict[int, str], table: Table, reading: Reading) -> dict[int, list[str]]:
-    """Return the items that each cell ties. It is split only into names that also stand alone: a name may hold = too."""
-    words = set(used.values())
-    used = {code: usual if (usual := usual_spelling(word)) in words else word for code, word in used.items()}
-    if all(kind(word) != Kind.WORD for word in words):
+    """Return each cell's items. A name may hold = too, so only names that stand alone are split off."""
+    used = {code: usual_spelling(word) for code, word in used.items()}
+    write_ins = [code for code, word in used.items() if _WRITE_IN.fullmatch(word)]
+    used |= dict.fromkeys(write_ins, used[write_ins[0]]) if write_ins else {}
+    if all(kind(word) != Kind.WORD for word in used.values()):
         used = {code: re.sub(r"^(\d+)[.,]0+$", r"\1", word) for code, word in used.items()}
         if reading.items and set(reading.items).isdisjoint(used.values()):  # The names stand for 1, 2, ... or 0, 1, ...
             name = {str(index): item for index, item in enumerate(reading.items, "0" not in used.values())}
@@ -183,11 +185,16 @@ def _cell_items(used: dict[int, str], table: Table, reading: Reading) -> dict[in
             cells[code] = [word]
         elif (mark := MARK.fullmatch(word)) or (len(several) > 1 and alone.issuperset(several)):
             cells[code] = ["" if mark and not mark[1] else "overvote"]
-        elif braced or alone.issuperset(names):
+        elif braced or (len(names) > 1 and alone.issuperset(names)):
             cells[code] = names
-        elif all(names) and (len(names) > 2 or not alone.isdisjoint(names)):
+        elif _may_be_tie(names, alone) or (" > " in word and not table.header):
             advice = "write a tie as {A,B}, or list all the items with --items"
-            raise table.error(f'"{shortened(word, 60)}" may be a tie or one name; {advice}')
+            raise table.error(f'"{shortened(word, 60)}" may be a tie, a ballot or one name; {advice}')
         else:
             cells[code] = [word]
     return cells
+
+
+def _may_be_tie(names: list[str], alone: set[str]) -> bool:
+    """One sign, as in k=1, ties only if it joins an item."""
+    return all(names) and (len(names) > 2 or (len(names) == 2 and not alone.isdisjoint(names)))
