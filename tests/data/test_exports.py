@@ -155,7 +155,7 @@ def test_empty_columns_totals_and_measurements_are_set_aside_and_named(read, row
 
 
 def test_row_numbers_never_fill_a_gap_in_the_ranks(read):
-    with pytest.raises(tp.InputError, match="line 2: .* follows an empty place"):
+    with pytest.raises(tp.InputError, match=r"line 2: .* follows an empty place"):
         read("id,A,B,C\n1,,2,3\n2,3,1,2\n3,2,3,1\n", "rankings")
 
 

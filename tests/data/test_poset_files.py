@@ -60,7 +60,7 @@ def test_a_bad_file_is_named_with_its_line(tmp_path, text, message):
 
 @pytest.mark.parametrize("top", ["My order", "Order,", "cause,effect", "x,y", "0,1", "BRCA1,BRCA2", "2020"])
 def test_a_first_line_that_may_be_a_heading_is_never_taken_in_or_left_out_unasked(tmp_path, top):
-    with pytest.raises(InputError, match="line 1: .* may be a title or a header"):
+    with pytest.raises(InputError, match=r"line 1: .* may be a title or a header"):
         read_poset(written(tmp_path, f"{top}\nA,C\nB,C\n"))
 
 

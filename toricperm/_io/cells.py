@@ -53,8 +53,10 @@ class Kind(IntEnum):
     WORD = 3
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=2**14)
 def kind(cell: str) -> Kind:
+    if cell.removeprefix("-").isdecimal():
+        return Kind.NUMBER
     if cell.casefold() in MISSING or MARK.fullmatch(cell):
         return Kind.BLANK
     if is_number(_REMARK.sub("", cell)):
@@ -73,6 +75,7 @@ def place_named(text: str) -> tuple[int, str] | None:
     return _ORDINALS.index(word) + 1 if word in _ORDINALS else int(word), rest
 
 
+@lru_cache(maxsize=2**14)
 def place(cell: str) -> float | None:
     """Return the place that a cell such as "2", "2nd", "Second choice" or "1 (best)" gives."""
     named = place_named(cell := _REMARK.sub("", cell))

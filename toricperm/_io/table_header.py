@@ -22,6 +22,7 @@ Content = Literal["ballots", "bits", "numbers", "names"]
 Verdict = Literal["data", "title", "header", "doubt"]
 
 _TOP_ROWS = 50  # Titles and headers end within this many rows.
+_CELLS_SAMPLED = 20_000  # A wide table shows what it holds in fewer rows.
 _QUALTRICS = '{"ImportId"'  # So begins each cell in the last of its three rows of names.
 # What pandas puts in place of an empty name, and what numpy puts before a header.
 _NO_NAME = re.compile(r"Unnamed: \d+(_level_\d+)?|^# ?(?=[^\W\d])")
@@ -44,13 +45,14 @@ class _Top:
 
     def __init__(self, table: Table, content: Content, names: Collection[object], prose: bool) -> None:
         self.table, self.content, self.names, self.prose = table, content, names, prose
-        self.codes = np.vstack([table.codes[:_TOP_ROWS], table.rows(slice(_TOP_ROWS, None)).sample.codes])
+        others = table.rows(slice(_TOP_ROWS, None)).sample.codes
+        self.codes = np.vstack([table.codes[:_TOP_ROWS], others[:: 1 + others.size // _CELLS_SAMPLED]])
         self.kinds, self.spellings, self.roles = np.zeros((3, len(table.words)), np.int32)
         alike: dict[str, int] = {}
         for code in used_codes(self.codes):
             word = table.words[code]
             self.kinds[code] = _kind(word, content)
-            self.spellings[code] = alike.setdefault(cells.loose_spelling(word), code)
+            self.spellings[code] = alike.setdefault(word.casefold(), code)
             self.roles[code] = self.kinds[code] != Kind.NUMBER and (names_role(word) or word in names)
 
 
@@ -112,7 +114,11 @@ class _Row:
         if wide and self.foreign.any() and (self.unlike or content == "bits"):
             return "header"
         if self.familiar.any() or not self.top.kinds[self.own].any():
-            return "title" if self.foreign[0] and not wide and (content != "numbers" or ":" in self.text[0]) else "data"
+            # A title may end in a number, as "Data of 2020" does. A matrix's row with just one word is faulty data.
+            words = (self.top.kinds[self.own] == Kind.WORD) & ~self.familiar
+            titled = self.reach != width and (words.sum() > 1 or ":" in self.text[0])
+            plainly = self.foreign[0] and not wide if content == "ballots" else titled
+            return "title" if words[0] and plainly else "data"
         if content != "ballots":
             return "header" if wide else "title"
         if not len(self.below):
@@ -124,9 +130,9 @@ class _Row:
     def _new_words(self, wide: bool) -> Verdict:
         text = "".join(self.words)
         vocabulary = [self.top.table.words[code] for code in used_codes(self.below) if code]
-        if marks := [mark for mark in ">;," if mark in "".join(self.side) and self.reaches.max() == 1]:
+        if self.reach == 1 and (marks := [m for m in ">;," if m in "".join(self.side) and self.reaches.max() == 1]):
             return "data" if marks[0] in text else "title"  # Each cell holds a whole ballot.
-        if not wide or self.reaches.max() == 1:
+        if not wide or self.reach == 1:
             like_items = (" " in "".join(vocabulary) or " " not in text) and not _TITLE.search(text)
             lengths = set(self.reaches[int(self.reaches[0] == 1) :])
             return "doubt" if like_items and (len(lengths) != 1 or 1 in lengths or len(self.below) < 3) else "title"

@@ -7,6 +7,7 @@ import csv
 import os
 import re
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -63,6 +64,9 @@ def _in_memory(source: Any) -> tuple[Table, int]:
     levels, index, default = [], [], []
     if isinstance(source, np.ndarray):
         source = np.ma.filled(source.astype(float), np.nan) if np.ma.is_masked(source) else source
+        if source.dtype == object:
+            with suppress(TypeError, ValueError):
+                source = source.astype(float)
         source = np.vectorize(cell_text, [str])(source) if source.dtype == object else source
         columns = [np.unique(column, return_inverse=True)[::-1] for column in source.T]
     else:

@@ -16,7 +16,7 @@ from toricperm.errors import InputError
 
 EXCEL_SUFFIXES = (".xlsx", ".xlsm")
 _SEPARATORS = "\t;|,"  # A tie goes to the earlier one, as names often hold a comma.
-_LINES_SAMPLED = 200
+_LINES_SAMPLED, _CHARACTERS_SAMPLED = 200, 2**18
 _QUOTED = re.compile(r'(?<!\w)"[^"]*"')
 # The fence and the rule of a table copied from Markdown.
 _DECORATION = re.compile(r"^```\w*$|^[ \t|,;:]*---[- \t|,;:]*$", re.MULTILINE)
@@ -50,7 +50,7 @@ def separator_of(text: str, also: str) -> tuple[str, str]:
     """
     if declared := re.match(r'"?sep=(.)"?\n', text):
         return declared[1], text[declared.end() - 1 :]
-    top = "".join(match[0] for match in islice(re.finditer(r".+\n?", text), _LINES_SAMPLED))
+    top = "".join(match[0] for match in islice(re.finditer(r".+\n?", text[:_CHARACTERS_SAMPLED]), _LINES_SAMPLED))
     top, lists = _QUOTED.sub("x", top), any(re.search("[>;]", cell) for cell in _QUOTED.findall(top) if also)
     if "\t" not in (unpadded := re.sub(r"\t*([;|,])\t*", r"\1", top)):  # Tabs beside another separator only pad it.
         top = unpadded

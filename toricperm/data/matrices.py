@@ -16,7 +16,15 @@ _LARGEST_EXACT_FLOAT = 2**53
 
 @dataclass(frozen=True)
 class LabelledMatrix:
-    """A matrix with the names that a file or a data frame gave to its rows and columns, if any."""
+    """A matrix with the names that a file or a data frame gave to its rows and columns.
+
+    Attributes
+    ----------
+    numbers : SparseRows
+        The entries.
+    row_names, column_names : tuple of str
+        The names, or none if there were none.
+    """
 
     numbers: SparseRows
     row_names: tuple[str, ...] = ()

@@ -77,7 +77,7 @@ class Provenance:
         left_out = [f"{counted(self.empty, 'ballot')} with no preference"] * bool(self.empty)
         left_out += [counted(self.incomplete, "partial or tied ballot")] * bool(self.incomplete)
         sentences = [
-            roles and f"Columns: {roles}.",
+            len(named["event"]) < len(self.columns) and f"Columns: {roles}.",
             self.skipped_lines and f"Lines taken for titles or totals: {listing(self.skipped_lines)}.",
             *self.remarks,
             len(self.groups) == 1 and f"All ballots are of the group {self.groups[0]}.",

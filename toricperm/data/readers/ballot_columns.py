@@ -9,7 +9,7 @@ may look like a part of it.
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -29,6 +29,7 @@ _MOST_STRAY_COLUMNS = 50  # Past this many, the numbers are not ranks with some 
 _MOST_REPEATS = 1 / 3  # Two answers of yes or no agree in half the rows or more; far fewer ballots repeat an item.
 _RECURRENCE = 2  # Items are few if each is named this often. Only then is it telling that a column names none.
 
+_PART_OR_NOT = "may be a part of the ballots, or something else"
 _NUMBERING = re.compile(f"#|{cells.LABEL_NAME.pattern}", re.IGNORECASE)
 QUESTION_AND_ITEM = re.compile(r"(.*?)(?: ?\[.*\]|(?: [-\u2013] |: ).+)", re.DOTALL)
 
@@ -173,15 +174,22 @@ def _recur(table: Table, columns: Sequence[int]) -> bool:
     return sum(sum(table.tallies[column].values()) for column in columns) >= _RECURRENCE * len(_words(table, *columns))
 
 
+def _shares(table: Table, columns: Sequence[int]) -> list[float]:
+    """Return for each column the share of its words that another of these has too."""
+    holders = Counter(word for column in columns for word in table.tallies[column])
+    return [sum(holders[word] > 1 for word in table.tallies[c]) / max(len(table.tallies[c]), 1) for c in columns]
+
+
 def _choice_columns(table: Table, columns: list[int]) -> list[_Question]:
-    """Join columns that have half of their words in common."""
-    groups: list[list[int]] = []
-    for column in columns:
-        own, others = _words(table, column), [_words(table, *group) for group in groups]
-        links = [2 * len(own & words) >= min(len(own), len(words)) for words in others]
-        joined = [c for group, link in zip(groups, links, strict=True) if link for c in group]
-        groups = [*(group for group in groups if group[0] not in joined), sorted([*joined, column])]
-    return [_Question(group, True) for group in groups if len(group) > 1 and _seldom_repeat(table, group)]
+    """Take the columns that share half of their words, and join those that have any in common."""
+    groups: list[tuple[list[int], set[str]]] = []
+    for column in compress(columns, (share >= 0.5 for share in _shares(table, columns))):
+        joined, words = [column], _words(table, column)
+        for group in [group for group in groups if not group[1].isdisjoint(words)]:
+            groups.remove(group)
+            joined, words = group[0] + joined, group[1] | words
+        groups.append((sorted(joined), words))
+    return [_Question(group, True) for group, _ in groups if len(group) > 1 and _seldom_repeat(table, group)]
 
 
 def _list_column(table: Table, column: int) -> list[_Question]:
@@ -197,71 +205,73 @@ def _list_column(table: Table, column: int) -> list[_Question]:
     return [_Question([column], complete or (mark == ">" and bool(pairs)) or (reordered and not forms))]
 
 
+def _proposed_question(roles: Roles, how: str, group: list[int], read_as: str | None) -> list[_Question]:
+    """Check columns that belong together by their places, by a title, by a code such as V1, or by nothing."""
+    table = roles.table
+    kinds = {table.kinds[column] for column in group} - {Kind.BLANK}
+    ranked = [column for column in group if not table.kinds[column] or table.share(column, cells.place)]
+    if len(group) > 1 and (
+        how == "place" or (how == "title" and kinds == {Kind.WORD} and _seldom_repeat(table, group))
+    ):
+        return [_Question(group, any(_shares(table, group)))]
+    if how == "title" and len(ranked) > 1 and (Kind.ORDINAL in kinds or _are_rankings(_ranks(table, ranked))):
+        return [_Question(ranked, True)]
+    if how == "code" and len(ranked) > 1 and _rank_columns(roles, ranked, read_as) == (ranked, True, []):
+        return [_Question(ranked, True)]
+    return _choice_columns(table, [c for c in group if table.kinds[c] == Kind.WORD and not roles.is_label(c)])
+
+
 def _questions(roles: Roles, columns: list[int], read_as: str | None) -> list[_Question]:
-    table, kinds, found = roles.table, roles.table.kinds, []
+    table, kinds = roles.table, roles.table.kinds
     columns = [c for c in columns if not (table.is_called(c, _NUMBERING) and roles.numbers_rows(c))]
-    texts = [column for column in columns if kinds[column] == Kind.WORD and not roles.is_label(column)]
+    filled = [column for column in columns if kinds[column] and not roles.is_label(column)]
+    texts = [column for column in filled if kinds[column] == Kind.WORD]
     if not table.header and len(texts) > 1 and not _are_rankings(_ranks(table, columns)):
         items = _words(table, *texts)
         return [_Question([c for c in columns if kinds[c] != Kind.NUMBER or items & _words(table, c)], True)]
-    for (how, _), group in _proposed(table, columns).items():
-        ranked = [c for c in group if not kinds[c] or table.share(c, cells.place)]
-        worded = {kinds[column] for column in group} - {Kind.BLANK} == {Kind.WORD}
-        if len(group) > 1 and (how == "place" or (how == "title" and worded and _seldom_repeat(table, group))):
-            shared = sum(len(_words(table, column)) for column in group) > len(_words(table, *group))
-            found.append(_Question(group, shared))
-        elif how == "title" and len(ranked) > 1 and Kind.ORDINAL in (kinds[column] for column in ranked):
-            found.append(_Question(ranked, True))
-        elif how and len(ranked) > 1 and _are_rankings(_ranks(table, ranked)):
-            whole = how == "title" or not _rank_columns(roles, ranked, read_as).loose
-            found += [_Question(ranked, True)] * whole
-        else:
-            found += _choice_columns(table, [column for column in group if column in texts])
-    taken = {column for question in found for column in question.columns}
+    groups = _proposed(table, columns).items()
+    found = [question for (how, _), group in groups for question in _proposed_question(roles, how, group, read_as)]
+    taken, sure = ({c for question in found if question.sure >= least for c in question.columns} for least in (0, 1))
     for kind in (Kind.NUMBER, Kind.ORDINAL):
         pool = [c for c in columns if c not in taken and (kinds[c] == kind or not (kinds[c] or table.header))]
-        if sum(kinds[column] == kind and not roles.is_label(column) for column in pool) > 1:
-            found.append(_rank_columns(roles, pool, read_as))
-    found += [question for column in texts if column not in taken for question in _list_column(table, column)]
-    found = [question for question in found if len(question.columns) > 1 or set(question.columns) & set(texts)]
+        if len(set(pool) & set(filled)) > 1 and len((question := _rank_columns(roles, pool, read_as)).columns) > 1:
+            found.append(question)
+    found += [question for column in texts if column not in sure for question in _list_column(table, column)]
     # Names may be too many to recur, or the ballots all alike, or each of them a single choice.
-    alone = sum(kinds[column] > 0 and not roles.is_label(column) for column in columns) <= len(texts) + 1
-    alone = alone and len(_proposed(table, texts)) == 1 and list_mark(_words(table, *texts)) != ">"
-    return found or [_Question(texts, False)] * bool(
-        texts and alone and not roles.timed and _seldom_repeat(table, texts)
-    )
+    alone = len(filled) <= len(texts) + 1 and len(_proposed(table, texts)) == 1 and not roles.timed
+    if not found and alone and list_mark(_words(table, *texts)) != ">" and _seldom_repeat(table, texts):
+        return [_Question(texts, False)]
+    return found
 
 
-def _with_neighbours(roles: Roles, question: _Question, read_as: str | None, items: Sequence[str] | None) -> list[int]:
-    """No other column may hold a further rank or choice, unless it is named for a place. No choice may be a label."""
-    table, block = roles.table, question.columns
-    placed, numeric = bool(places_of(table, block)), table.kinds[block[0]] != Kind.WORD
-    if question.loose:
-        raise roles.ask(question.loose[0], "holds numbers that may be ranks, counts or groups", block)
-    for column in (c for c in roles.free if table.kinds[c] and not roles.is_label(c)):
-        others = [c for c in block if c != column]
-        own, words = _words(table, column), _words(table, *others)
-        if column not in block and (not table.header or table.is_called(column, LIKELY_COUNT)):
+def _refuse_foreign_edge(roles: Roles, block: list[int]) -> None:
+    """Labels or counts that no name announces would pass for items on short ballots."""
+    table, shares = roles.table, _shares(roles.table, block)
+    for edge in (0, -1) if len(block) > 2 else ():
+        others = [column for column in block if column != block[edge]]
+        if not shares[edge] and len(table.tallies[block[edge]]) > 2 and _recur(table, others):
+            raise roles.ask(block[edge], _PART_OR_NOT, others)
+
+
+def _with_neighbours(roles: Roles, block: list[int], as_ranks: bool, items: Sequence[str] | None) -> list[int]:
+    """No other column may hold a further rank or choice, unless it is named for a place."""
+    table, words, placed = roles.table, _words(roles.table, *block), bool(places_of(roles.table, block))
+    for column in sorted(set(roles.free) - set(block)):
+        if not table.kinds[column] or roles.is_label(column) or table.is_called(column, LIKELY_COUNT):
             continue
-        if column in block:
-            at_edge = column in (block[0], block[-1]) and not (placed or items or (numeric and read_as == "rankings"))
-            doubt = at_edge and len(others) > 1 and len(own) > 2 and not own & words and _recur(table, others)
-        elif numeric and not placed and read_as != "orderings":
-            mended, broken = _effects(ranks := _ranks(table, [*block, column]))
+        own, wider = _words(table, column), [*block, column]
+        if as_ranks:
+            mended, broken = _effects(ranks := _ranks(table, wider))
             doubt = mended[-1] <= broken[-1] and bool(np.nansum(ranks[:, -1]))
         else:
-            fits = table.share(column, words.__contains__) > placed / 2 and _seldom_repeat(table, [*block, column])
-            if fits and placed and _place_of(table, column):
-                block = [*block, column]
-                continue
-            # An item that always comes first is in no other column.
-            beside = block[0] - 1 <= column <= block[-1] + 1 and len(_proposed(table, [*block, column])) == 1
-            beside = beside and not numeric and table.kinds[column] == Kind.WORD and len(block) > 1
-            doubt = fits or (
-                beside and (own <= set(items) if items else len(own) < 3 or len(table) < 6 or not _recur(table, block))
-            )
-        if doubt:
-            raise roles.ask(column, "may be a part of the ballots, or something else", others)
+            doubt = table.share(column, words.__contains__) > placed / 2 and _seldom_repeat(table, wider)
+            # An item that always comes first is in no other column, and with few rows any item may be in just one.
+            beside = block[0] - 1 <= column <= block[-1] + 1 and len(_proposed(table, wider)) == 1 < len(block)
+            few = own <= set(items) if items else len(own) < 3 or len(table) < 6 or not _recur(table, block)
+            doubt |= beside and few and table.kinds[column] == table.kinds[block[0]] == Kind.WORD
+        if doubt and not (placed and _place_of(table, column)):
+            raise roles.ask(column, _PART_OR_NOT, block)
+        block = wider if doubt else block
     return block
 
 
@@ -305,6 +315,13 @@ def ballot_columns(roles: Roles, read_as: str | None, items: Sequence[str] | Non
         raise table.error(f"there are {len(sure)} ranking questions. Say which (in Python, columns=):{options}")
     if len(sure or found) != 1:
         raise table.error(f"no columns plainly hold rankings; choose with --columns among {roles.listed(roles.free)}")
-    (question,) = sure or found
-    block = question.columns if roles.chosen else _with_neighbours(roles, question, read_as, items)
+    ((block, _, loose),) = sure or found
+    if loose:
+        raise roles.ask(loose[0], "holds numbers that may be ranks, counts or groups", block)
+    if not roles.chosen:
+        numeric, placed = table.kinds[block[0]] != Kind.WORD, bool(places_of(table, block))
+        if not (placed or items or (numeric and read_as == "rankings")):
+            _refuse_foreign_edge(roles, block)
+        if table.header:
+            block = _with_neighbours(roles, block, numeric and not placed and read_as != "orderings", items)
     return block if roles.exact and roles.chosen else _in_order(roles, block, read_as)

@@ -14,7 +14,7 @@ from toricperm.errors import InputError
 from toricperm_backends.sparse_rows import Array
 
 UNOBSERVED = -1
-_UNOBSERVED = cells.MISSING - {"-", "\u2013", "\u2014", "none"}  # Those may well mean absent.
+_UNOBSERVED = {"", "na", "n/a", "#n/a", "nan", "null"}  # A dash or "none" may well mean absent.
 
 
 def _value(cell: str) -> float | None:

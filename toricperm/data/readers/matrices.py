@@ -10,7 +10,7 @@ import numpy as np
 
 from toricperm._core.types import FilePath
 from toricperm._core.wording import counted, listing
-from toricperm._io.cells import COUNT_NAME, TOTAL_NAME, Kind, count, integer, is_number, number
+from toricperm._io.cells import COUNT_NAME, TOTAL_NAME, Kind, count, integer, is_number, kind, number
 from toricperm._io.table import Table, are_orderings, counts_upwards, first
 from toricperm._io.table_reader import read_table
 from toricperm._io.text_files import EXCEL_SUFFIXES, file_path, is_excel, read_text
@@ -124,7 +124,7 @@ def _labelled(table: Table, read: Callable[[str], int]) -> LabelledMatrix:
     """Take off the row names, and a last column that is called a total and is one."""
     side = table.column(0)
     named = table.row_names or table.is_called(0, _ROW_NAMES) or are_orderings(side)
-    named = table.width > 1 and (named or (table.kinds[0] > Kind.NUMBER and not any(map(is_number, side))))
+    named = table.width > 1 and (named or (any(map(kind, side)) and not any(map(is_number, side))))
     columns = list(range(bool(named), table.width))
     numbers, names = _entries(table, columns, read), table.headings(columns)
     if len(names) > 1 and TOTAL_NAME.fullmatch(names[-1]) and (numbers[:, :-1].sum(axis=1) == numbers[:, -1]).all():
@@ -219,7 +219,7 @@ def _counts_and_labels(path: FilePath, size: int) -> tuple[Array, list[list[tupl
         return table.to_dense().ravel(), []
     tallied = [column for column in range(table.width) if table.is_called(column, COUNT_NAME)]
     if not tallied and Kind.WORD in table.kinds:
-        tallied = [c for c, kind in enumerate(table.kinds) if kind == Kind.NUMBER and c not in table.row_names]
+        tallied = [c for c in range(table.width) if table.kinds[c] == Kind.NUMBER and c not in table.row_names]
     if len(tallied) == 1:
         others = [column for column in range(table.width) if column != tallied[0]]
         levels = [column for column in others if column not in table.row_names] or others

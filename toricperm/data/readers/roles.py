@@ -12,6 +12,7 @@ from toricperm._core.wording import listing, shortened
 from toricperm._io import cells
 from toricperm._io.cells import COUNT_NAME, LABEL_NAME, LIKELY_COUNT, PERHAPS_COUNT, TOTAL_NAME, Kind
 from toricperm._io.table import SAMPLED, Table, counts_upwards
+from toricperm._io.table_reader import read_table
 from toricperm._io.text_files import cell_text
 from toricperm.data.labels import aligned
 from toricperm.data.provenance import Provenance
@@ -30,11 +31,10 @@ def name_list(given: Any, what: str) -> list[str]:
 
 def row_counts(counts: Any, source: Any, table: Table) -> Array:
     """Read `counts`, which has an entry for each row of the frame, array or list that `table` came from."""
-    counts = np.asarray(aligned(counts, source), object)
+    counts = np.asarray(aligned(counts, source))
     if counts.shape != (len(source),):
         raise InputError(f"there are {len(source):,} rows, but {counts.size:,} counts")
-    column = Table.of_rows(([cell_text(count)] for count in counts.tolist()), "the counts", "row")
-    return column.values([0], cells.count, np.int64)[table.lines - 1, 0]
+    return read_table(counts[:, None], "numbers").values([0], cells.count, np.int64)[table.lines - 1, 0]
 
 
 class Roles:
@@ -90,12 +90,13 @@ class Roles:
         return enough and counts_upwards(self.table.column(column, SAMPLED), None)
 
     def is_label(self, column: int) -> bool:
-        """Does a column name the rows? Numbers that count upwards do so in a first column, under a header."""
+        """Does a column name the rows? A first column does if it counts upwards for longer than ranks could."""
         table = self.table
         if column in (*table.row_names, *self.times) or table.is_called(column, LABEL_NAME):
             return True
-        is_first = column == len(table.row_names) and bool(table.header)
-        return is_first and not table.is_called(column, PERHAPS_COUNT) and self.numbers_rows(column)
+        is_first = column == len(table.row_names) and bool(table.header) and len(table) > table.width
+        is_first = is_first and not table.is_called(column, PERHAPS_COUNT)
+        return (is_first or (column == 0 and table.names[0] == "#")) and self.numbers_rows(column)
 
     def ask(self, column: int, problem: str, data: Sequence[int]) -> InputError:
         answers = [f"--columns {self.spelled(data)}: only these columns hold the data, and it is set aside"]
