@@ -154,6 +154,11 @@ def test_empty_columns_totals_and_measurements_are_set_aside_and_named(read, row
     assert votes(ballots) == FIVE and rows[0][3] in ballots.provenance.notes()[0]
 
 
+def test_a_group_is_not_hidden_by_many_ties(read):
+    with pytest.raises(tp.InputError, match="may be ranks, counts or groups"):
+        read("A,B,C,group\n1,2.5,2.5,1\n1,2.5,2.5,1\n1,2,3,2\n1,2,3,1\n1,2,3,2\n", "rankings")
+
+
 def test_row_numbers_never_fill_a_gap_in_the_ranks(read):
     with pytest.raises(tp.InputError, match=r"line 2: .* follows an empty place"):
         read("id,A,B,C\n1,,2,3\n2,3,1,2\n3,2,3,1\n", "rankings")
@@ -194,7 +199,7 @@ def test_columns_of_choices_are_put_in_the_order_of_their_names(read, header):
 RECORD = """\
 Cast Vote Record,Precinct,Ballot Style,Mayor 1st Choice,Mayor 2nd Choice,Mayor 3rd Choice,\
 Council Ward 3 1st Choice,Council Ward 3 2nd Choice,Question 1
-101,12,3,Ann,Bo,UNDERVOTE,Xi,Yu,Yes
+101,12,3,Ann,Bo,UNDER VOTE,Xi,Yu,Yes
 102,12,3,Bo,Overvote,Cy,Yu,Write-in,No
 105,14,4,Write-in,Ann,Ann,,,undervote
 106,14,4,undervote,undervote,undervote,,,Yes
@@ -315,3 +320,8 @@ def test_minneapolis_is_read_as_it_stands(public_data):
     assert (ballots.total, ballots.n, len(ballots.groups)) == (79_415, 36, 13)
     assert ballots.total + ballots.provenance.empty == 80_101
     assert tp.fit("plackett-luce", ballots).log_likelihood == pytest.approx(-457864.631, abs=1e-3)
+
+
+@pytest.mark.parametrize("title", ["", "Order these\n"])
+def test_a_lone_column_of_whole_ballots_that_all_differ_holds_no_titles(read, title):
+    assert read(title + '"A;B;C;"\n"B;A;C;"\n"C;A;B;"\n').total == 3

@@ -16,7 +16,7 @@ LAST = 10**6  # The place that a column called "last" has.
 MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "\u2013", "\u2014", ".", "?"})
 BITS = {"true": 1, "false": 0, "1": 1, "0": 0}
 FAILED_CELL = re.compile(r"-?inf|#(N/A|[A-Z/0]+[!?])", re.IGNORECASE)
-MARK = re.compile(r"(over)[ _-]?vote[ds]?|under[ _-]?vote[ds]?|skipped", re.IGNORECASE)
+_MARK = re.compile(r"(over|under)[_-]?vote[ds]?|skipped")
 
 # A header's words only confirm a role that the cells below it allow.
 COUNT_NAME = re.compile(r"counts?|freq|frequency|frequencies", re.IGNORECASE)
@@ -57,11 +57,16 @@ class Kind(IntEnum):
 def kind(cell: str) -> Kind:
     if cell.removeprefix("-").isdecimal():
         return Kind.NUMBER
-    if cell.casefold() in MISSING or MARK.fullmatch(cell):
+    if cell.casefold() in MISSING or mark(cell):
         return Kind.BLANK
     if is_number(_REMARK.sub("", cell)):
         return Kind.NUMBER
     return Kind.WORD if place(cell) is None else Kind.ORDINAL
+
+
+def mark(cell: str) -> str | None:
+    """Return "overvote" or "undervote" if a cell of a cast vote record is such a mark, however it is spelled."""
+    return f"{match[1] or 'under'}vote" if (match := _MARK.fullmatch(loose_spelling(cell))) else None
 
 
 def place_named(text: str) -> tuple[int, str] | None:

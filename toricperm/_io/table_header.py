@@ -105,10 +105,9 @@ class _Row:
     def verdict(self) -> Verdict:
         """Judge a row that has only titles above it."""
         content, width = self.top.content, self.reaches.max()
-        wide = width - 1 <= self.reach <= (width if self.top.prose else np.inf) and len(
-            self.words
-        ) + self.has_row_names >= min(2, width)
-        wide = wide and not (len(self.words) < 3 and self.words[0].endswith(":"))
+        wide = width - 1 <= self.reach <= (width if self.top.prose else np.inf)
+        wide &= len(self.words) + self.has_row_names >= min(2, width)
+        wide &= len(self.words) > 2 or not self.words[0].endswith(":")
         if self.is_named_header() or (self.reach == width > 1 and self._numbers_columns()):
             return "header"
         if wide and self.foreign.any() and (self.unlike or content == "bits"):
@@ -138,10 +137,11 @@ class _Row:
             return "doubt" if like_items and (len(lengths) != 1 or 1 in lengths or len(self.below) < 3) else "title"
         # Rows that repeat no more words than there are columns leave no room for a ballot of new ones.
         closed = len(vocabulary) <= min(len(self.words) + 1, int(np.count_nonzero(self.below)) // 2)
+        repeats = len(vocabulary) < np.count_nonzero(self.below)
         stems = Counter(re.sub(r"\d+", "", word) for word in self.words)
         coded = {stem for stem in stems if stems[stem] > 1} - {re.sub(r"\d+", "", word) for word in vocabulary}
         listed = any(mark in "".join(vocabulary) and mark not in text for mark in ">;")
-        worded = self.has_row_names or listed or self.top.roles[self.own].any()
+        worded = self.has_row_names or listed or (self.top.roles[self.own].any() and repeats)
         return "header" if closed or coded or worded else "doubt"
 
     def _numbers_columns(self) -> bool:

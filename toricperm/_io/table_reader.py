@@ -13,19 +13,11 @@ from typing import Any
 
 import numpy as np
 
-from toricperm._io import cells
+from toricperm._io import cells, text_files
 from toricperm._io.cells import BITS, FAILED_CELL, TOTAL_NAME
 from toricperm._io.table import EMPTY, Table, vocabulary
 from toricperm._io.table_header import Content, names_role, split_header
-from toricperm._io.text_files import (
-    cell_text,
-    is_excel,
-    read_text,
-    refuse_open_quote,
-    separator_of,
-    sheet_rows,
-    text_rows,
-)
+from toricperm._io.text_files import cell_text
 from toricperm.errors import InputError
 from toricperm_backends.sparse_rows import Array
 
@@ -41,17 +33,18 @@ def read_table(source: Any, content: Content, names: Collection[object] = (), te
         table, known = _in_memory(source)
         return _without_totals(split_header(table, content, names, known, False), content) if known else table
     prose = False
-    if is_excel(source):
-        table = Table.of_rows(sheet_rows(source), str(source), "row")
+    if text_files.is_excel(source):
+        table = Table.of_rows(text_files.sheet_rows(source), str(source), "row")
         table.lengths[:] = table.width
     else:
-        separator, text = separator_of(read_text(source) if text is None else text, ">" * (content == "ballots"))
+        text = text_files.read_text(source) if text is None else text
+        separator, text = text_files.separator_of(text, ">" * (content == "ballots"))
         try:
-            table = Table.of_rows(text_rows(text, separator), str(source))
+            table = Table.of_rows(text_files.text_rows(text, separator), str(source))
         except csv.Error as error:
             raise InputError(f"{source}: {error}; a quotation mark may not be closed") from None
         if table.lines[-1] > len(table) or table.lengths[-1]:
-            refuse_open_quote(text, separator, str(source))
+            text_files.refuse_open_quote(text, separator, str(source))
         prose = separator == " " and '"' not in text.lstrip().partition("\n")[0]
     table = _without_comments(table.rows(table.codes.any(axis=1)), content, prose)
     if content == "names" or not len(table):

@@ -59,7 +59,9 @@ def separator_of(text: str, also: str) -> tuple[str, str]:
     split = {separator: sum(separator in line for line in lines) for separator in _SEPARATORS + also * (not lists)}
     best = max(split, key=split.__getitem__)
     spaced = sum(" " in line and best not in line for line in lines)
-    return (best, text) if split[best] >= spaced or split[best] > 2 or lists else (" ", text.replace("\t", " "))
+    if split[best] >= spaced or split[best] > 2 or lists or (split[best] and best in also):
+        return best, text
+    return " ", text.replace("\t", " ")
 
 
 def text_rows(text: str, separator: str, *, strict: bool = False) -> Any:

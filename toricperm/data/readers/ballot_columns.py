@@ -145,12 +145,17 @@ def _rank_columns(roles: Roles, numbers: list[int], read_as: str | None) -> _Que
 
     outside = named & ((read_as == "orderings") | (plain & (largest > len(numbers))))
     kept = np.flatnonzero((could_be_among(len(numbers)) | (not table.header)) & ~outside)
+    start, peeled = kept, []
     for _ in range(_MOST_STRAY_COLUMNS):
         mended, broken = _effects(ranks[:, kept])
         often = (mended > _OFTEN * filled[kept]) | (largest[kept] > len(kept))
         if not (stray := often & (mended > _MENDED_PER_BROKEN * broken)).any():
             break
-        kept = np.delete(kept, np.lexsort((mended - broken, named[kept], stray))[-1])
+        peeled.append(kept[np.lexsort((mended - broken, named[kept], stray))[-1]])
+        kept = kept[kept != peeled[-1]]
+    if len(kept) < 2 < len(start) and read_as == "rankings" and _are_rankings(ranks[:, start]):
+        # With this many ties, no column is surely a rank.
+        return _Question(columns[start[start != peeled[0]]].tolist(), False, [numbers[peeled[0]]])
     strict, sure = not (abs(_steps(ranks[:, kept]) - 1) > 0).any(), _are_rankings(ranks[:, kept])
     if len(kept) < 2 or not (strict or read_as == "rankings" or (sure and not read_as)):
         return _Question(columns[~(named & (plain | (largest > len(numbers))))].tolist(), False)

@@ -33,11 +33,9 @@ def _lines(text: str) -> Lines:
     return {number: line for number, line in enumerate(map(str.strip, text.split("\n")), 1) if line}
 
 
-def _numbered_ballots(
-    source: str, names: dict[str, str], lines: Iterable[int], rows: Iterable[list[str]]
-) -> RawBallots:
+def _numbered_ballots(source: str, names: dict[str, str], lines: list[int], rows: Iterable[list[str]]) -> RawBallots:
     """Each row is a count and the items' keys. "=" before a key ties it with the one before, and "-" skips a place."""
-    table = replace(Table.of_rows(rows, source, "line"), lines=np.fromiter(lines, int))
+    table = replace(Table.of_rows(rows, source, "line"), lines=np.array(lines))
     names = {key: usual_spelling(name) for key, name in names.items()}
     position = {key: index for index, key in enumerate(names)} | {"": BLANK, "-": BLANK}
     if not len(table):
@@ -45,19 +43,15 @@ def _numbered_ballots(
 
     def item(cell: str) -> int:
         if (key := cell.removeprefix("=")) not in position:
-            raise InputError(
-                "the braces around tied items do not match"
-                if {*key} & {*"{}"}
-                else f'"{key}" is not an item that the file names'
-            )
+            braces = "the braces around tied items do not match" * bool({*key} & {*"{}"})
+            raise InputError(braces or f'"{key}" is not an item that the file names')
         return position[key]
 
     places, times = range(1, table.width), Counter(names.values())
     orderings, tied = table.values(places, item, np.int32), table.values(places, lambda cell: cell[:1] == "=", bool)
     items = [name if name and times[name] == 1 else f"{name} ({key})".strip() for key, name in names.items()]
-    return RawBallots(
-        table, items, orderings, tied, orderings == BLANK, table.values([0], count, np.int64)[:, 0], Provenance()
-    )
+    counts = table.values([0], count, np.int64)[:, 0]
+    return RawBallots(table, items, orderings, tied, orderings == BLANK, counts, Provenance())
 
 
 def read_preflib(text: str, suffix: str, source: str) -> RawBallots:
@@ -67,9 +61,7 @@ def read_preflib(text: str, suffix: str, source: str) -> RawBallots:
     header = {" ".join(key.upper().split()): value.strip() for key, _, value in pairs}
     kind = header.get("DATA TYPE", "").lower() or suffix
     if kind in _OTHER_TYPES:
-        raise InputError(
-            f"{source} is a PrefLib .{kind} file, of {_OTHER_TYPES[kind]}; rankings are .{', .'.join(_ORDERS)}"
-        )
+        raise InputError(f"{source} is a PrefLib .{kind} file, which holds {_OTHER_TYPES[kind]}, and no rankings")
     names = {key.split()[-1]: name for key, name in header.items() if key.startswith("ALTERNATIVE NAME ")}
     body = [(number, line) for number, line in lines.items() if line[0] != "#"]
     if not names and body and re.fullmatch("[0-9]{1,9}", size := body[0][1]):  # The legacy form.
@@ -80,12 +72,10 @@ def read_preflib(text: str, suffix: str, source: str) -> RawBallots:
         header = {"NUMBER ALTERNATIVES": size, "NUMBER VOTERS": head[-1].split(",")[1].strip()}
     if not names:
         raise InputError(f'{source}: a PrefLib file names its items in lines such as "# ALTERNATIVE NAME 1: Ann"')
-    raw = _numbered_ballots(source, names, (number for number, _ in body), (_preflib_row(line) for _, line in body))
+    raw = _numbered_ballots(source, names, [number for number, _ in body], (_preflib_row(line) for _, line in body))
     for what, found in (("alternatives", len(names)), ("voters", raw.counts.sum())):
         if re.sub(r"\D", "", stated := header.get(f"NUMBER {what.upper()}", str(found))) != str(found):
-            raise raw.table.error(
-                f"the header announces {stated} {what}, but there are {found:,}; the file may be cut short"
-            )
+            raise raw.table.error(f"the header announces {stated} {what}, but there are {found:,}; is it cut short?")
     if kind in ("soc", "toc") and (short := (raw.orderings != BLANK).sum(axis=1) < len(names) - 1).any():
         raise raw.table.error(f"a .{kind} ballot must list all {len(names)} items", *first(short))
     return raw
@@ -102,14 +92,10 @@ def read_blt(text: str, source: str) -> RawBallots:
     """The numbers of candidates and seats, the withdrawn ones, the ballots, a 0, the names, and a title."""
     # A comment begins at a # outside quotation marks. Spreadsheets leave commas at the ends of lines.
     lines = _lines(re.sub(r'(?m)("[^"\n]*")|(?:^|[ \t])#.*|,+ *$', r"\1", text))
-    numbers, words = (
-        list(lines),
-        [re.sub(r"^\(.*?\)", "", line).replace("=", " =").replace("= ", "=").split() for line in lines.values()],
-    )
+    numbers, plain = list(lines), (re.sub(r"^\(.*?\)", "", line) for line in lines.values())  # Without ballot ids.
+    words = [re.sub(" *= *", " =", line).split() for line in plain]
     if not words or len(words[0]) != 2 or not re.fullmatch("[0-9]{1,6}", words[0][0]) or ["0"] not in words:
-        raise InputError(
-            f"{source}: a BLT file begins with its numbers of candidates and seats, and a 0 ends its ballots"
-        )
+        raise InputError(f"{source}: BLT begins with the numbers of candidates and seats, and a 0 ends its ballots")
     size, end = int(words[0][0]), words.index(["0"])
     start = next(row for row in range(1, end + 1) if not (words[row] and all(key[0] == "-" for key in words[row])))
     if unended := [numbers[row] for row in range(start, end) if len(words[row]) < 2 or words[row][-1] != "0"]:

@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 
 from toricperm._core.wording import listing, shortened
-from toricperm._io.cells import MARK, MAX_COUNT, MISSING, loose_spelling
+from toricperm._io.cells import MAX_COUNT, MISSING, loose_spelling, mark
 from toricperm._io.table import Table, first
 from toricperm.data.ballots import BLANK, Ballots, Partial, closed_up, spelled
 from toricperm.data.provenance import Provenance
@@ -77,7 +77,7 @@ class RawBallots:
 
     def _on_items(self, reading: Reading) -> "RawBallots":
         known = list(dict.fromkeys([*self.items, *(reading.items or ())]))
-        if unknown := [name for name in reading.drop if name not in known and not MARK.fullmatch(name)]:
+        if unknown := [name for name in reading.drop if name not in known and not mark(name)]:
             raise self.table.error(f'there is no item "{unknown[0]}"; the items are {listing(known)}')
         struck = [name for name in known if name in reading.drop or name in self.provenance.dropped]
         items = [name for name in reading.items or self.items if name not in struck]

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from toricperm._core.wording import shortened
-from toricperm._io.cells import MARK, MISSING, Kind, kind, place, usual_spelling
+from toricperm._io.cells import MISSING, Kind, kind, mark, place, usual_spelling
 from toricperm._io.table import Table, first, padded, used_codes
 from toricperm.data.ballots import BLANK, closed_up, natural_key, spelled
 from toricperm.data.provenance import Provenance
@@ -24,6 +24,7 @@ from toricperm.data.readers.roles import Roles
 from toricperm.errors import InputError
 from toricperm_backends.sparse_rows import Array, offsets
 
+_NO_ITEMS = {"": BLANK, "undervote": BLANK, "overvote": OVERVOTE}
 _WRITE_IN = re.compile(r"write[ -]?ins?", re.IGNORECASE)
 _PLACE_WORD = re.compile(r"\d\D.*|.*\b(best|worst|most|least|last|middle|choice)\b.*", re.IGNORECASE)
 
@@ -52,9 +53,8 @@ def _meaning(table: Table, columns: list[int], reading: Reading) -> str:
         worded = table.header and table.share(columns[0], _PLACE_WORD.fullmatch) > 0.5
         if (grid or worded) and len(columns) > 1 and not (placed or reading.read_as):
             problem = "the header may name the items, and the cells their places. If so, write the places as 1, 2, 3"
-            raise table.error(
-                f"{problem}. If not, say:{choice('as', 'orderings', 'the columns run from first to last')}"
-            )
+            answer = choice("as", "orderings", "the columns run from first to last")
+            raise table.error(f"{problem}. If not, say:{answer}")
         return "orderings"
     if reading.read_as or (kinds[Kind.ORDINAL] and not placed):
         return reading.read_as or "rankings"
@@ -84,11 +84,10 @@ def _item_names(table: Table, columns: list[int], reading: Reading) -> list[str]
 
 
 def _rank(cell: str) -> float | None:
-    if place(cell) is None and ((kind(cell) and cell != "-99") or "over" in cell.casefold()):
+    if place(cell) is None and ((kind(cell) and cell != "-99") or mark(cell) == "overvote"):
         raise InputError(f'"{shortened(cell, 40)}" is not a place')
-    if re.search(
-        r"\b(worst|least|lowest)" if place(cell) == 1 else r"^\S+ \W+(best|most|highest)", cell, re.IGNORECASE
-    ):
+    backwards = r"\b(worst|least|lowest)" if place(cell) == 1 else r"^\S+ \W+(best|most|highest)"
+    if re.search(backwards, cell, re.IGNORECASE):
         raise InputError(f'"{shortened(cell, 40)}" is a score, and places have 1 as the best')
     return place(cell)
 
@@ -104,17 +103,13 @@ def _rankings(table: Table, columns: list[int], reading: Reading, counts: Array,
     if (zeros := ranks == 0).any():
         from_zero = (zeros.sum(axis=1) == ~np.isnan(ranks).all(axis=1)).all() and np.nanmax(ranks) < size
         if from_zero and reading.partial and not np.isnan(ranks[zeros.any(axis=1)]).any():
-            raise table.error(
-                "0 may be the first place or mean unranked. Leave out --partial, or write NA for unranked"
-            )
+            raise table.error("0 may be the first place or mean unranked; leave out --partial, or write NA for it")
         ranks = ranks + 1 if from_zero else np.where(zeros, np.nan, ranks)
         provenance = replace(provenance, remarks=("Places count from 0." if from_zero else "0 means unranked.",))
     if (wrong := (ranks < 1) | (ranks > (np.inf if reading.partial == "subset" else size))).any():
         row, column = first(wrong)
-        problem = (
-            f'"{items[column]}" has the place {table.cells(row)[columns[column]]}, but places run from 1 to {size}'
-        )
-        raise table.error(f"{problem}; leave the cell of an unranked item empty", row)
+        problem = f'"{items[column]}" has the place {table.cells(row)[columns[column]]}'
+        raise table.error(f"{problem}, but places run from 1 to {size}; leave an unranked item's cell empty", row)
     if zeros.any() and not (ranks > 1).any():
         raise table.error("the cells hold only 0 and 1, which are no places")
     orderings, tied = closed_up(np.where(np.isnan(ranks), BLANK, np.arange(size, dtype=np.int32)), ranks)
@@ -125,22 +120,19 @@ def _rankings(table: Table, columns: list[int], reading: Reading, counts: Array,
 def _orderings(table: Table, columns: list[int], reading: Reading, counts: Array, provenance: Provenance) -> RawBallots:
     columns = [column for column in columns if table.header or table.codes[:, column].any()]
     codes, words = table.codes.take(columns, axis=1), table.words
-    if len(columns) == 1 and (
-        mark := list_mark([w for w in table.tallies[columns[0]] if w not in (reading.items or ())])
-    ):
+    whole_ballots = set(table.tallies[columns[0]]) - set(reading.items or ()) if len(columns) == 1 else ()
+    if sign := list_mark(whole_ballots):
         distinct, row = np.unique(codes[:, 0], return_inverse=True)
-        lists = Table.of_rows((list_items(words[code], mark) for code in distinct), table.source, "row")
+        lists = Table.of_rows((list_items(words[code], sign) for code in distinct), table.source, "row")
         codes, words = lists.codes[row], lists.words
     used = {code: words[code] for code in used_codes(codes) if code}
     blank = [code for code, word in used.items() if _is_padding(codes, code, used, reading)]
     cells = _cell_items({code: word for code, word in used.items() if code not in blank}, table, reading)
-    items = sorted({name for names in cells.values() for name in names} - {"", "overvote"}, key=natural_key)
-    position = {name: index for index, name in enumerate(items)} | {"": BLANK, "overvote": OVERVOTE}
+    items = sorted({name for names in cells.values() for name in names} - _NO_ITEMS.keys(), key=natural_key)
+    position = {name: index for index, name in enumerate(items)} | _NO_ITEMS
     spread = [[position[name] for name in cells.get(code, [""])] for code in range(max(used, default=0) + 1)]
-    sizes, entries = (
-        np.array(list(map(len, spread))),
-        np.array([item for cell in spread for item in cell], np.min_scalar_type(-len(position))),
-    )
+    sizes = np.array(list(map(len, spread)))
+    entries = np.array([item for cell in spread for item in cell], np.min_scalar_type(-len(position)))
     orderings, tied = entries[offsets(sizes)[:-1]][codes], np.zeros(codes.shape, bool)
     if sizes.max() > 1:  # Each of the tied items gets a column of its own.
         flat, lengths = sizes[codes].ravel(), sizes[codes].sum(axis=1)
@@ -148,11 +140,9 @@ def _orderings(table: Table, columns: list[int], reading: Reading, counts: Array
         orderings = padded(entries[np.repeat(offsets(sizes)[codes].ravel(), flat) + within], lengths, BLANK)
         tied = padded(within > 0, lengths, False)
     remarks = tuple(f'"{used[code]}" was read as an empty cell.' for code in blank)
-    official = any(map(MARK.fullmatch, used.values()))  # Only a voting machine writes marks.
-    provenance = replace(provenance, remarks=remarks)
-    return RawBallots(
-        table, items, orderings, tied, orderings == BLANK, counts, provenance, declared=False, official=official
-    )
+    official = any(map(mark, used.values()))  # Only a voting machine writes marks.
+    raw = RawBallots(table, items, orderings, tied, orderings == BLANK, counts, replace(provenance, remarks=remarks))
+    return replace(raw, declared=False, official=official)
 
 
 def _is_padding(codes: Array, code: int, used: dict[int, str], reading: Reading) -> bool:
@@ -183,8 +173,8 @@ def _cell_items(used: dict[int, str], table: Table, reading: Reading) -> dict[in
         several = re.split(r"\s*[|/;]\s*", word)
         if word in (reading.items or ()):
             cells[code] = [word]
-        elif (mark := MARK.fullmatch(word)) or (len(several) > 1 and alone.issuperset(several)):
-            cells[code] = ["" if mark and not mark[1] else "overvote"]
+        elif mark(word) or (len(several) > 1 and alone.issuperset(several)):
+            cells[code] = [mark(word) or "overvote"]
         elif braced or (len(names) > 1 and alone.issuperset(names)):
             cells[code] = names
         elif _may_be_tie(names, alone) or (" > " in word and not table.header):
