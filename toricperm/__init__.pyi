@@ -32,6 +32,7 @@ from .combinatorics.posets.poset import Distributivity as Distributivity
 from .combinatorics.posets.poset import Poset as Poset
 from .data.ballots import Ballots as Ballots
 from .data.genotypes import Genotypes as Genotypes
+from .data.provenance import Provenance as Provenance
 from .data.readers.genotypes import read_genotypes as read_genotypes
 from .data.readers.matrices import read_matrix as read_matrix
 from .data.readers.posets import read_poset as read_poset

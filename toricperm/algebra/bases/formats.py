@@ -150,4 +150,4 @@ def read_moves(path: FilePath) -> Any:
             return read_archive(file) if kind == SUFFIX else _read_json(file)
         with suppress(ValueError, csv.Error):  # Then it is a table of the user's own.
             return _read_workbook(file) if kind == ".xlsx" else _read_table(file, SEPARATORS[kind])
-    return read_labelled_matrix(path)
+    return read_labelled_matrix(path, moves=True)
