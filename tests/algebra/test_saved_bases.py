@@ -13,7 +13,7 @@ import pytest
 
 import toricperm as tp
 from tests import oracle
-from toricperm._io.archive import write_archive
+from toricperm._io.archive import save_archive
 from toricperm_backends.sparse_rows import SparseRows
 
 STORED = Path(__file__).parents[1] / "stored"
@@ -146,7 +146,7 @@ def test_an_archive_whose_parts_disagree_is_refused():
         (tp.Ordering([1, 2]), "not a basis"),
     ]:
         with pytest.raises(tp.InputError, match=rf"b\.tpz.*{cause}"):
-            tp.load_basis(write_archive(result, "b.tpz"))
+            tp.load_basis(save_archive(result, "b.tpz"))
 
 
 def test_a_damaged_archive_is_refused_or_unharmed():

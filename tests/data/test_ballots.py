@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import toricperm as tp
-from toricperm._io.archive import read_archive, write_archive
+from toricperm._io.archive import read_archive, save_archive
 
 ROWS = st.lists(st.tuples(st.sampled_from("NSE"), st.permutations("ABCDE"), st.integers(1, 5)), min_size=1, max_size=15)
 
@@ -90,6 +90,6 @@ def test_options_that_can_act_on_ballots_do():
 def test_ballots_and_genotypes_are_stored_with_their_groups_and_provenance(tmp_path):
     ballots = grouped([("N", "ABCDE", 5), ("S", "BACDE", 2)]).without("E")
     genotypes = tp.read_genotypes(pd.DataFrame({"id": ["x", "y"], "a": [1, 0], "n": [2, 3]}))
-    stored, others = read_archive(write_archive((ballots, genotypes), tmp_path / "data.tpz"))
+    stored, others = read_archive(save_archive((ballots, genotypes), tmp_path / "data.tpz"))
     assert (stored.split(), stored.provenance) == (ballots.split(), ballots.provenance)
     assert (len(others), others.provenance) == (5, genotypes.provenance)

@@ -6,7 +6,7 @@ import sympy
 
 from tests import oracle
 from toricperm import InputError, Poset, TooLarge, inversion_model, model
-from toricperm._io.archive import read_archive, write_archive
+from toricperm._io.archive import read_archive, save_archive
 from toricperm.combinatorics.inversions import homing_graph, homing_steps, inversion_count
 from toricperm.combinatorics.permutations import Ordering
 from toricperm.models.containment import same_model
@@ -61,5 +61,5 @@ def test_what_cannot_fit_is_refused(listing):
 
 def test_a_saved_model_loads_as_the_same_model(tmp_path):
     subject = inversion_model(4, ["312", (4, 2)], poset=[(1, 4)])
-    loaded = read_archive(write_archive(subject, tmp_path / "model.tpz"))
+    loaded = read_archive(save_archive(subject, tmp_path / "model.tpz"))
     assert loaded == subject and loaded.design == subject.design

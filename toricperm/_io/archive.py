@@ -18,7 +18,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from toricperm._core.types import FilePath
-from toricperm._io.output import write_atomically
+from toricperm._io.output import format_of, write_atomically
 from toricperm._io.text_files import file_path
 from toricperm.errors import InputError, TooLarge
 from toricperm_backends.budget import require_memory
@@ -120,11 +120,6 @@ def _decoded(value: Any, archive: zipfile.ZipFile) -> Any:
     return _BUILDERS[value["type"]](**{name: _decoded(field, archive) for name, field in value["fields"].items()})
 
 
-def is_archive(path: FilePath) -> bool:
-    """Say whether a file's name, less any `.partial`, is that of an archive."""
-    return file_path(path).name.lower().removesuffix(".partial").endswith(SUFFIX)
-
-
 def archive_bytes(result: object) -> bytes:
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED, compresslevel=_COMPRESSION_LEVEL) as archive:
@@ -133,15 +128,11 @@ def archive_bytes(result: object) -> bytes:
     return content.getvalue()
 
 
-def write_archive(result: object, path: FilePath) -> Path:
-    return write_atomically(file_path(path), [archive_bytes(result)])
-
-
 def save_archive(result: object, path: FilePath) -> Path:
     """Write a result that has no other format, and refuse a name that would promise one."""
-    if not is_archive(path):
+    if format_of(path) != SUFFIX:
         raise InputError(f"a {type(result).__name__} is saved as {SUFFIX}; end the name {path} in that")
-    return write_archive(result, path)
+    return write_atomically(file_path(path), [archive_bytes(result)])
 
 
 def read_archive(path: FilePath) -> Any:

@@ -7,8 +7,17 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from toricperm._core.types import FilePath
+from toricperm._io.text_files import file_path
 from toricperm.errors import InputError, TooLarge
 from toricperm_backends.budget import format_bytes
+
+PARTIAL = ".partial"
+
+
+def format_of(path: FilePath) -> str:
+    """Return the ending that names a file's format, in lower case. `.partial` after it changes nothing."""
+    return Path(file_path(path).name.lower().removesuffix(PARTIAL)).suffix
 
 
 def is_stream(path: Path) -> bool:

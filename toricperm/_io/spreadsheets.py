@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from toricperm._core.display import plain_text
 from toricperm._core.types import FilePath
 from toricperm._io.archive import SUFFIX, archive_bytes
-from toricperm._io.output import write_atomically
+from toricperm._io.output import format_of, write_atomically
 from toricperm._io.text_files import file_path
 from toricperm.errors import InputError
 
@@ -32,7 +32,7 @@ def frame(table: Table) -> "DataFrame":
 
 
 def require_result_name(path: FilePath) -> None:
-    if file_path(path).suffix.lower() not in RESULT_SUFFIXES:
+    if format_of(path) not in RESULT_SUFFIXES:
         raise InputError(
             f"{path} names no format that this result can be saved in; end it in {', '.join(RESULT_SUFFIXES)}"
         )
@@ -53,7 +53,7 @@ def save_result(
         ".csv": lambda: _csv(_rows(table())),
         ".xlsx": lambda: workbook_bytes({name: _rows(each) for name, each in sheets().items()}),
     }
-    return write_atomically(file_path(path), [writers[file_path(path).suffix.lower()]()])
+    return write_atomically(file_path(path), [writers[format_of(path)]()])
 
 
 def _rows(table: Table) -> list[Sequence[Any]]:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from toricperm.cli.options import ALL_MODELS, Json
+from toricperm.cli.options import ALL_MODELS
 from toricperm.errors import InputError
 
 if TYPE_CHECKING:
@@ -18,16 +18,11 @@ if TYPE_CHECKING:
     from toricperm.data.ballots import Ballots
     from toricperm.inference.fit import Fit
 
-__all__ = ["Json"]
-
 FILE_HELP = "Rankings: a CSV, Excel, PrefLib or BLT file."
 COUNT_HELP = "The column that says how often each row was seen, or none."
 
 File = Annotated[Path | None, typer.Argument(metavar="[FILE]", help=FILE_HELP)]
-Model = Annotated[
-    str | None,
-    typer.Option("--model", metavar="MODEL", help=f"{ALL_MODELS}."),
-]
+Model = Annotated[str | None, typer.Option("--model", metavar="MODEL", help=f"{ALL_MODELS}.")]
 SearchOrder = Annotated[bool, typer.Option("--search-order", help="Find the best order of the items for bi-L or bi-S.")]
 MatrixFile = Annotated[
     Path | None, typer.Option("--matrix", metavar="MATRIX_FILE", help="Fit the toric model of this matrix.")
@@ -35,21 +30,11 @@ MatrixFile = Annotated[
 CountsFile = Annotated[
     Path | None, typer.Option("--counts", metavar="COUNTS_FILE", help="A count for each column of the matrix.")
 ]
-Output = Annotated[Path | None, typer.Option("--output", metavar="FILE", help="Also save tables, as .csv or .xlsx.")]
 
 
 def names_in(text: str | None) -> list[str] | None:
     """Split at commas. A name that holds one goes in double quotes."""
     return None if text is None else [name.strip() for name in next(csv.reader([text], skipinitialspace=True), [])]
-
-
-def check_output(output: Path | None, *inputs: Path | None) -> None:
-    from toricperm._io.output import require_writable
-    from toricperm._io.spreadsheets import require_result_name
-
-    if output is not None:
-        require_result_name(output)
-        require_writable(output, inputs)
 
 
 def _option(name: str, metavar: str | None, help: str) -> Any:
@@ -120,6 +105,9 @@ class Fitting:
     search_order: SearchOrder = False
     matrix: MatrixFile = None
     counts: CountsFile = None
+
+    def inputs(self, rankings: Rankings) -> list[Path | None]:
+        return [self.file, self.matrix, self.counts, rankings.poset]
 
     def fit(self, rankings: Rankings, method: str | None, timeout: float | None) -> "Fit":
         if self.matrix or self.counts:

@@ -13,7 +13,7 @@ from toricperm._core.display import ROWS_SHOWN, Summarised, Summary
 from toricperm._core.types import FilePath
 from toricperm._core.wording import counted, format_count
 from toricperm._io.archive import SUFFIX, archive_bytes, builds
-from toricperm._io.output import write_atomically
+from toricperm._io.output import format_of, write_atomically
 from toricperm._io.spreadsheets import workbook_bytes
 from toricperm._io.text_files import file_path
 from toricperm.algebra.bases import formats, partial_files
@@ -116,7 +116,7 @@ class BasisClasses(Summarised):
             ".json": lambda: json.dumps(self.to_dict()).encode() + b"\n",
             ".tex": lambda: (comments + self.to_latex()).encode(),
         }
-        return write_atomically(path, [writers.get(formats.format_of(path), lambda: self.to_csv().encode())()])
+        return write_atomically(path, [writers.get(format_of(path), lambda: self.to_csv().encode())()])
 
     def save(self, path: FilePath) -> Path:
         """Write the table, and return the file written. For a truncated basis, ``.partial`` is added to the name.

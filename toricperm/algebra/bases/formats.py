@@ -13,6 +13,7 @@ import toricperm.combinatorics.permutations  # noqa: F401 (An archive's labels m
 from toricperm._core.display import plain_text
 from toricperm._core.types import FilePath
 from toricperm._io.archive import SUFFIX, read_archive
+from toricperm._io.output import format_of
 from toricperm._io.spreadsheets import workbook_bytes
 from toricperm._io.text_files import file_path, read_text
 from toricperm.algebra.bases.binomial import variable_name
@@ -22,7 +23,6 @@ from toricperm_backends.budget import require_memory
 from toricperm_backends.matrix_text import parse_matrix, parse_rows, text_chunks
 from toricperm_backends.sparse_rows import SparseRows
 
-PARTIAL = ".partial"
 SEPARATORS = {".csv": ",", ".tsv": "\t"}
 # Scripts for other programs, which toricperm does not read.
 SCRIPTS = (".m2", ".tex")
@@ -38,11 +38,6 @@ _EXCEL_COLUMNS = 2**14
 _BYTES_A_CELL = 40
 # A spreadsheet runs a cell that starts with one of these signs, so such a name is written as its variable's.
 _NEEDS_BRACKETS = re.compile(r"\s*[=+\-@].*|x\[.*\]|")
-
-
-def format_of(path: FilePath) -> str:
-    """Return the ending that names a file's format, in lower case."""
-    return Path(file_path(path).name.lower().removesuffix(PARTIAL)).suffix
 
 
 def require_format_of_moves(path: FilePath, width: int) -> None:

@@ -15,7 +15,7 @@ from toricperm._core.display import ROWS_SHOWN, Summarised, Summary, plain_text
 from toricperm._core.types import FilePath
 from toricperm._core.wording import counted
 from toricperm._io.archive import SUFFIX, archive_bytes, builds, storable
-from toricperm._io.output import write_atomically
+from toricperm._io.output import format_of, write_atomically
 from toricperm._io.text_files import file_path
 from toricperm.algebra.bases import formats
 from toricperm.algebra.bases.binomial import Binomial
@@ -176,7 +176,7 @@ class MoveSet(Summarised, Sequence[Binomial]):
     def _write(self, path: Path) -> Path:
         formats.require_format_of_moves(path, self.moves.width)
         chunks: Iterable[bytes]
-        kind, least_size = formats.format_of(path), 2 * len(self) * self.moves.width
+        kind, least_size = format_of(path), 2 * len(self) * self.moves.width
         if kind in formats.SCRIPTS:
             chunks, least_size = map(str.encode, self._macaulay2_lines() if kind == ".m2" else self._latex_lines()), 0
         elif kind in (SUFFIX, ".xlsx"):

@@ -6,8 +6,8 @@ from contextlib import suppress
 from itertools import count, islice, takewhile
 from pathlib import Path
 
-from toricperm._io.output import is_stream
-from toricperm.algebra.bases.formats import PARTIAL, SCRIPTS, format_of, read_moves
+from toricperm._io.output import PARTIAL, format_of, is_stream
+from toricperm.algebra.bases.formats import SCRIPTS, read_moves
 from toricperm.algebra.bases.move_set import MoveSet, require_moves
 from toricperm.algebra.design import labelled_moves, matched
 from toricperm.errors import InputError

@@ -105,8 +105,8 @@ def _rescue(basis: MarkovBasis, output: Path | None, as_json: bool, error: BaseE
 
 
 def _advice(saved: Path | None, max_degree: int | None) -> str:
-    from toricperm._io.output import is_stream
-    from toricperm.algebra.bases.formats import SCRIPTS, format_of
+    from toricperm._io.output import format_of, is_stream
+    from toricperm.algebra.bases.formats import SCRIPTS
 
     resumable = saved and not (max_degree or is_stream(saved) or format_of(saved) in SCRIPTS)
     return f"; go on with --start {saved}" if resumable else ""

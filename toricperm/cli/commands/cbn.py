@@ -1,4 +1,4 @@
-"""toricperm cbn"""
+"""`toricperm cbn`."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ import typer
 
 from toricperm.cli.fit_arguments import COUNT_HELP, names_in
 from toricperm.cli.options import Json, Threads, Timeout
+from toricperm.cli.saving import Output, check_output, save_finished, save_stopped
 from toricperm.errors import InputError, Stopped
 
 if TYPE_CHECKING:
@@ -47,6 +48,7 @@ def command(
     seed: Annotated[int, typer.Option(metavar="S", help="The seed of the search and the bootstrap.")] = 0,
     threads: Threads = None,
     timeout: Timeout = None,
+    output: Output = None,
     as_json: Json = False,
 ) -> None:
     """Learn the order of events, such as mutations, from genotypes."""
@@ -55,6 +57,7 @@ def command(
     from toricperm.data.readers.posets import read_poset
     from toricperm.inference.cbn.learning import learn_cbn
 
+    check_output(output, file, poset)
     if plot is not None:
         if plot.suffix.lower() not in _PICTURES:
             raise InputError(f"the picture {plot} must end in one of {', '.join(_PICTURES)}")
@@ -81,6 +84,10 @@ def command(
     print(json.dumps(fit.to_dict(), allow_nan=False) if as_json else fit)
     if fit.relations and not (bootstrap or as_json):
         print("To see how well the data support each relation, add --bootstrap 100.")
+    if stopped:
+        save_stopped(fit.save, output, stopped)
+    else:
+        save_finished(fit.save, output)
     if plot is not None:
         _save_picture(fit, plot)
     if stopped:

@@ -9,7 +9,8 @@ import typer
 
 from toricperm._core.display import plain_text
 from toricperm.cli import fit_arguments as given
-from toricperm.cli.options import Timeout
+from toricperm.cli.options import Json, Timeout
+from toricperm.cli.saving import Output, check_output, save_finished, save_stopped
 from toricperm.errors import CouldNotFinish, Stopped
 
 if TYPE_CHECKING:
@@ -40,11 +41,11 @@ def command(
     models: Models = None,
     search_order: SearchOrder = None,
     timeout: Timeout = None,
-    output: given.Output = None,
-    as_json: given.Json = False,
+    output: Output = None,
+    as_json: Json = False,
 ) -> None:
     """Fit all the ranking models to a file of rankings, and compare them."""
-    given.check_output(output, file, rankings.poset)
+    check_output(output, file, rankings.poset)
     ballots, constraints = rankings.read(file)
     from toricperm.inference.comparison import compare
 
@@ -55,9 +56,9 @@ def command(
     except Stopped as stop:
         if stop.partial is not None:
             _show(stop.partial, as_json)
+            save_stopped(stop.partial.save, output, stop)
         raise
     _show(comparison, as_json)
-    if output:
-        comparison.save(output)
+    save_finished(comparison.save, output)
     if comparison.failed:
         raise CouldNotFinish(f"the fit of {', '.join(comparison.failed)} did not finish")

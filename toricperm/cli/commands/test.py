@@ -8,7 +8,8 @@ from typing import Annotated
 import typer
 
 from toricperm.cli import fit_arguments as given
-from toricperm.cli.options import Threads, Timeout, time_left
+from toricperm.cli.options import Json, Threads, Timeout, time_left
+from toricperm.cli.saving import Output, check_output
 
 Statistic = Annotated[
     str | None,
@@ -54,11 +55,13 @@ def command(
     moves: Moves = None,
     threads: Threads = None,
     timeout: Timeout = None,
-    as_json: given.Json = False,
+    output: Output = None,
+    as_json: Json = False,
 ) -> None:
     """Test the fit of a model exactly, at any sample size."""
     from toricperm.data.readers.matrices import read_labelled_matrix
 
+    check_output(output, *fitting.inputs(rankings), moves, Path(against) if against else None)
     started = time.monotonic()
     fitted = fitting.fit(rankings, None, timeout)
     test = fitted.exact_test(
@@ -72,3 +75,5 @@ def command(
         timeout=time_left(timeout, started),
     )
     print(json.dumps(test.to_dict(), allow_nan=False) if as_json else test)
+    if output:
+        test.save(output)

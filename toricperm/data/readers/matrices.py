@@ -213,10 +213,10 @@ def read_matrix(path: FilePath, *, moves: bool = False) -> Array:
 
 
 def _counts_and_labels(path: FilePath, size: int) -> tuple[Array, list[list[tuple[str, ...]]]]:
-    """Return the counts, row by row, and each way in which the file labels them."""
+    """Return the counts, and each way in which the file labels them, row by row."""
     table = _read(path, count, size)
     if not isinstance(table, Table):
-        return table.to_dense().ravel(), []
+        return table.to_dense(), []
     tallied = [column for column in range(table.width) if table.is_called(column, COUNT_NAME)]
     if not tallied and Kind.WORD in table.kinds:
         tallied = [c for c in range(table.width) if table.kinds[c] == Kind.NUMBER and c not in table.row_names]
@@ -230,16 +230,17 @@ def _counts_and_labels(path: FilePath, size: int) -> tuple[Array, list[list[tupl
     sides = zip((matrix.row_names, matrix.column_names), matrix.numbers.shape, strict=True)
     axes = [(names, length) for names, length in sides if length > 1]
     labels = list(product(*(names or [str(n + 1) for n in range(length)] for names, length in axes)))
-    return matrix.numbers.to_dense().ravel(), [labels] * any(names for names, _ in axes)
+    return matrix.numbers.to_dense(), [labels] * any(names for names, _ in axes)
 
 
 def read_counts(path: FilePath, size: int, outcomes: Sequence[str] = ()) -> Array:
     """Read a count for each of the `size` columns of a matrix, whose names, if it has any, are `outcomes`.
 
     Counts with labels are matched to the names. Labels that match none must be ascending numbers, which only repeat
-    the order of the file. Counts without labels are read row by row.
+    the order of the file. A table without labels keeps its shape.
     """
-    counts, ways = _counts_and_labels(path, size)
+    table, ways = _counts_and_labels(path, size)
+    counts = table.ravel()
     if len(counts) != size:
         raise InputError(f"{path} holds {counted(len(counts), 'count')}, but the model has {size:,} outcomes")
     if (counts < 0).any():
@@ -260,7 +261,7 @@ def read_counts(path: FilePath, size: int, outcomes: Sequence[str] = ()) -> Arra
         unnamed = f'the counts have labels such as "{label_text(ways[0][0])}", but the matrix has no column names'
         advice = "Give the columns and the counts the same names, or list the counts in the columns' order, unlabelled"
         raise InputError(f"{path}: {(problems or [unnamed])[0]}. {advice}")
-    return counts.astype(np.int64)
+    return (table if min(table.shape) > 1 else counts).astype(np.int64)
 
 
 def read_matrix_and_counts(matrix: FilePath, counts: FilePath) -> tuple[LabelledMatrix, Array]:
