@@ -25,6 +25,9 @@ OWN_DEFAULT = {
     "learn_cbn(rng)": "The manual promises the seed 0, so that one file always gives one poset.",
     "ConjunctiveNetwork.simulate(error_rate)": "A simulation has nothing from which to estimate it.",
     "inversion_model(order)": "It is McCullagh's word for the length of an inversion, and not a term order.",
+    "Ballots.tally(partial)": "Arrays that a program built need no question about what they mean.",
+    "read_matrix(moves)": "It says that the rows are moves, and does not give any.",
+    "Fit.most_likely(count)": "It is a number of orderings, as released, and not a column of counts.",
     "compare(search_order)": "A comparison searches where that is quick, and a single fit keeps the order given.",
 }
 # Classes that are returned without being exported.

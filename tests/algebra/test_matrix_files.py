@@ -157,7 +157,7 @@ def test_a_file_of_many_chunks_is_read_whole(tmp_path, monkeypatch):
     ],
 )
 def test_counts_may_be_a_row_a_column_or_a_table(file, name, text):
-    assert read_counts(file(name, text), 4).tolist() == [1, 2, 3, 4]
+    assert read_counts(file(name, text), 4).ravel().tolist() == [1, 2, 3, 4]
 
 
 @pytest.mark.parametrize(

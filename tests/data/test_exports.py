@@ -325,3 +325,33 @@ def test_minneapolis_is_read_as_it_stands(public_data):
 @pytest.mark.parametrize("title", ["", "Order these\n"])
 def test_a_lone_column_of_whole_ballots_that_all_differ_holds_no_titles(read, title):
     assert read(title + '"A;B;C;"\n"B;A;C;"\n"C;A;B;"\n').total == 3
+
+
+def test_value_counts_of_a_frame_of_ranks_names_the_items():
+    assert votes(tp.read_rankings(pd.DataFrame(RANKS, columns=LUNCHES).value_counts(), "rankings")) == FIVE
+
+
+@pytest.mark.parametrize("filler", ["BLANK", "No Selection", "(blank)"])
+def test_a_word_for_an_unused_place_is_not_taken_for_a_candidate(filler):
+    rows = [["Ann", "Bo", filler], ["Bo", filler, filler], ["Cy", "Ann", "Bo"], ["Ann", "undervote", "undervote"]]
+    frame = pd.DataFrame(rows, columns=["1st", "2nd", "3rd"])
+    with pytest.raises(tp.InputError, match="may stand for an empty cell"):
+        tp.read_rankings(frame, partial="top-k", spoilt="skip")
+    assert tp.read_rankings(frame, partial="top-k", drop=[filler]).items == ("Ann", "Bo", "Cy")
+
+
+def test_a_factor_of_two_levels_beside_unheaded_choices_is_asked_about():
+    rows = [[LUNCHES[ranks.index(place)] for place in (1, 2, 3)] + ["MF"[row % 2]] for row, ranks in enumerate(RANKS)]
+    with pytest.raises(tp.InputError, match='the column "4"'):
+        tp.read_rankings(rows * 2)
+
+
+@pytest.mark.parametrize("tie", [(1, 2, 3, 3), (1, 2, 3.5, 3.5)])
+def test_an_item_that_is_only_ever_last_or_tied_is_an_item_if_ties_keep_their_places(tie):
+    ballots = tp.read_rankings(pd.DataFrame([tie, tie, (2, 1, 3, 4)], columns=list("ABCD")), "rankings")
+    assert votes(ballots) == {"A > B": 2, "B > A > C > D": 1}
+
+
+def test_an_item_with_the_name_of_a_count_is_kept_among_few_ballots():
+    frame = pd.DataFrame([(3, 2, 2, 1), (3, 1, 3, 2), (4, 3, 1, 2)], columns=["count", "price", "weight", "size"])
+    assert tp.read_rankings(frame, "rankings").items == ("price", "weight", "size")

@@ -66,7 +66,7 @@ def test_a_first_line_that_may_be_a_heading_is_never_taken_in_or_left_out_unaske
 
 def test_the_names_tell_a_title_from_an_element(tmp_path):
     path = written(tmp_path, "My order\nA,C\nB,C\n")
-    assert read_poset(path, "ABC") == Poset(["AC", "BC"], "ABC")
+    assert read_poset(path, "ABC") == Poset([("A", "C"), ("B", "C")], "ABC")
     assert "My order" in read_poset(path, [*"ABC", "My order"])
 
 
@@ -82,4 +82,5 @@ def test_a_slip_or_a_remark_is_no_element(tmp_path, text, message):
 
 
 def test_a_frame_of_pairs_is_read_in_the_direction_of_its_header():
-    assert read_poset(pd.DataFrame({"child": ["b", "c"], "parent": ["a", "b"]}, index=[4, 2])) == Poset(["ab", "bc"])
+    frame = pd.DataFrame({"child": ["b", "c"], "parent": ["a", "b"]}, index=[4, 2])
+    assert read_poset(frame) == Poset([("a", "b"), ("b", "c")])

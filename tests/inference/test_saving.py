@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import fisher_exact
 
 import toricperm as tp
 from tests import ballot_oracle as brute
@@ -94,3 +95,24 @@ def test_a_file_of_a_newer_version_or_of_another_kind_is_refused(tmp_path):
         tp.load(file)
     with pytest.raises(tp.InputError, match="holds a Fit, not a Comparison"):
         tp.load(FITS["L"]().save(file), tp.Comparison)
+
+
+def test_fits_of_rankings_of_the_first_version_still_open():
+    """The ballots are 8 ABC, 4 ACB, 4 BAC, 2 BCA, 3 CAB, and one C and two A that stop there."""
+    comparison = tp.load(STORED / "comparison.tpz", tp.Comparison)
+    assert len(comparison) == 10 and comparison["L"].probability("A > C") == pytest.approx(14 / 24 * 4 / 12)
+    assert {name: each.total for name, each in comparison["S"].data.split().items()} == {"x": 16, "y": 8}
+    for fit in comparison:
+        assert fit.refit(fit.data).log_likelihood == pytest.approx(fit.log_likelihood)
+    assert tp.load(STORED / "hierarchical-fit.tpz").probability("A > C") == pytest.approx(12 / 21 / 2)
+    assert tp.load(STORED / "inversion-fit.tpz").expected() @ [1, 1, 0, 0, 1, 0] == pytest.approx(15)
+    assert tp.load(STORED / "partial-test.tpz", tp.ExactTest).provenance.groups == ("x", "y")
+
+
+def test_tables_tests_and_networks_of_the_first_version_still_open():
+    assert tp.load(STORED / "table-fit.tpz").expected() == pytest.approx(np.outer([10, 6], [9, 7]).ravel() / 16)
+    assert tp.load(STORED / "matrix-fit.tpz").expected() @ [[2, 0], [1, 1], [0, 2]] == pytest.approx([130, 70])
+    assert tp.load(STORED / "exact-test.tpz").p_value == pytest.approx(fisher_exact([[8, 2], [1, 5]]).pvalue)
+    network = tp.load(STORED / "network-fit.tpz", tp.CbnFit).to_dict()
+    assert (network["relations"], network["parameters"]) == ([["a", "b"]], {"a": 8 / 10, "b": 5 / 8})
+    assert tp.load(STORED / "bayesian-network.tpz").states == (2, 3, 2)

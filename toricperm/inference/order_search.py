@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from toricperm._core.wording import counted
 from toricperm._io.archive import storable
 from toricperm.combinatorics.permutations import all_orderings, item_levels
 from toricperm.data.ballots import Ballots
@@ -51,7 +52,7 @@ class OrderSearch:
 
     def __str__(self) -> str:
         if self.exhaustive:
-            return f"exhaustive search of {self.orders_fitted:,} orders, all there are up to symmetry"
+            return f"exhaustive search of {counted(self.orders_fitted, 'order')}, all there are up to symmetry"
         return f"local search of {self.orders_fitted:,} orders, which may have missed a better one"
 
 

@@ -118,6 +118,13 @@ def skipped_places(ranks: Array) -> Array:
     return skipped
 
 
+def _ties_keep_places(ranks: Array) -> bool:
+    """Are all ties numbered like 1, 2, 2, 4, or all like 1, 2.5, 2.5, 4? A stray column rather gives 1, 2, 2, 3."""
+    ordered, places = np.sort(ranks), np.arange(1, ranks.shape[1] + 1)
+    begins, ends = _steps(ranks) > 0, (np.diff(ordered, append=np.nan) != 0) & ~np.isnan(ordered)
+    return bool((ordered == places)[begins].all() or (ordered.cumsum(axis=1) == places.cumsum())[ends].all())
+
+
 def _effects(ranks: Array) -> tuple[Array, Array]:
     """Count for each column the rows that have fewer ties and gaps without it, and those that have more."""
     # Ties such as 1, 1, 3 and 1, 2, 3, 3, 3 are not the work of a stray column.
@@ -135,9 +142,11 @@ def _rank_columns(roles: Roles, numbers: list[int], read_as: str | None) -> _Que
     """Take stray columns away one by one, until those that are left hold rankings."""
     table, columns, ranks = roles.table, np.array(numbers), _ranks(roles.table, numbers)
     filled, largest = (~np.isnan(ranks)).sum(axis=0), np.fmax.reduce(ranks, initial=0)
-    named = np.array([roles.is_label(column) or table.is_called(column, PERHAPS_COUNT) for column in numbers])
+    counting = np.array([table.is_called(column, PERHAPS_COUNT) for column in numbers])
+    named = counting | [roles.is_label(column) for column in numbers]
     # An item may be called "weight" or "race", so unless the name is plainer than that, the values must bear it out.
-    plain = np.array([table.is_called(column, LIKELY_COUNT) or table.all_differ(column) for column in numbers])
+    plain = np.array([table.is_called(column, LIKELY_COUNT) for column in numbers])
+    plain |= [len(table) > len(numbers) and table.all_differ(column) for column in numbers]
     plain |= read_as == "orderings"
 
     def could_be_among(size: int) -> Array:
@@ -146,10 +155,12 @@ def _rank_columns(roles: Roles, numbers: list[int], read_as: str | None) -> _Que
     outside = named & ((read_as == "orderings") | (plain & (largest > len(numbers))))
     kept = np.flatnonzero((could_be_among(len(numbers)) | (not table.header)) & ~outside)
     start, peeled = kept, []
+    varied = np.fmin.reduce(ranks, initial=np.inf) < largest
+    vouched = varied & ~counting & (read_as == "rankings" and _ties_keep_places(ranks[:, kept]))
     for _ in range(_MOST_STRAY_COLUMNS):
         mended, broken = _effects(ranks[:, kept])
         often = (mended > _OFTEN * filled[kept]) | (largest[kept] > len(kept))
-        if not (stray := often & (mended > _MENDED_PER_BROKEN * broken)).any():
+        if not (stray := (often | counting[kept]) & (mended > _MENDED_PER_BROKEN * broken) & ~vouched[kept]).any():
             break
         peeled.append(kept[np.lexsort((mended - broken, named[kept], stray))[-1]])
         kept = kept[kept != peeled[-1]]
@@ -254,7 +265,7 @@ def _refuse_foreign_edge(roles: Roles, block: list[int]) -> None:
     table, shares = roles.table, _shares(roles.table, block)
     for edge in (0, -1) if len(block) > 2 else ():
         others = [column for column in block if column != block[edge]]
-        if not shares[edge] and len(table.tallies[block[edge]]) > 2 and _recur(table, others):
+        if not shares[edge] and len(table.tallies[block[edge]]) > 1 and _recur(table, others):
             raise roles.ask(block[edge], _PART_OR_NOT, others)
 
 

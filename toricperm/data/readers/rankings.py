@@ -134,7 +134,7 @@ def _in_memory(source: Any, counts: Any, reading: Reading) -> tuple[Table, Any, 
     is_pandas = hasattr(source, "iloc")
     is_tally = is_pandas and source.ndim == 1 and source.dtype.kind in "iuf"  # As value_counts gives.
     if is_tally and source.index.nlevels > 1 and all(isinstance(name, str) for name in source.index.names):
-        source = source.to_frame("count")
+        source = source.reset_index(name="count", allow_duplicates=True)
     elif is_tally or isinstance(source, Mapping):
         pairs = list(source.items())
         if counts is not None or not all(np.isscalar(count) for _, count in pairs):

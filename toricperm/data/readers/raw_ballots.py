@@ -1,5 +1,6 @@
 """Ballots as they were cast, and the steps that every reader takes from them to `Ballots`."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
@@ -23,6 +24,8 @@ _SPOILT_RULES = {
     "drop": "leave the ballot out",
 }
 _RARE = 1 / 3  # Names beyond the number of places are taken for slips if at most this share of the rows has one.
+# Words that programs put in an unused place. Any of them could also be a name, or a choice on offer.
+_FILLER = re.compile(r"\W?(blank|empty|unranked|unused|exhausted|no(selection|choice|vote|answer|preference))\W?")
 _SLIPS = 2  # Where ballots are known to be short, a name must also be on at most this many rows.
 
 
@@ -98,7 +101,8 @@ class RawBallots:
         listed = self.orderings >= 0
         longest = 0 if reading.partial == "subset" or self.official else listed.sum(axis=1).max()
         spellings = list(map(loose_spelling, self.items))
-        if len(set(spellings)) == len(spellings) and longest in (0, len(spellings)):
+        fillers = list(map(_FILLER.fullmatch, spellings))
+        if len(set(spellings)) == len(spellings) and longest in (0, len(spellings)) and not any(fillers):
             return
         uses = np.bincount(self.orderings[listed], minlength=len(self.items))
         by_use, strays, usual = np.argsort(-uses, kind="stable").tolist(), {}, dict[str, int]()
@@ -106,7 +110,8 @@ class RawBallots:
             other = usual.setdefault(spellings[item], item)
             if other != item and not (np.isin(self.orderings, (item, other)).sum(axis=1) > 1).any():
                 strays[item] = f'elsewhere there is "{self.items[other]}"'
-            if longest and self.items[item].casefold() in {*MISSING, "0"} and only_ends(self.orderings, item):
+            blank = fillers[item] or (longest and self.items[item].casefold() in {*MISSING, "0"})
+            if blank and only_ends(self.orderings, item):
                 strays[item] = "it only ever ends a ballot, so it may stand for an empty cell"
         if longest and len(listed) > 2 and (rare := [i for i in by_use[longest:] if "write" not in spellings[i]]):
             seldom = np.isin(self.orderings, rare).any(axis=1).sum() <= max(1, _RARE * len(listed))

@@ -106,6 +106,8 @@ def _rankings(table: Table, columns: list[int], reading: Reading, counts: Array,
             raise table.error("0 may be the first place or mean unranked; leave out --partial, or write NA for it")
         ranks = ranks + 1 if from_zero else np.where(zeros, np.nan, ranks)
         provenance = replace(provenance, remarks=("Places count from 0." if from_zero else "0 means unranked.",))
+    if any("-99" in table.tallies[column] for column in columns):
+        provenance = replace(provenance, remarks=(*provenance.remarks, "-99 means unranked."))
     if (wrong := (ranks < 1) | (ranks > (np.inf if reading.partial == "subset" else size))).any():
         row, column = first(wrong)
         problem = f'"{items[column]}" has the place {table.cells(row)[columns[column]]}'
