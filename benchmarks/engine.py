@@ -45,18 +45,20 @@ GROUPS = {
 
 
 def race(name, matrix):
-    """Print one row, and return the ratio to the faster peer if that took between 1 and 60 seconds."""
-    ours, fourti2 = solvers.native(matrix), solvers.fourti2(matrix, LONGEST)
+    """Print one row, and return the ratios of the library and of the command, if the faster peer took 1 to 60 s."""
+    ours, command = solvers.native(matrix), solvers.command_line(matrix, LONGEST)
+    fourti2 = solvers.fourti2(matrix, LONGEST)
     # Normaliz is stopped once it cannot be the faster peer.
     peers = [fourti2, solvers.normaliz(matrix, LONGEST if fourti2.failed else fourti2.seconds)]
     finished = [peer for peer in peers if peer.moves is not None]
-    if not all(solvers.same_basis(matrix, ours.moves, peer.moves) for peer in finished):
+    if not all(solvers.same_basis(matrix, ours.moves, other.moves) for other in [command, *finished]):
         sys.exit(f"{name}: THE BASES DIFFER")
     best = min((peer.seconds for peer in peers if not peer.failed), default=0)
-    ratio, counts = best / ours.seconds, bool(finished) and best >= SHORTEST
-    cells = [name, f"{ours.moves.shape[0]:,}", ours, *peers, f"{'' if finished else '>'}{ratio:.0f}x"]
+    ratios, counts = (best / ours.seconds, best / command.seconds), bool(finished) and best >= SHORTEST
+    cells = [name, f"{ours.moves.shape[0]:,}", ours, f"{command.seconds:.2f} s", *peers]
+    cells += [f"{'' if finished else '>'}{ratio:.1f}x" for ratio in ratios]
     print(f"| {' | '.join(map(str, cells))}{'' if counts else ' (not counted)'} |", flush=True)
-    return ratio if counts else None
+    return ratios if counts else None
 
 
 def main():
@@ -69,10 +71,10 @@ def main():
         cases = {name: make for name, make in cases.items() if options.only in f"{group} {name}"}
         if not cases:
             continue
-        print(f"\n| {group} | Moves | Native | 4ti2 | Normaliz | Ratio |\n|---|---|---|---|---|---|")
+        print(f"\n| {group} | Moves | Library | Command | 4ti2 | Normaliz | Ratio | Command's |\n{'|---' * 8}|")
         ratios = [race(name, make(np.random.default_rng(options.seed))) for name, make in cases.items()]
-        if ratios := [ratio for ratio in ratios if ratio]:
-            print(f"\n{len(ratios)} cases: geometric mean {geometric_mean(ratios):.0f}x, least {min(ratios):.0f}x")
+        for way, each in zip(("library", "command"), zip(*filter(None, ratios), strict=True), strict=False):
+            print(f"\n{way}, {len(each)} cases: geometric mean {geometric_mean(each):.1f}x, least {min(each):.1f}x")
 
 
 if __name__ == "__main__":

@@ -105,6 +105,12 @@ def fourti2(matrix, limit):
     return _external([peer("markov"), "-q", "m"], "m.mat", _lines([matrix.shape, *matrix]), "m.mar", limit)
 
 
+def command_line(matrix, limit):
+    """Time the whole command, from the start of Python to the saved file. Its kernels are compiled already."""
+    command = [Path(sys.executable).with_name("toricperm"), "basis", "m.mat", "--output", "m.mar"]
+    return _external(command, "m.mat", _lines([matrix.shape, *matrix]), "m.mar", limit)
+
+
 def normaliz(matrix, limit):
     text = f"amb_space {len(matrix)}\nmonoid {matrix.shape[1]}\n{_lines(matrix.T)}MarkovBasis\n"
     return _external([peer("normaliz"), f"-x={os.cpu_count()}", "m"], "m.in", text, "m.mrk", limit)

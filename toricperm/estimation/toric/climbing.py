@@ -1,6 +1,8 @@
 """Newton's method on the faces of a model: down to the facial set, and from several starts."""
 
+from collections import deque
 from collections.abc import Callable
+from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 
@@ -15,6 +17,7 @@ from toricperm.estimation.toric.family import Face, Family
 from toricperm.estimation.toric.likelihood import Likelihood
 from toricperm.estimation.toric.observations import Observations
 from toricperm_backends.budget import Budget
+from toricperm_backends.jobs import jobs_within
 from toricperm_backends.sparse_rows import Array
 
 Result = TypeVar("Result")
@@ -125,13 +128,21 @@ def from_several_starts(
     spread = 1 / np.sqrt(max(face.statistics.nnz / family.graph.edge_count, 1))
 
     steps: list[int] = []
+    ahead: deque[Future[Maximum]] = deque()
+
+    def from_start(start: Array, budget: Budget) -> Maximum:
+        return _climb(face, observed, budget, start)
 
     def climb(distance: float) -> tuple[float, Maximum]:
-        maximum = _climb(face, observed, budget, rng.normal(0, spread, size) * distance)
+        # Once more starts are needed than were asked for, the other threads take the next ones. Their order is kept.
+        while len(steps) >= options.starts and len(ahead) < budget.threads > 1:
+            ahead.append(jobs.submit(from_start, rng.normal(0, spread, size)))
+        maximum = jobs.result(ahead.popleft()) if ahead else from_start(rng.normal(0, spread, size) * distance, budget)
         steps.append(maximum.iterations)
         return maximum.value, maximum
 
-    found = until_best_recurs(climb, options.starts, lambda: sum(steps) > options.most_steps)
+    with jobs_within(budget, local=True) as jobs:
+        found = until_best_recurs(climb, options.starts, lambda: sum(steps) > options.most_steps)
     starts = Starts([face.weights(each.theta) for each in found.best], found.maxima, found.notes, found.tried)
     best = found.best[0]
     while smaller := _limit(face, observed, best, budget):
