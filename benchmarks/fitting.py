@@ -18,8 +18,7 @@ import numpy as np
 
 import toricperm as tp
 from toricperm.estimation.plackett_luce.law import PlackettLuceLaw
-from toricperm.estimation.toric import family
-from toricperm.inference import fit as fitting
+from toricperm.models.rankings import registry
 from toricperm.models.rankings.registry import toric_names
 
 
@@ -94,8 +93,7 @@ def against_glm():
             return fitted.deviance, fitted.pearson
 
         def first(later=later):
-            fitting._kept_model.cache_clear()
-            family._kept_family.cache_clear()
+            registry._kept.cache_clear()
             return later()
 
         later()
