@@ -15,7 +15,7 @@ import numpy as np
 from benchmarks import solvers
 from benchmarks.matrices import cycle, dense, knapsack, log_linear, random_graph, ranking, three_way, with_zeros
 
-SHORTEST, LONGEST = 1, 60
+LONGEST = 60
 
 GROUPS = {
     "symmetric": {
@@ -45,7 +45,7 @@ GROUPS = {
 
 
 def race(name, matrix):
-    """Print one row, and return the ratios of the library and of the command, if the faster peer took 1 to 60 s."""
+    """Print one row, and return the ratios of the library and of the command, if a peer finished in time."""
     ours, command = solvers.native(matrix), solvers.command_line(matrix, LONGEST)
     fourti2 = solvers.fourti2(matrix, LONGEST)
     # Normaliz is stopped once it cannot be the faster peer.
@@ -54,11 +54,11 @@ def race(name, matrix):
     if not all(solvers.same_basis(matrix, ours.moves, other.moves) for other in [command, *finished]):
         sys.exit(f"{name}: THE BASES DIFFER")
     best = min((peer.seconds for peer in peers if not peer.failed), default=0)
-    ratios, counts = (best / ours.seconds, best / command.seconds), bool(finished) and best >= SHORTEST
+    ratios = best / ours.seconds, best / command.seconds
     cells = [name, f"{ours.moves.shape[0]:,}", ours, f"{command.seconds:.2f} s", *peers]
     cells += [f"{'' if finished else '>'}{ratio:.1f}x" for ratio in ratios]
-    print(f"| {' | '.join(map(str, cells))}{'' if counts else ' (not counted)'} |", flush=True)
-    return ratios if counts else None
+    print(f"| {' | '.join(map(str, cells))}{'' if finished else ' (not counted)'} |", flush=True)
+    return ratios if finished else None
 
 
 def main():
