@@ -173,6 +173,7 @@ class Table:
 
 def counts_upwards(cells: Sequence[str], starts: Sequence[int] | None = (0, 1)) -> bool:
     """Say whether cells run 1, 2, 3, ..., from one of `starts`, or from any number if that is None."""
+    cells = [cell.removesuffix(".0") for cell in cells]
     start = int(cells[0]) if cells and re.fullmatch("[0-9]{1,9}", cells[0]) else -1
     return start in (starts or [abs(start)]) and all(cell == str(n) for n, cell in enumerate(cells, start))
 
