@@ -40,3 +40,30 @@ def dense(rows, columns, largest, rng):
 
 def knapsack(columns, largest, rng):
     return np.sort(rng.integers(largest // 10, largest, (1, columns)))
+
+
+def short_columns(rows, columns, rng):
+    """A diagonal of 3 to 9 and two columns up to 5, which nearly generate the semigroup, beside columns up to 64."""
+    short = [np.diag(rng.integers(3, 10, rows)), rng.integers(0, 6, (rows, 2))]
+    return np.hstack([*short, rng.integers(4, 65, (rows, columns - rows - 2))])
+
+
+def lawrence(matrix):
+    """The Markov basis of this lifting is the Graver basis of the matrix."""
+    identity = np.eye(matrix.shape[1], dtype=int)
+    return np.block([[matrix, 0 * matrix], [identity, identity]])
+
+
+def homogeneous(matrix):
+    return np.vstack([np.ones(matrix.shape[1], int), matrix])
+
+
+def without_repeats(matrix):
+    """Drop columns of zeros, and all but the first of equal columns."""
+    first = np.sort(np.unique(matrix, axis=1, return_index=True)[1])
+    return matrix[:, first[matrix[:, first].any(axis=0)]]
+
+
+def column_orders(matrix, rng):
+    """Return the matrix as given, reversed, sorted and shuffled."""
+    return [matrix, matrix[:, ::-1], matrix[:, np.lexsort(matrix[::-1])], rng.permutation(matrix, axis=1)]

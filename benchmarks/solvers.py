@@ -119,6 +119,7 @@ def normaliz(matrix, limit):
 def warm_up():
     """Load every kernel, on matrices that no benchmark uses."""
     tp.markov_basis([[1, 2, 3, 5, 10**6]], "native")
+    tp.markov_basis([[2, 0, 3, 5], [0, 2, 1, 7]], "native")
     tp.markov_basis([[10**6, 10**6 + 3, 10**6 + 7]], "native")
     tp.markov_basis(matrices.log_linear((9, 12), [(0,), (1,)]), "native", max_degree=3)
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from toricperm_backends.budget import UNLIMITED, Budget
+from toricperm_backends.linalg.row_order import ranked_rows
 from toricperm_backends.linalg.tableau import Tableau, distinct_leverages, orthonormal_frame
 from toricperm_backends.sparse_rows import Array, SparseRows
 
@@ -70,8 +71,12 @@ def _pivot_on_central_columns(tableau: Tableau) -> list[int]:
 
 
 def find_flag(matrix: SparseRows, budget: Budget = UNLIMITED, *, for_lifting: bool = False) -> Flag:
-    """Return a flag. One `for_lifting` is steered, in floating point, towards small Gröbner bases."""
-    tableau = Tableau(matrix, budget)
+    """Return a flag. One `for_lifting` is steered, in floating point, towards small Gröbner bases.
+
+    It begins by sorting the columns, so that their order does not matter, and like ones stand together.
+    """
+    given = ranked_rows(matrix.transposed())[1].argsort(kind="stable")[::-1] if for_lifting else np.arange(matrix.width)
+    tableau = Tableau(matrix.renumbered(given.argsort()) if for_lifting else matrix, budget)
     # A row that is held back cannot cut off a facet, so its basic column stays in the face.
     held = _pivot_on_central_columns(tableau) if for_lifting else []
     face, rows = np.arange(matrix.width), np.delete(np.arange(len(tableau.rows)), held)
@@ -89,4 +94,4 @@ def find_flag(matrix: SparseRows, budget: Budget = UNLIMITED, *, for_lifting: bo
     columns = np.concatenate([*layers, face])
     order = np.array([*used, *rows], np.int64)
     ends = np.cumsum([len(layer) for layer in layers], dtype=np.int64)
-    return Flag(columns, ends, tableau.rows[order][:, columns], np.argsort(columns)[tableau.basis[order]])
+    return Flag(given[columns], ends, tableau.rows[order][:, columns], np.argsort(columns)[tableau.basis[order]])

@@ -35,9 +35,9 @@ SHARE_OF_NEW_GRADING = 0.3
 MOVES_A_NEWTON_STEP, MOST_NEWTON_STEPS = 40, 3
 # LLL cannot be interrupted, and its time grows steeply with the number of vectors.
 VECTORS_AN_LLL = 250
-# For one row, Buchberger's work is about this much times 2^columns, and that of the residues is the modulus.
-MODULUS_A_DOUBLING = 200
-# The modulus times the columns: beyond this, the table of residues takes more than a few seconds.
+# In the first lift, Buchberger's work is about this much times 2^columns, and that of the residues is their number.
+ORDER_A_DOUBLING = 200
+# The residues times the columns: beyond this, the table of residues takes more than a few seconds.
 MOST_RESIDUE_WORK = 2 * 10**8
 # So many steps through the table of residues cost about one unit of work.
 RESIDUES_A_UNIT = 8

@@ -7,9 +7,11 @@ import pytest
 
 import toricperm as tp
 from tests import oracle
-from toricperm_backends.budget import Budget
+from toricperm_backends.budget import Budget, WorkAllowance
 from toricperm_backends.errors import Stopped, Unsupported
 from toricperm_backends.interface import StoppedRun
+from toricperm_backends.native.routes import project_and_lift
+from toricperm_backends.native.routes.choice import by_lifting
 from toricperm_backends.selection import backend_named
 from toricperm_backends.sparse_rows import SparseRows
 
@@ -118,19 +120,46 @@ def test_larger_dense_matrices_agree_with_4ti2_on_one_thread_and_two(shape, larg
         assert native(matrix, threads=1).moves == native(matrix, threads=2).moves == theirs
 
 
-def test_a_knapsack_gets_one_basis_from_residues_and_from_buchberger():
-    for seed in range(30):
-        rng = np.random.default_rng(seed)
-        row = rng.integers(0 if seed % 5 else 100, 300, rng.integers(2, 12)) * (1 + seed % 2)
-        # A second row on a new column changes no move, but the matrix is no longer one row.
-        extended = native([[*row, 0], [*(0 * row), 1]]).to_array()
-        assert native([row]).to_array().tolist() == extended[:, :-1].tolist()
+def by_buchberger_alone(matrix, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(project_and_lift, "is_worth_tabulating", lambda *_: False)
+        return native(matrix)
 
 
-def test_a_layer_too_wide_to_reduce_at_once_is_done_in_batches():
+@pytest.mark.parametrize("rows", [1, 2, 3, 4])
+def test_residues_and_buchberger_give_one_basis(rows, monkeypatch):
+    """Scaled columns make the group a product of several cyclic ones. Some matrices have no positive grading."""
+    for rng in np.random.default_rng(rows).spawn(40):
+        width, largest = rows + rng.integers(1, 7), [300, 20, 6, 4][rows - 1]
+        matrix = rng.integers(-rng.integers(2), largest, (rows, width)) * rng.choice([1, 1, 2, 6], width)
+        matrix[:, :rows] = np.diag(rng.choice([2, 4, 6], rows)) if rng.random() < 0.5 else matrix[:, :rows]
+        assert native(matrix).moves == by_buchberger_alone(matrix, monkeypatch).moves
+
+
+def with_short_columns(rng):
+    return np.hstack([np.diag(rng.integers(3, 10, 3)), rng.integers(0, 6, (3, 2)), rng.integers(4, 65, (3, 35))])
+
+
+@pytest.mark.fourti2
+def test_a_few_short_columns_among_long_ones_give_the_basis_of_4ti2():
+    for rng in np.random.default_rng(0).spawn(3):
+        assert native(matrix := with_short_columns(rng)).moves == tp.markov_basis(matrix, "4ti2").moves
+
+
+def test_the_work_of_lifting_is_small_on_short_columns_and_the_same_in_any_order_of_the_columns():
+    rng = np.random.default_rng(1)
+    for matrix in (*map(with_short_columns, rng.spawn(5)), oracle.ranking_matrix("birkhoff", 4)):
+        left = set()
+        for order in (matrix, matrix[:, ::-1], rng.permutation(matrix, axis=1)):
+            by_lifting(SparseRows.from_dense(order), allowance := WorkAllowance(10**6, Budget()))
+            left.add(allowance.work_left)
+        assert len(left) == 1
+
+
+def test_a_layer_too_wide_to_reduce_at_once_is_done_in_batches(monkeypatch):
     # Repeats of three columns each need one linear move, beside the three moves of the curve (t^3, t^4, t^5).
     row = [3, 4, 5] * 90
-    assert len(native([[*row, 0], [0] * 270 + [1]])) == 267 + 3
+    assert len(by_buchberger_alone([row], monkeypatch)) == 267 + 3
 
 
 FOURTI2_CASES = {"4x4": 36, "333": 81, "334": 450, "335": 2670, "grin": 211, "grin1412": 1412}

@@ -102,8 +102,9 @@ class Lifting:
         """Take in the next layer, or raise `OutOfWork` if its Gröbner basis grows past `size_limit`."""
         flag, k = self._flag, self._lifted
         first, end = flag.layer(k)
-        if len(flag.rows) == 1 and is_worth_tabulating(flag.rows[0, :end]):
-            self._moves, self._lifted = (groebner_by_residues(flag.rows[0, :end], self._moves.width, self._budget), 1)
+        if not k and is_worth_tabulating(flag.rows[0, :end], self.kernel[: end - 1]):
+            self._moves = groebner_by_residues(flag.rows[0, :end], self.kernel[: end - 1], self._budget)
+            self._grading, self._lifted = _next_grading(flag, 0, self._grading, 0), 1
             return
         # Each earlier layer has one basic position, and one kernel vector for each of its others.
         if end - first > 1:
