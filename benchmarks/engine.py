@@ -7,13 +7,24 @@ The first run installs both peers from conda-forge into .tools/peers, or TORICPE
 
 import argparse
 import sys
+from dataclasses import replace
 from itertools import combinations
 from statistics import geometric_mean
 
 import numpy as np
 
 from benchmarks import solvers
-from benchmarks.matrices import cycle, dense, knapsack, log_linear, random_graph, ranking, three_way, with_zeros
+from benchmarks.matrices import (
+    column_orders,
+    cycle,
+    dense,
+    knapsack,
+    log_linear,
+    random_graph,
+    ranking,
+    three_way,
+    with_zeros,
+)
 
 LONGEST = 60
 
@@ -46,7 +57,10 @@ GROUPS = {
 
 def race(name, matrix):
     """Print one row, and return the ratios of the library and of the command, if a peer finished in time."""
-    ours, command = solvers.native(matrix), solvers.command_line(matrix, LONGEST)
+    orders = column_orders(matrix, np.random.default_rng(0))
+    runs = [solvers.native(each) for each in orders]
+    ours = replace(max(runs, key=lambda run: run.seconds), moves=runs[0].moves)
+    command = solvers.command_line(matrix, LONGEST)
     fourti2 = solvers.fourti2(matrix, LONGEST)
     # Normaliz is stopped once it cannot be the faster peer.
     peers = [fourti2, solvers.normaliz(matrix, LONGEST if fourti2.failed else fourti2.seconds)]

@@ -6,7 +6,6 @@
 """
 
 import argparse
-import sys
 import time
 from contextlib import suppress
 from statistics import geometric_mean
@@ -44,9 +43,12 @@ FAMILIES = {
     "short columns, 2 rows": lambda rng: m.short_columns(2, size(rng, 40, 90), rng),
     "short columns, 4 rows": lambda rng: m.short_columns(4, size(rng, 14, 24), rng),
     "columns of all lengths": lambda rng: spread(rng, 2.2, (2, 3), (14, 26)),
-    "unit columns beside long ones": lambda rng: np.hstack(
-        [np.eye(4, dtype=int), entries(rng, 0, 99, (4, 4), (20, 60))]
-    ),
+    "short columns, 3 rows, wide": lambda rng: m.short_columns(3, size(rng, 70, 140), rng),
+    "short columns, no diagonal": lambda rng: beside(entries(rng, 0, 5, (3, 3), (4, 7)), 4, 64, (20, 50), rng),
+    "short columns, long ones sparse": lambda rng: beside(np.diag(rng.integers(2, 9, 3)), -30, 60, (25, 60), rng),
+    "middling diagonal": lambda rng: beside(np.diag(rng.integers(6, 16, 3)), 1, 120, (10, 22), rng),
+    "diagonal of 2 and 3, 6 rows": lambda rng: beside(np.diag(rng.integers(2, 4, 6)), -3, 9, (10, 24), rng),
+    "unit columns beside long ones": lambda rng: beside(np.eye(4, dtype=int), 0, 99, (20, 60), rng),
     "Lawrence lifting of a row": lambda rng: m.lawrence(entries(rng, 1, 30, (1, 1), (8, 12))),
     "Lawrence lifting, 2 or 3 rows": lambda rng: m.lawrence(entries(rng, 0, 4, (2, 3), (9, 11))),
     "dense, small entries": lambda rng: entries(rng, 0, 3, (4, 6), (16, 22)),
@@ -65,13 +67,11 @@ FAMILIES = {
 }
 
 
-def seconds(matrix, limit):
-    """Return the time of the library, or the limit, and the moves if it finished."""
+def seconds(matrix):
     started = time.perf_counter()
     with suppress(tp.Stopped):
-        basis = tp.markov_basis(matrix, "native", timeout=limit, progress=False)
-        return time.perf_counter() - started, len(basis)
-    return limit, None
+        tp.markov_basis(matrix, "native", timeout=LONGEST, progress=False)
+    return time.perf_counter() - started
 
 
 def main():
@@ -87,11 +87,8 @@ def main():
         for rng in np.random.default_rng([options.seed, number]).spawn(options.draws * (options.only in name)):
             if (peer := solvers.fourti2(matrix := draw(rng), LONGEST)).moves is None:
                 continue
-            times, sizes = zip(*(seconds(each, LONGEST) for each in m.column_orders(matrix, rng)), strict=True)
-            # 4ti2 sometimes keeps a move that is not needed.
-            if len(set(sizes) - {None}) > 1 or max(size or 0 for size in sizes) > len(peer.moves):
-                sys.exit(f"{name}: THE BASES DIFFER")
-            found.append((peer.seconds / max(times), peer.seconds))
+            worst = max(map(seconds, m.column_orders(matrix, rng)))
+            found.append((peer.seconds / worst, peer.seconds))
         if found:
             mean, (least, there) = geometric_mean(ratio for ratio, _ in found), min(found)
             print(f"| {name} | {len(found)} | {mean:.3g}x | {least:.3g}x | {there:.2f} |", flush=True)

@@ -21,7 +21,12 @@ def bases() -> None:
     tp.model("inversion", 5).ideal().hilbert_series()
     tp.fibre(model, [1] * 4 + [0] * 20).count()
     tp.fibre(model, [1] * 24).estimated_size()
-    for matrix in ([[1, 1, 1, 1], [0, 1, 2, 3]], [[1, -2, 3, -5]], [[70_001, 3, 100_003]]):
+    for matrix in (
+        [[1, 1, 1, 1], [0, 1, 2, 3]],
+        [[2, 0, 3, 5], [0, 2, 1, 7]],
+        [[1, -2, 3, -5]],
+        [[70_001, 3, 100_003]],
+    ):
         tp.markov_basis(matrix)
         tp.ToricIdeal(matrix).normal_form([2] * len(matrix[0]), order="lex")
     tp.table_model((3, 3, 4), [(0, 1), (0, 2), (1, 2)]).markov_basis()

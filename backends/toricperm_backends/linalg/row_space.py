@@ -26,6 +26,14 @@ def exact_product(left: Array, right: Array) -> Array:
     return exact_array(list(map(int, product.entries()))).reshape(len(left), right.shape[1])
 
 
+def exact_solution(square: Array, right: Array) -> tuple[Array, int]:
+    """Return the numerators and a denominator of X with X @ square = right. It is quick for many right sides."""
+    from flint import fmpz_mat
+
+    inverse, denominator = fmpz_mat(square.tolist()).inv().numer_denom()
+    return exact_product(right, exact_array(list(map(int, inverse.entries()))).reshape(square.shape)), int(denominator)
+
+
 def primitive(rows: Array) -> Array:
     """Divide each row by the greatest common divisor of its entries."""
     return exact_array(rows // np.maximum(np.abs(np.gcd.reduce(rows, axis=-1, keepdims=True)), 1))

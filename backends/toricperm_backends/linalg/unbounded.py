@@ -10,21 +10,13 @@ import numpy as np
 
 from toricperm_backends.linalg.flag import Flag
 from toricperm_backends.linalg.lattice import hermite_form, lll
+from toricperm_backends.linalg.row_space import exact_product, exact_solution
 from toricperm_backends.sparse_rows import Array, SparseRows, exact_array
 
 
-def _solve(square: Array, right: Array) -> tuple[Array, int]:
-    """Return the numerators and the denominator of X with X @ square = right."""
-    from flint import fmpz_mat
-
-    numerators, denominator = fmpz_mat(square.T.tolist()).solve(fmpz_mat(right.T.tolist())).numer_denom()
-    entries = np.array([int(entry) for entry in numerators.entries()], object)
-    return entries.reshape(len(square), len(right)).T, int(denominator)
-
-
 def _nearest_coordinates(basis: Array, vectors: Array) -> Array:
-    numerators, denominator = _solve(basis @ basis.T, vectors @ basis.T)
-    return (2 * numerators + denominator) // (2 * denominator)
+    numerators, denominator = exact_solution(basis @ basis.T, vectors @ basis.T)
+    return (2 * numerators.astype(object) + denominator) // (2 * denominator)
 
 
 def _unit_lattice(flag: Flag, kernel: Array) -> Array:
@@ -74,9 +66,9 @@ def lifts(flag: Flag, kernel: Array, projected: SparseRows) -> SparseRows:
     width = len(flag.columns)
     if not len(projected):
         return SparseRows.empty(width)
-    echelon = hermite_form(kernel)[: flag.bounded - len(flag.ends)].astype(object)
+    echelon = hermite_form(kernel)[: flag.bounded - len(flag.ends)]
     pivots = (echelon != 0).argmax(axis=1)
-    coordinates, denominator = _solve(echelon[:, pivots], projected.to_dense()[:, pivots])
-    lifted = coordinates @ echelon // denominator
+    coordinates, denominator = exact_solution(echelon[:, pivots], projected.to_dense()[:, pivots])
+    lifted = exact_product(coordinates, echelon).astype(object) // denominator
     units = _unit_lattice(flag, kernel)
     return SparseRows.from_dense(exact_array(lifted - _nearest_coordinates(units, lifted) @ units))

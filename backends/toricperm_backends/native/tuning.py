@@ -64,7 +64,7 @@ LOOKUPS_A_THREAD, FIBRES_A_THREAD = 200_000, 1000
 
 # Components of fibres.
 # Beyond this many points, normal forms find a fibre's components sooner than a search does.
-POINTS_WORTH_LISTING = 4096
+POINTS_WORTH_LISTING = 1024
 # Once one fibre needs normal forms, the Gröbner basis is paid for, and they win on all but the smallest fibres.
 POINTS_BESIDE_NORMAL_FORMS = 16
 # A stopped run should end soon. It spends about a second on dropping moves that others generate, so many at a time.

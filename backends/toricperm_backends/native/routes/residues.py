@@ -15,7 +15,7 @@ import numpy as np
 from toricperm_backends.budget import Budget
 from toricperm_backends.jit import bare_kernel, inlined
 from toricperm_backends.linalg.lattice import hermite_form
-from toricperm_backends.linalg.row_space import exact_product
+from toricperm_backends.linalg.row_space import exact_product, exact_solution
 from toricperm_backends.native.tuning import MOST_RESIDUE_WORK, ORDER_A_DOUBLING, RESIDUES_A_CALL, RESIDUES_A_UNIT
 from toricperm_backends.sparse_rows import Array, SparseRows, exact_array
 
@@ -146,14 +146,11 @@ def _cheapest(group: Group, prices: Array, budget: Budget) -> Cheapest:
 
 def _in_lattice(moves: SparseRows, vectors: Array, coupled: Array) -> SparseRows:
     """Return the combinations of `vectors` that agree with the moves on the variables of their triangle."""
-    from flint import fmpz_mat
-
     multiples = moves.to_dense()[:, : len(vectors)].astype(object)
     rest, multiples[:, coupled] = multiples[:, coupled], 0
     rest -= exact_product(exact_array(multiples), vectors[:, coupled])
-    inverse, scale = fmpz_mat(vectors[np.ix_(coupled, coupled)].tolist()).inv().numer_denom()
-    inverse = exact_array(list(map(int, inverse.entries()))).reshape(len(coupled), -1)
-    multiples[:, coupled] = exact_product(exact_array(rest), inverse) // int(scale)
+    numerators, denominator = exact_solution(vectors[np.ix_(coupled, coupled)], exact_array(rest))
+    multiples[:, coupled] = numerators // denominator
     return SparseRows.from_dense(exact_product(exact_array(multiples), vectors))
 
 
