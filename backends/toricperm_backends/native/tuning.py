@@ -27,6 +27,12 @@ BINOMIALS_A_JOB, PAIRS_HELD = 16, 512
 DEGREE_FALL = 0.95
 # An idle worker watches the queue for this many turns before it takes the lock again.
 IDLE_SPINS = 4000
+# The first leads are low in degree and do most of the reducing, so they stay in front. These are whole blocks.
+UNGROUPED_HEAD = 2048
+# Later ones are sorted into blocks once so many have come, together with the runs that are not so many times longer.
+LEADS_A_GROUPING, RUN_GROWTH = 8192, 3
+# So many leads choose the slice that splits a run. It is at most a block.
+LEADS_SAMPLED = 128
 
 # Project-and-lift.
 # The old grading puts multiples after what they are multiples of; a share of the new one finds minimal moves first.

@@ -9,6 +9,8 @@ from toricperm_backends.budget import Budget, available_cores
 from toricperm_backends.errors import Unsupported
 from toricperm_backends.native.buchberger import dispatch
 from toricperm_backends.native.buchberger.dispatch import Job, Shared, new_job
+from toricperm_backends.native.buchberger.grouping import regroup
+from toricperm_backends.native.buchberger.intrinsics import BLOCK
 from toricperm_backends.native.buchberger.kernel import advance
 from toricperm_backends.native.buchberger.pair_queue import BATCHES_USED, new_queue
 from toricperm_backends.native.buchberger.store import (
@@ -21,8 +23,22 @@ from toricperm_backends.native.buchberger.store import (
     new_store,
     stored_rows,
 )
-from toricperm_backends.native.buchberger.workspace import EFFORT, Workspace, has_overflowed, new_workspace, refitted
-from toricperm_backends.native.tuning import BINOMIALS_ALONE, BUCHBERGER_WORK_A_CALL, WORK_ALONE
+from toricperm_backends.native.buchberger.workspace import (
+    EFFORT,
+    Workspace,
+    follow_regrouping,
+    has_overflowed,
+    new_workspace,
+    refitted,
+)
+from toricperm_backends.native.tuning import (
+    BINOMIALS_ALONE,
+    BUCHBERGER_WORK_A_CALL,
+    LEADS_A_GROUPING,
+    RUN_GROWTH,
+    UNGROUPED_HEAD,
+    WORK_ALONE,
+)
 from toricperm_backends.sparse_rows import Array, SparseRows
 
 
@@ -57,13 +73,14 @@ class Completion:
         self.store.sizes[TRUSTED] = trusted
         self.shared = Shared(
             np.zeros(32, np.int64),
-            np.array([0.0, ceiling]),
+            np.array([0.0, ceiling, weights[: self._ordered - 1].min(initial=np.inf)]),
             np.concatenate([weights.astype(float), np.zeros(self.width - len(weights))]),
             np.zeros((capacity, 4), np.int32),
             as_rows(inputs),
             new_queue(capacity),
         )
         self._workers: list[tuple[Workspace, Job]] = []
+        self._groups = [UNGROUPED_HEAD]
 
     def __len__(self) -> int:
         return int(self.store.sizes[COUNT])
@@ -90,12 +107,24 @@ class Completion:
                 status = self._run_together(threads, stage, size_limit)
             if status == dispatch.DONE:
                 return True
-            if status in (dispatch.NEW_MOVE, dispatch.HALTED):
+            if status == dispatch.NEW_MOVE or len(self) > size_limit:
                 return False
             if status == dispatch.OVERFLOW:
                 raise Unsupported(TOO_LARGE)
             if status == dispatch.FULL:
                 self._enlarge()
+            if len(self) >= self._groups[-1] + LEADS_A_GROUPING:
+                self._regroup()
+
+    def _regroup(self) -> None:
+        """Sort the latest leads into blocks, along with each run before them that is not much longer."""
+        end, groups = len(self) // BLOCK * BLOCK, self._groups
+        while len(groups) > 1 and groups[-1] - groups[-2] < RUN_GROWTH * (end - groups[-1]):
+            groups.pop()
+        origins = regroup(self.store, groups[-1], end)
+        for work, _ in self._workers:
+            follow_regrouping(work, groups[-1], origins)
+        groups.append(end)
 
     def _advance(self, worker: int, effort: int) -> int:
         self._add_workers(worker + 1)
@@ -122,7 +151,7 @@ class Completion:
                 others += [pool.submit(self._run_worker, worker) for worker in range(1, threads)]
                 while (status := self._advance(0, BUCHBERGER_WORK_A_CALL)) <= dispatch.IDLE:
                     self._budget.check(f"{stage}: {len(self):,} binomials")
-                    if len(self) > size_limit:
+                    if len(self) > min(size_limit, self._groups[-1] + LEADS_A_GROUPING):
                         self.shared.control[dispatch.SIGNAL] = dispatch.HALTED
             except BaseException:
                 self.shared.control[dispatch.SIGNAL] = dispatch.HALTED

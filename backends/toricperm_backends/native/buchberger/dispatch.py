@@ -35,8 +35,8 @@ LOCK, PAIRED, BUSY, RETIRED, INPUTS_SCHEDULED, TURN_END = range(6)
 SIGNAL, DEGREE_FALLS, KNOWN_DEGREE, PAUSE_FOR_NEW_MOVES, FIRST_TESTED, TESTED_END = range(16, 22)
 # What a worker reports. Any but the first two is also signalled to all others, which stop.
 RUNNING, IDLE, DONE, FULL, OVERFLOW, NEW_MOVE, HALTED = range(7)
-# Places in `Shared.degrees`.
-HIGHEST_LEAD, CEILING = range(2)
+# Places in `Shared.degrees`. The last is that of a variable which a lead may hold.
+HIGHEST_LEAD, CEILING, LEAST_WEIGHT = range(3)
 # Columns of `Shared.history`, which has a row for each binomial. A retired binomial's SUCCESSOR is a later one whose
 # lead divides its own. The last column lists the retired binomials, in the order in which they retired.
 ORIGIN, MAY_RETIRE, SUCCESSOR, RETIREMENTS = range(4)
@@ -47,6 +47,8 @@ FROM_PAIR, FROM_INPUT, NEW = range(3)
 PAIRING, PAIRING_END, PAIRS, PAIRS_SUBMITTED, IS_BUSY, RETIREMENTS_SEEN, FALLS_SEEN = range(7)
 # Whether a reduction was left half done in the workspace, and the first variable that its sides had shared.
 SUSPENDED, SUSPENDED_COMMON = 7, 8
+# How many binomials the workspace has marked as earlier ones.
+EARLIER_END = 9
 
 
 class Shared(NamedTuple):

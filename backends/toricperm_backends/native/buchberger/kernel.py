@@ -10,12 +10,14 @@ from toricperm_backends.native.buchberger.criteria import (
     PARTNER,
     RETIRES,
     choose_partners,
+    retire,
     retire_multiples,
 )
 from toricperm_backends.native.buchberger.dispatch import (
     BUSY,
     CEILING,
     DEGREE_FALLS,
+    EARLIER_END,
     FALLS_SEEN,
     FIRST_TESTED,
     FROM_INPUT,
@@ -24,6 +26,7 @@ from toricperm_backends.native.buchberger.dispatch import (
     HIGHEST_LEAD,
     IDLE,
     KNOWN_DEGREE,
+    LEAST_WEIGHT,
     LOCK,
     MAY_RETIRE,
     NEW,
@@ -50,10 +53,19 @@ from toricperm_backends.native.buchberger.dispatch import (
 )
 from toricperm_backends.native.buchberger.intrinsics import acquire, as_int, observe, publish
 from toricperm_backends.native.buchberger.pair_queue import BATCHES_WAITING, FIRST_PAIR, INPUT, LENGTH, bucket_of
-from toricperm_backends.native.buchberger.store import ACTIVE, COUNT, TRUSTED, Store, exceeds_both, lead_entries
+from toricperm_backends.native.buchberger.store import (
+    ACTIVE,
+    COUNT,
+    SLOT,
+    TRUSTED,
+    Store,
+    exceeds_both,
+    lead_entries,
+    mark,
+)
 from toricperm_backends.native.buchberger.workspace import (
+    EARLIER,
     EFFORT,
-    LIVE,
     NOTHING,
     SEEN,
     Workspace,
@@ -86,12 +98,15 @@ def _lcm_degree(store: Store, shared: Shared, work: Workspace, element: int) -> 
 def _form_pairs(store: Store, shared: Shared, work: Workspace, job: Job) -> None:
     """Form the S-pairs that the job's next binomial needs with earlier ones."""
     element, partners = job.cursor[PAIRING], job.candidates.partners
+    for earlier in range(job.cursor[EARLIER_END], element):
+        mark(work.bits, EARLIER, as_int(store.places[earlier, SLOT]))
+    job.cursor[EARLIER_END] = element
     # The chain criterion: a retired binomial needs no pair with those after its successor.
     while job.cursor[RETIREMENTS_SEEN] < observe(shared.control, RETIRED):
         retired = shared.history[job.cursor[RETIREMENTS_SEEN], RETIREMENTS]
         if shared.history[retired, SUCCESSOR] > element:
             break
-        work.bits[LIVE, retired >> 6] &= ~(1 << (retired & 63))
+        retire(work, as_int(store.places[retired, SLOT]))
         job.cursor[RETIREMENTS_SEEN] += 1
     degree = _lcm_degree(store, shared, work, element)
     add_binomial(store, work, element, 1)
@@ -121,9 +136,10 @@ def _insert(store: Store, shared: Shared, work: Workspace, sign: int, origin: in
                 degree += shared.weights[store.variables[entry]] * store.exponents[entry]
             highest = shared.degrees[HIGHEST_LEAD]
             shared.history[element, ORIGIN] = origin
-            # A proper divisor of an earlier lead is lower in degree by at least 1, the least weight. Below 10^12,
-            # rounding cannot take up half of that.
-            shared.history[element, MAY_RETIRE] = degree + 0.5 < highest or highest > 1e12
+            # A proper divisor of an earlier lead is lower in degree by at least the least weight. Below 10^12,
+            # rounding cannot take up 1/2.
+            lowest_multiple = degree + shared.degrees[LEAST_WEIGHT] - 0.5
+            shared.history[element, MAY_RETIRE] = lowest_multiple < highest or highest > 1e12
             shared.degrees[HIGHEST_LEAD] = max(highest, degree)
             pause = origin == NEW and shared.control[PAUSE_FOR_NEW_MOVES] != 0
             if pause or degree < DEGREE_FALL * highest:

@@ -4,6 +4,8 @@ A slice holds one bit for each binomial. There is a slice for "the lead's expone
 so one vector instruction asks a question of hundreds of binomials. Exponents up to 32 have a threshold each; larger
 ones share thresholds, and the slices are then a filter before an exact test.
 
+A binomial keeps its number, but its bits stand in a slot, which changes when `grouping` sorts the index.
+
 The store only grows, so threads read it while one of them, holding the lock, appends.
 """
 
@@ -18,9 +20,11 @@ from toricperm_backends.native.buchberger.intrinsics import BLOCK, BLOCK_WORDS, 
 from toricperm_backends.sparse_rows import Array, SparseRows, largest_entry, offsets
 
 # Places in `Store.sizes`. COUNT is read all the time, so it has a cache line to itself.
-COUNT, ENTRIES, SLICES, SLICES_WANTED, ACTIVE, TRUSTED = 0, 8, 9, 10, 24, 25
+COUNT, ENTRIES, SLICES, SLICES_WANTED, ACTIVE, TRUSTED, GROUPED = 0, 8, 9, 10, 24, 25, 26
 # Columns of `Store.bounds`: a binomial's entries are its lead, then its tail, then its inactive variables.
 START, LEAD_END, TAIL_END, END = range(4)
+# Columns of `Store.places`: the slot of a binomial, and the binomial in a slot.
+SLOT, OCCUPANT = range(2)
 # Slice 0 is empty, the next four spell the lead's number of variables modulo 16, and one for each variable
 # marks the tails that hold it. Slices for thresholds follow as they are needed.
 SIZE_SLICES, TAIL_SLICES = 1, 5
@@ -30,7 +34,11 @@ TOO_LARGE = "the native engine works with integers below 2^60, and this matrix n
 
 
 class Store(NamedTuple):
-    """Variables from `sizes[ACTIVE]` on are carried along, but belong to neither monomial."""
+    """Variables from `sizes[ACTIVE]` on are carried along, but belong to neither monomial.
+
+    `factors` has the rows of `slices`, with a bit for each block: it indexes the common factor of the block's leads.
+    From the slot `sizes[GROUPED]` on, that factor is taken to be 1, and each binomial is in the slot of its number.
+    """
 
     sizes: Array
     bounds: Array
@@ -38,6 +46,8 @@ class Store(NamedTuple):
     exponents: Array
     slices: Array
     slice_of: Array
+    places: Array
+    factors: Array
 
 
 class Rows(NamedTuple):
@@ -89,7 +99,7 @@ def lengthened(array: Array, length: int) -> Array:
 
 def new_store(width: int, active: int, capacity: int, entries: int, budget: Budget) -> Store:
     threshold_slices = active * (2 + 600 // (8 + active))
-    budget.reserve(capacity * (16 + (active + threshold_slices) // 8) + 12 * entries)
+    budget.reserve(capacity * (24 + (active + threshold_slices) // 8) + 12 * entries)
     sizes = np.zeros(32, np.int64)
     sizes[SLICES], sizes[ACTIVE] = TAIL_SLICES + active, active
     return Store(
@@ -99,6 +109,8 @@ def new_store(width: int, active: int, capacity: int, entries: int, budget: Budg
         np.empty(entries + width, np.int64),
         bit_table(TAIL_SLICES + active + threshold_slices, capacity),
         np.zeros((THRESHOLDS + 1, active), np.uint32),
+        np.empty((capacity, 2), np.uint32),
+        bit_table(TAIL_SLICES + active + threshold_slices, capacity // BLOCK),
     )
 
 
@@ -111,17 +123,20 @@ def enlarged(store: Store, width: int, budget: Budget) -> Store:
     capacity = room(store.sizes[COUNT], len(store.bounds))
     entries = room(store.sizes[ENTRIES] + width, len(store.variables))
     rows = max(len(store.slices), int(store.sizes[SLICES_WANTED]) * 3 // 2)
-    budget.reserve(capacity * (16 + rows // 8) + 12 * entries)
+    budget.reserve(capacity * (24 + rows // 8) + 12 * entries)
     if entries >= 2**32:
         raise Stopped("the basis outgrew the engine's 2^32 entries")
-    slices = store.slices
+    slices, factors = store.slices, store.factors
     if (rows, capacity) != (len(slices), len(store.bounds)):
         slices = copied_into(bit_table(rows, capacity), slices)
+        factors = copied_into(bit_table(rows, capacity // BLOCK), factors)
     return store._replace(
         bounds=lengthened(store.bounds, capacity),
         variables=lengthened(store.variables, entries),
         exponents=lengthened(store.exponents, entries),
         slices=slices,
+        places=lengthened(store.places, capacity),
+        factors=factors,
     )
 
 
@@ -169,17 +184,43 @@ def exceeds_both(store: Store, element: int, first: int, second: int) -> bool:
 
 
 @inlined
-def mark(slices: Array, row: int, element: int) -> None:
-    slices[row, element >> 6] |= 1 << (element & 63)
+def mark(table: Array, row: int, slot: int) -> None:
+    table[row, slot >> 6] |= 1 << (slot & 63)
+
+
+@inlined
+def unmark(table: Array, row: int, slot: int) -> None:
+    table[row, slot >> 6] &= ~(1 << (slot & 63))
+
+
+@inlined
+def is_marked(table: Array, row: int, slot: int) -> int:
+    return table[row, slot >> 6] >> (slot & 63) & 1
+
+
+@inlined
+def mark_slices(store: Store, element: int, slot: int) -> None:
+    lead = lead_entries(store, element)
+    for entry in lead:
+        variable = store.variables[entry]
+        for threshold in range(thresholds_reached(store.exponents[entry])):
+            if store.slice_of[threshold, variable] == 0:
+                store.slice_of[threshold, variable] = store.sizes[SLICES]
+                store.sizes[SLICES] += 1
+            mark(store.slices, as_int(store.slice_of[threshold, variable]), slot)
+    for digit in range(4):
+        if len(lead) >> digit & 1:
+            mark(store.slices, SIZE_SLICES + digit, slot)
+    for entry in range(lead.stop, as_int(store.bounds[element, TAIL_END])):
+        mark(store.slices, TAIL_SLICES + as_int(store.variables[entry]), slot)
 
 
 @inlined
 def index_last(store: Store) -> bool:
     """Index and publish the binomial whose entries and bounds were just written, unless slices run out."""
     sizes, element = store.sizes, store.sizes[COUNT]
-    start, lead_end = as_int(store.bounds[element, START]), as_int(store.bounds[element, LEAD_END])
     wanted = sizes[SLICES]
-    for entry in range(start, lead_end):
+    for entry in lead_entries(store, element):
         threshold = thresholds_reached(store.exponents[entry]) - 1
         while threshold >= 0 and store.slice_of[threshold, store.variables[entry]] == 0:
             wanted += 1
@@ -187,18 +228,8 @@ def index_last(store: Store) -> bool:
     if wanted > len(store.slices):
         sizes[SLICES_WANTED] = wanted
         return False
-    for entry in range(start, lead_end):
-        variable = store.variables[entry]
-        for threshold in range(thresholds_reached(store.exponents[entry])):
-            if store.slice_of[threshold, variable] == 0:
-                store.slice_of[threshold, variable] = sizes[SLICES]
-                sizes[SLICES] += 1
-            mark(store.slices, as_int(store.slice_of[threshold, variable]), element)
-    for digit in range(4):
-        if lead_end - start >> digit & 1:
-            mark(store.slices, SIZE_SLICES + digit, element)
-    for entry in range(lead_end, as_int(store.bounds[element, TAIL_END])):
-        mark(store.slices, TAIL_SLICES + as_int(store.variables[entry]), element)
+    store.places[element, SLOT] = store.places[element, OCCUPANT] = element
+    mark_slices(store, element, element)
     sizes[ENTRIES] = store.bounds[element, END]
     publish(sizes, COUNT, element + 1)
     return True

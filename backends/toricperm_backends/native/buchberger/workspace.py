@@ -22,9 +22,12 @@ from toricperm_backends.native.buchberger.store import (
     COUNT,
     END,
     ENTRIES,
+    GROUPED,
     LARGEST,
     LEAD_END,
+    OCCUPANT,
     SIZE_SLICES,
+    SLOT,
     START,
     Rows,
     Store,
@@ -40,7 +43,7 @@ from toricperm_backends.sparse_rows import Array
 # Places in `Workspace.state`.
 SEEN, QUERY_SIZE, MAGNITUDE, EFFORT = range(4)
 # Rows of `Workspace.bits`.
-LIVE, FOUND = range(2)
+LIVE, EARLIER, FOUND = range(3)
 # Rows of `Workspace.signs`.
 POSITIVE, NEGATIVE, IS_ACTIVE, IS_ORDERED = range(4)
 NOTHING = 2**62
@@ -49,7 +52,8 @@ NOTHING = 2**62
 class Workspace(NamedTuple):
     """`signs` holds the vector's two supports as bits, and `query` the slices that one side asks about.
 
-    `bits[LIVE]` marks the binomials in use among the `state[SEEN]` that this thread knows of.
+    `bits[LIVE]` marks the binomials in use among the `state[SEEN]` that this thread knows of, and
+    `bits[EARLIER]` those of them that come before the last one for which it formed pairs. Both go by slot.
     """
 
     state: Array
@@ -57,6 +61,11 @@ class Workspace(NamedTuple):
     signs: Array
     query: Array
     bits: Array
+
+
+def _new_bits(store: Store) -> Array:
+    # The row FOUND is room for two blocks.
+    return bit_table(3, max(len(store.bounds), BLOCK))
 
 
 def new_workspace(store: Store, width: int, ordered: int = 0) -> Workspace:
@@ -69,20 +78,27 @@ def new_workspace(store: Store, width: int, ordered: int = 0) -> Workspace:
         signs[row, : count // 64] = -1
         signs[row, count // 64] = (1 << count % 64) - 1
     rest = memory[16 + 4 * words : -16]
-    return Workspace(memory[8:16], rest[:width], signs, rest[width:].reshape(width, 2), bit_table(2, len(store.bounds)))
+    return Workspace(memory[8:16], rest[:width], signs, rest[width:].reshape(width, 2), _new_bits(store))
 
 
 def refitted(work: Workspace, store: Store) -> Workspace:
-    if work.bits.shape[1] == store.slices.shape[1]:
+    if work.bits.shape[1] >= store.slices.shape[1]:
         return work
-    return work._replace(bits=copied_into(bit_table(2, len(store.bounds)), work.bits))
+    return work._replace(bits=copied_into(_new_bits(store), work.bits))
+
+
+def follow_regrouping(work: Workspace, first: int, origins: Array) -> None:
+    """Move the marks of the slots from `first` on, as `regroup` has moved their binomials."""
+    marks = work.bits[: EARLIER + 1, first // 64 : (first + len(origins)) // 64].view(np.uint8)
+    moved = np.unpackbits(marks, axis=1, bitorder="little").take(origins - first, axis=1)
+    marks[:] = np.packbits(moved, axis=1, bitorder="little")
 
 
 @inlined
 def catch_up(store: Store, work: Workspace) -> None:
     count = observe(store.sizes, COUNT)
     for element in range(work.state[SEEN], count):
-        mark(work.bits, LIVE, element)
+        mark(work.bits, LIVE, as_int(store.places[element, SLOT]))
     work.state[SEEN] = count
 
 
@@ -181,12 +197,11 @@ def set_query(store: Store, work: Workspace, sign: int) -> int:
 
 
 @inlined
-def count_excess(store: Store, work: Workspace, block: int) -> Any:
-    """For a block of leads, count the variables in which each exceeds the query.
+def count_excess(slices: Array, work: Workspace, block: int) -> Any:
+    """For a block of leads, or of their common factors, count the variables in which each exceeds the query.
 
     Return the four binary digits of the counts, and the leads that share a variable with the query.
     """
-    slices = store.slices
     ones, twos = load(slices, SIZE_SLICES, block), load(slices, SIZE_SLICES + 1, block)
     fours, eights = load(slices, SIZE_SLICES + 2, block), load(slices, SIZE_SLICES + 3, block)
     meeting = repeated(0)
@@ -212,24 +227,46 @@ def divides(store: Store, work: Workspace, element: int, sign: int) -> bool:
 
 
 @inlined
+def _divisor_in(store: Store, work: Workspace, sign: int, block: int, first: int, end: int) -> int:
+    work.state[EFFORT] += 1
+    ones, twos, fours, eights, _ = count_excess(store.slices, work, block)
+    found = load(work.bits, LIVE, block) & ~(ones | twos | fours | eights)
+    words = filled_words(found)
+    if words:
+        save(work.bits, FOUND, 0, found)
+    while words:
+        word = lowest_bit(words)
+        words &= words - 1
+        bits = work.bits[FOUND, word]
+        while bits:
+            slot = 64 * (BLOCK_WORDS * block + word) + lowest_bit(bits)
+            bits &= bits - 1
+            if first <= slot < end and divides(store, work, as_int(store.places[slot, OCCUPANT]), sign):
+                return as_int(store.places[slot, OCCUPANT])
+    return -1
+
+
+@inlined
 def next_divisor(store: Store, work: Workspace, sign: int, first: int, end: int) -> int:
-    """Return the first live binomial in this range whose lead divides the query, or -1."""
-    for block in range(first // BLOCK, (end + BLOCK - 1) // BLOCK):
-        work.state[EFFORT] += 1
-        ones, twos, fours, eights, _ = count_excess(store, work, block)
-        found = load(work.bits, LIVE, block) & ~(ones | twos | fours | eights)
-        words = filled_words(found)
-        if words:
-            save(work.bits, FOUND, 0, found)
-        while words:
-            word = lowest_bit(words)
-            words &= words - 1
-            bits = work.bits[FOUND, word]
-            while bits:
-                element = 64 * (BLOCK_WORDS * block + word) + lowest_bit(bits)
-                bits &= bits - 1
-                if first <= element < end and divides(store, work, element, sign):
-                    return element
+    """Return the first live binomial in this range of slots whose lead divides the query, or -1."""
+    block, tested = first // BLOCK, -1
+    while BLOCK * block < end:
+        if BLOCK * block < store.sizes[GROUPED] and block:
+            if tested < block // BLOCK:
+                tested = block // BLOCK
+                ones, twos, fours, eights, _ = count_excess(store.factors, work, tested)
+                save(work.bits, FOUND, 1, ~(ones | twos | fours | eights))
+            possible = work.bits[FOUND, BLOCK_WORDS + block % BLOCK // 64] & -1 << (block & 63)
+            if not possible:
+                block = (block | 63) + 1
+                continue
+            block = block // 64 * 64 + lowest_bit(possible)
+            if BLOCK * block >= end:
+                break
+        divisor = _divisor_in(store, work, sign, block, first, end)
+        if divisor >= 0:
+            return divisor
+        block += 1
     return -1
 
 
