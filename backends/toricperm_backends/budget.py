@@ -1,4 +1,4 @@
-"""What a computation may spend, and where it reports progress."""
+"""What a computation may spend, and where it reports and keeps its progress."""
 
 import os
 import time
@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from functools import cache
 
 from toricperm_backends import cgroups
+from toricperm_backends.checkpoints import NO_CHECKPOINTS, Checkpoints
 from toricperm_backends.errors import CouldNotFinish, Stopped, TooLarge
 
 # The rest is for the interpreter, for copies made on the way, and for other programs.
@@ -68,6 +69,7 @@ class Budget:
     threads: int = field(default_factory=available_cores)
     progress: Callable[[str], None] | None = None
     executor: Executor | None = None
+    checkpoints: Checkpoints = NO_CHECKPOINTS
     _started: float = field(default_factory=time.monotonic, init=False)
     _looked: float = field(default_factory=time.monotonic, init=False)
     _baseline: int | None = field(default=None, init=False)

@@ -53,7 +53,7 @@ def test_a_stopped_run_is_saved_apart_and_can_go_on(cli, folder, monkeypatch):
         patch.setattr(type(backend_named("native")), "markov", stop)
         run = cli("basis", "cubic.mat", "--output", "out.mar", "--json")
     assert (run.status, json.loads(run.out)["complete"]) == (3, False)
-    assert run.err.endswith("time is up; go on with --start out.mar.partial\n")
+    assert run.err.endswith("time is up\n")
     assert (folder / "out.mar").read_text() == "earlier"
     assert (folder / "out.mar.partial").read_text() == "1 4\n1 -2 1 0\n"
     assert cli("basis", "cubic.mat", "--start", "out.mar.partial", "--output", "out.mar").status == 0

@@ -22,7 +22,7 @@ from toricperm._io.output import format_of, write_atomically
 from toricperm._io.text_files import file_path
 from toricperm.errors import InputError, TooLarge
 from toricperm_backends.budget import require_memory
-from toricperm_backends.sparse_rows import Array, SparseRows
+from toricperm_backends.sparse_rows import Array, SparseRows, largest_entry
 
 SUFFIX = ".tpz"
 VERSION = 1
@@ -37,7 +37,12 @@ _COMPRESSION_LEVEL = 1
 def _sparse_rows(lengths: Array, columns: Array, values: Array, width: int) -> SparseRows:
     if not len(columns) == len(values) == lengths.sum() or not ((columns >= 0) & (columns < width)).all():
         raise ValueError("the entries of a matrix do not fit its shape")
-    return SparseRows(np.append(0, np.cumsum(lengths, dtype=np.int64)), columns, values, width)
+    values = values if values.dtype == object else values.astype(np.int64, casting="safe", copy=False)
+    return SparseRows(np.append(0, np.cumsum(lengths, dtype=np.int64)), columns.astype(np.int32), values, width)
+
+
+def _narrowed(integers: Array) -> Array:
+    return integers if integers.dtype == object else integers.astype(np.min_scalar_type(-1 - largest_entry(integers)))
 
 
 _BUILDERS: dict[str, Callable[..., Any]] = {
@@ -92,7 +97,8 @@ def _tagged(value: Any) -> tuple[str, Mapping[str, Any]] | None:
         case np.ndarray() if value.dtype == object:
             return "large integers", {"entries": value.ravel().tolist(), "shape": value.shape}
         case SparseRows():
-            return "sparse rows", {name: getattr(value, name) for name in ("lengths", "columns", "values", "width")}
+            arrays = {name: _narrowed(getattr(value, name)) for name in ("lengths", "columns", "values")}
+            return "sparse rows", {**arrays, "width": value.width}
     return None
 
 
@@ -120,9 +126,10 @@ def _decoded(value: Any, archive: zipfile.ZipFile) -> Any:
     return _BUILDERS[value["type"]](**{name: _decoded(field, archive) for name, field in value["fields"].items()})
 
 
-def archive_bytes(result: object) -> bytes:
-    content = io.BytesIO()
-    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED, compresslevel=_COMPRESSION_LEVEL) as archive:
+def archive_bytes(result: object, *, packed: bool = True) -> bytes:
+    """Return the file's content. One that is not `packed` is larger, and several times as quick to make."""
+    content, method = io.BytesIO(), zipfile.ZIP_DEFLATED if packed else zipfile.ZIP_STORED
+    with zipfile.ZipFile(content, "w", method, compresslevel=_COMPRESSION_LEVEL) as archive:
         document = {"format": "toricperm", "version": VERSION, "result": _encoded(result, archive)}
         archive.writestr(_DOCUMENT, json.dumps(document, allow_nan=False))
     return content.getvalue()

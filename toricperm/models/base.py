@@ -129,6 +129,7 @@ class ToricModel(Model):
         *,
         start: MarkovBasis | FilePath | MatrixLike | None = None,
         max_degree: int | None = None,
+        checkpoint: FilePath | None = None,
         threads: int | None = None,
         timeout: float | None = None,
         memory: int | str | None = None,
@@ -139,13 +140,15 @@ class ToricModel(Model):
 
         Parameters
         ----------
-        backend, start, max_degree, threads, timeout, memory, executor, progress : optional
+        backend, start, max_degree, checkpoint, threads, timeout, memory, executor, progress : optional
             As for the function `markov_basis`.
         """
         from toricperm.algebra.bases.computation import markov_basis
 
         limits: dict[str, Any] = {"threads": threads, "timeout": timeout, "memory": memory, "executor": executor}
-        return markov_basis(self, backend, start=start, max_degree=max_degree, progress=progress, **limits)
+        return markov_basis(
+            self, backend, start=start, max_degree=max_degree, checkpoint=checkpoint, progress=progress, **limits
+        )
 
     def ideal(
         self,

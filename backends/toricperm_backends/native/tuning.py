@@ -67,6 +67,8 @@ QUICK_TABLE, FIBRES_A_BINOMIAL = 10**6, 1000
 LARGEST_TABLE, LONGEST_MONOMIAL = 3 * 10**8, 32
 # A thread is worth starting for so many look-ups in the table, or for the components of so many fibres.
 LOOKUPS_A_THREAD, FIBRES_A_THREAD = 200_000, 1000
+# Each thread makes so many calls in a round, after which a checkpoint can be written.
+CALLS_A_ROUND = 16
 
 # Components of fibres.
 # Beyond this many points, normal forms find a fibre's components sooner than a search does.

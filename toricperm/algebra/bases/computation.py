@@ -8,7 +8,9 @@ from dataclasses import replace
 from toricperm._core.checks import whole_number
 from toricperm._core.limits import limited
 from toricperm._core.progress import Progress
+from toricperm._core.types import FilePath
 from toricperm._core.wording import counted, format_count
+from toricperm.algebra.bases.checkpoint_file import CheckpointFile
 from toricperm.algebra.bases.files import moves_from
 from toricperm.algebra.bases.markov_basis import MarkovBasis
 from toricperm.algebra.design import Design, KnownResults, MatrixOrModel, MovesLike, column_count, design_of
@@ -68,6 +70,10 @@ def _partial(source: Design, stop: BaseException, start: SparseRows | None, budg
     return _described(source, Generators(moves, False, False, reason_for(stop)), selection.backend_named(name))
 
 
+def keeps_checkpoints(backend: str) -> bool:
+    return selection.is_auto(backend) or selection.backend_named(backend).name == "native"
+
+
 def find_markov_basis(
     matrix: MatrixOrModel,
     budget: Budget,
@@ -75,17 +81,21 @@ def find_markov_basis(
     *,
     start: MovesLike | None = None,
     max_degree: int | None = None,
+    checkpoint: CheckpointFile | None = None,
 ) -> MarkovBasis:
-    """Do what `markov_basis` does, within a budget."""
+    """Do what `markov_basis` does, within a budget. The caller discards the checkpoint, once the result is safe."""
     if max_degree is not None:
         max_degree = whole_number(max_degree, "the largest degree")
         if start is not None:
             raise InputError("a run up to a degree cannot start from earlier moves")
     source = design_of(matrix)
     earlier = None if start is None else moves_from(start, source)
+    budget.checkpoints = checkpoint or budget.checkpoints
     try:
         found, used = _generators(source, budget, backend, earlier, max_degree)
     except (Stopped, KeyboardInterrupt) as stop:
+        if checkpoint:
+            checkpoint.close()
         raise Stopped(reason_for(stop), _partial(source, stop, earlier, budget)) from None
     if earlier and not found.resumed:
         found = replace(
@@ -100,6 +110,7 @@ def markov_basis(
     *,
     start: MovesLike | None = None,
     max_degree: int | None = None,
+    checkpoint: FilePath | None = None,
     threads: int | None = None,
     timeout: float | None = None,
     memory: int | str | None = None,
@@ -119,9 +130,13 @@ def markov_basis(
     backend : {"auto", "native", "4ti2", "macaulay2", "sympy"}
         The default uses a theorem if the model has one, and otherwise the first of these that takes the matrix.
     start : MarkovBasis, matrix or path, optional
-        The moves of a stopped run, to go on from. Only the native backend takes them.
+        Moves that are already known. They save little time, unlike a checkpoint. Only the native backend takes
+        them.
     max_degree : int, optional
         Find only the minimal generators up to this degree.
+    checkpoint : str or Path, optional
+        A file in which the run keeps its work, from time to time and when it is stopped. The same call goes on from
+        it, and removes it at the end. Only the native backend can do this.
     threads : int, optional
         The number of threads. The default is the number of cores that this process may use.
     timeout : float, optional
@@ -162,4 +177,10 @@ def markov_basis(
     True
     """
     with limited(threads=threads, timeout=timeout, memory=memory, executor=executor, progress=progress) as budget:
-        return find_markov_basis(matrix, budget, backend, start=start, max_degree=max_degree)
+        if checkpoint is not None and not keeps_checkpoints(backend):
+            raise InputError(f"{backend} cannot keep a checkpoint; the native backend can")
+        kept = None if checkpoint is None else CheckpointFile(checkpoint, design_of(matrix), max_degree)
+        basis = find_markov_basis(matrix, budget, backend, start=start, max_degree=max_degree, checkpoint=kept)
+    if kept:
+        kept.discard(basis.complete)
+    return basis

@@ -22,6 +22,7 @@ from toricperm.cli.options import (
 from toricperm.errors import InputError, Stopped, ToricpermError
 
 if TYPE_CHECKING:
+    from toricperm.algebra.bases.checkpoint_file import CheckpointFile
     from toricperm.algebra.bases.classes import BasisClasses
     from toricperm.algebra.bases.markov_basis import MarkovBasis
     from toricperm.algebra.design import MatrixOrModel
@@ -37,10 +38,11 @@ Output = Annotated[
         "-o",
         metavar="FILE",
         help="Save the result in the format that the name ends in: .tpz (everything), .mar (4ti2), .csv, .xlsx, .json, "
-        ".tex or .m2 (Macaulay2). An incomplete or truncated basis goes to FILE.partial.",
+        ".tex or .m2 (Macaulay2). An incomplete or truncated basis goes to FILE.partial. A long run "
+        "keeps its work in FILE.checkpoint, and the same command goes on from there.",
     ),
 ]
-Start = Annotated[Path | None, typer.Option("--start", metavar="FILE", help="Go on from the moves of a stopped run.")]
+Start = Annotated[Path | None, typer.Option("--start", metavar="FILE", help="Start from moves that are known.")]
 MaxDegree = Annotated[
     int | None, typer.Option("--max-degree", metavar="D", help="Find only the minimal generators up to degree D.")
 ]
@@ -104,12 +106,25 @@ def _rescue(basis: MarkovBasis, output: Path | None, as_json: bool, error: BaseE
     _show(basis, saved, as_json)
 
 
-def _advice(saved: Path | None, max_degree: int | None) -> str:
-    from toricperm._io.output import format_of, is_stream
-    from toricperm.algebra.bases.formats import SCRIPTS
+def _checkpoint(
+    output: Path | None, matrix: MatrixOrModel, backend: str, max_degree: int | None
+) -> CheckpointFile | None:
+    from toricperm.algebra.bases.checkpoint_file import CheckpointFile, checkpoint_name
+    from toricperm.algebra.bases.computation import keeps_checkpoints
+    from toricperm.algebra.design import design_of
 
-    resumable = saved and not (max_degree or is_stream(saved) or format_of(saved) in SCRIPTS)
-    return f"; go on with --start {saved}" if resumable else ""
+    if output is None or not keeps_checkpoints(backend) or (path := checkpoint_name(output)) is None:
+        return None
+    checkpoint = CheckpointFile(path, design_of(matrix), max_degree)
+    if checkpoint.is_kept:
+        print(f"toricperm: going on from {path}", file=sys.stderr)
+    return checkpoint
+
+
+def _advise(checkpoint: CheckpointFile | None, error: BaseException) -> BaseException:
+    if checkpoint and checkpoint.is_kept:
+        error.add_note(f"the work is kept in {checkpoint.path}; run the same command again to go on")
+    return error
 
 
 def command(
@@ -134,11 +149,13 @@ def command(
     matrix = _matrix_or_model(source, n, poset)
     if output is not None:
         _require_output(output, matrix, classes, [Path(source) if n is None else None, poset, start])
-    basis, stopped = None, None
+    basis, stopped, checkpoint = None, None, _checkpoint(output, matrix, backend, max_degree)
     try:
         with limited(threads=threads, timeout=timeout, memory=memory) as budget:
             try:
-                basis = find_markov_basis(matrix, budget, backend, start=start, max_degree=max_degree)
+                basis = find_markov_basis(
+                    matrix, budget, backend, start=start, max_degree=max_degree, checkpoint=checkpoint
+                )
             except Stopped as stop:
                 if (basis := stop.partial) is None:
                     raise
@@ -150,7 +167,10 @@ def command(
             _rescue(basis, output, as_json, error)
         elif as_json and isinstance(error, Stopped):
             print(json.dumps({"size": 0, "degrees": {}, "backend": backend, "complete": False}))
+        _advise(checkpoint, error)
         raise
+    if checkpoint and not stopped:
+        checkpoint.discard(basis.complete)
     _show(result, saved, as_json)
     if stopped:
-        raise Stopped(stopped + _advice(saved, max_degree))
+        raise _advise(checkpoint, Stopped(stopped))

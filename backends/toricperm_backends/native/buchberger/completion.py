@@ -1,7 +1,7 @@
 """Runs the Buchberger kernel: gives it memory and threads, and watches the budget."""
 
 import time
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 
 import numpy as np
 
@@ -13,6 +13,8 @@ from toricperm_backends.native.buchberger.grouping import regroup
 from toricperm_backends.native.buchberger.intrinsics import BLOCK
 from toricperm_backends.native.buchberger.kernel import advance
 from toricperm_backends.native.buchberger.pair_queue import BATCHES_USED, new_queue
+from toricperm_backends.native.buchberger.recording import recorded, restore
+from toricperm_backends.native.buchberger.reduction import filled
 from toricperm_backends.native.buchberger.store import (
     COUNT,
     TOO_LARGE,
@@ -31,6 +33,7 @@ from toricperm_backends.native.buchberger.workspace import (
     new_workspace,
     refitted,
 )
+from toricperm_backends.native.records import CompletionRecord
 from toricperm_backends.native.tuning import (
     BINOMIALS_ALONE,
     BUCHBERGER_WORK_A_CALL,
@@ -66,7 +69,7 @@ class Completion:
         order_rows: int = 0,
         ceiling: float = np.inf,
     ) -> None:
-        self._inputs, self._budget, self._ordered = inputs, budget, len(weights) + order_rows
+        self.inputs, self._budget, self._ordered = inputs, budget, len(weights) + order_rows
         self.width = inputs.width
         capacity = 3 * len(inputs) + 500
         self.store = new_store(self.width, len(weights), capacity, 4 * len(inputs.values) + 4000, budget)
@@ -81,6 +84,30 @@ class Completion:
         )
         self._workers: list[tuple[Workspace, Job]] = []
         self._groups = [UNGROUPED_HEAD]
+        self._others: list[Future[None]] = []
+
+    @classmethod
+    def resumed(cls, record: CompletionRecord, budget: Budget, *, trusted: int) -> "Completion":
+        completion = cls(record.inputs, record.weights, budget, trusted=trusted)
+        binomials, width = record.binomials, completion.width
+        room = 3 * len(binomials) // 2 + 500, 3 * len(binomials.values) // 2 + 4000
+        completion.store = filled(new_store(width, len(record.weights), *room, budget), binomials, budget)
+        completion.store.sizes[TRUSTED] = trusted
+        history = np.zeros((len(completion.store.bounds), 4), np.int32)
+        completion.shared = completion.shared._replace(history=history)
+        job = restore(record, completion.shared, new_job(completion.store, width))
+        completion._workers = [(new_workspace(completion.store, width, completion._ordered), job)]
+        return completion
+
+    def record(self) -> CompletionRecord | None:
+        """Return what `resumed` goes on from, between runs or after a stop; or None if an overflow has lost a pair."""
+        wait(self._others)  # A second Ctrl-C may have cut short the wait for them.
+        if self._has_overflowed():
+            return None
+        return recorded(self.store, self.shared, [job for _, job in self._workers], self.inputs)
+
+    def _has_overflowed(self) -> bool:
+        return any(has_overflowed(work) for work, _ in self._workers)
 
     def __len__(self) -> int:
         return int(self.store.sizes[COUNT])
@@ -88,16 +115,18 @@ class Completion:
     def add(self, inputs: SparseRows, *, tested: bool = False) -> None:
         """Add inputs. The remainder of one that is `tested` counts as a new move; add those only between whole runs."""
         if tested:
-            self.shared.control[dispatch.FIRST_TESTED] = len(self._inputs)
-            self.shared.control[dispatch.TESTED_END] = len(self._inputs) + len(inputs)
-        self._inputs = SparseRows.stack([self._inputs, inputs])
-        self.shared = self.shared._replace(inputs=as_rows(self._inputs))
+            self.shared.control[dispatch.FIRST_TESTED] = len(self.inputs)
+            self.shared.control[dispatch.TESTED_END] = len(self.inputs) + len(inputs)
+        self.inputs = SparseRows.stack([self.inputs, inputs])
+        self.shared = self.shared._replace(inputs=as_rows(self.inputs))
 
     def run(self, stage: str, size_limit: float = np.inf) -> bool:
         """Complete the basis and return True; or return False once it has passed `size_limit`."""
         threads = min(self._budget.threads, available_cores())
         alone = True
         while True:
+            if len(self) >= self._groups[-1] + LEADS_A_GROUPING:
+                self._regroup()
             self.shared.control[dispatch.SIGNAL] = dispatch.RUNNING
             if alone:
                 status = self._advance(0, WORK_ALONE)
@@ -113,8 +142,7 @@ class Completion:
                 raise Unsupported(TOO_LARGE)
             if status == dispatch.FULL:
                 self._enlarge()
-            if len(self) >= self._groups[-1] + LEADS_A_GROUPING:
-                self._regroup()
+            self._budget.checkpoints.offer()
 
     def _regroup(self) -> None:
         """Sort the latest leads into blocks, along with each run before them that is not much longer."""
@@ -145,21 +173,21 @@ class Completion:
 
     def _run_together(self, threads: int, stage: str, size_limit: float) -> int:
         self._add_workers(threads)
-        others: list[Future[None]] = []
+        pause = min(size_limit, self._groups[-1] + LEADS_A_GROUPING)
         with ThreadPoolExecutor(threads) as pool:
             try:
-                others += [pool.submit(self._run_worker, worker) for worker in range(1, threads)]
+                self._others = [pool.submit(self._run_worker, worker) for worker in range(1, threads)]
                 while (status := self._advance(0, BUCHBERGER_WORK_A_CALL)) <= dispatch.IDLE:
                     self._budget.check(f"{stage}: {len(self):,} binomials")
-                    if len(self) > min(size_limit, self._groups[-1] + LEADS_A_GROUPING):
+                    if len(self) > pause or self._budget.checkpoints.is_due():
                         self.shared.control[dispatch.SIGNAL] = dispatch.HALTED
             except BaseException:
                 self.shared.control[dispatch.SIGNAL] = dispatch.HALTED
                 raise
-        for other in others:
+        for other in self._others:
             other.result()
         # Another thread's signal can replace that of an overflow.
-        return dispatch.OVERFLOW if any(map(has_overflowed, (work for work, _ in self._workers))) else status
+        return dispatch.OVERFLOW if self._has_overflowed() else status
 
     def _enlarge(self) -> None:
         self.store = enlarged(self.store, self.width, self._budget)

@@ -4,7 +4,7 @@ A worker takes a job under a lock: to form the pairs of some new binomials, or e
 does the job without the lock, and then submits the pairs that it formed to the queue.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -86,6 +86,17 @@ def new_job(store: Store, width: int, old: Job | None = None) -> Job:
             new_candidates(store, width),
         )
     return old._replace(pairs=lengthened(old.pairs, room), candidates=new_candidates(store, width))
+
+
+def may_have_multiples(shared: Shared, degree: Any, highest: Any) -> Any:
+    """Say whether a lead of this degree may properly divide one of the `highest` degree.
+
+    That one would be higher by at least the least weight. Below 10^12, rounding cannot take up 1/2.
+    """
+    return (degree + shared.degrees[LEAST_WEIGHT] - 0.5 < highest) | (highest > 1e12)
+
+
+may_retire = inlined(may_have_multiples)
 
 
 @inlined

@@ -26,7 +26,6 @@ from toricperm_backends.native.buchberger.dispatch import (
     HIGHEST_LEAD,
     IDLE,
     KNOWN_DEGREE,
-    LEAST_WEIGHT,
     LOCK,
     MAY_RETIRE,
     NEW,
@@ -49,6 +48,7 @@ from toricperm_backends.native.buchberger.dispatch import (
     TURN_END,
     Job,
     Shared,
+    may_retire,
     next_job,
 )
 from toricperm_backends.native.buchberger.intrinsics import acquire, as_int, observe, publish
@@ -136,10 +136,7 @@ def _insert(store: Store, shared: Shared, work: Workspace, sign: int, origin: in
                 degree += shared.weights[store.variables[entry]] * store.exponents[entry]
             highest = shared.degrees[HIGHEST_LEAD]
             shared.history[element, ORIGIN] = origin
-            # A proper divisor of an earlier lead is lower in degree by at least the least weight. Below 10^12,
-            # rounding cannot take up 1/2.
-            lowest_multiple = degree + shared.degrees[LEAST_WEIGHT] - 0.5
-            shared.history[element, MAY_RETIRE] = lowest_multiple < highest or highest > 1e12
+            shared.history[element, MAY_RETIRE] = may_retire(shared, degree, highest)
             shared.degrees[HIGHEST_LEAD] = max(highest, degree)
             pause = origin == NEW and shared.control[PAUSE_FOR_NEW_MOVES] != 0
             if pause or degree < DEGREE_FALL * highest:

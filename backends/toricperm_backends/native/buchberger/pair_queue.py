@@ -1,5 +1,6 @@
 """The S-pairs and inputs that wait to be reduced, in buckets of nearly equal degree, lowest first."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,8 @@ BUCKETS = 2 * 64 * 64
 # In place of a pair's second binomial, this says that the first number is an input's.
 INPUT = -1
 _ONE = 1023 << 52
+# Where each bucket of S-pairs begins.
+LEAST_DEGREES = (_ONE + (np.arange(BUCKETS // 2) << 46)).view(float)
 
 
 class PairQueue(NamedTuple):
@@ -31,6 +34,16 @@ def new_queue(batches: int) -> PairQueue:
     counters = np.zeros(16, np.int64)
     counters[LOWEST], counters[BATCHES_USED] = BUCKETS, 1
     return PairQueue(counters, np.zeros(BUCKETS, np.int32), np.empty((batches, BATCH), np.int32))
+
+
+def waiting_batches(queue: PairQueue) -> Iterator[tuple[int, list[int]]]:
+    """Yield each bucket that holds pairs, with its batches."""
+    following = queue.batches[: queue.counters[BATCHES_USED], NEXT].tolist()
+    for bucket in queue.heads.nonzero()[0].tolist():
+        batches = [int(queue.heads[bucket])]
+        while batch := following[batches[-1]]:
+            batches.append(batch)
+        yield bucket, batches
 
 
 @inlined

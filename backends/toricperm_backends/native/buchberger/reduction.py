@@ -45,16 +45,21 @@ def _load(store: Store, work: Workspace, rules: Rows, copies: int) -> None:
             break
 
 
-def indexed(rules: SparseRows, budget: Budget, *, both_ways: bool = False) -> Store:
-    """Store the rules with their positive sides as leads; `both_ways` follows each by its reverse."""
-    copies, rows = 1 + both_ways, as_rows(rules)
-    store = new_store(rules.width, rules.width, copies * len(rules), copies * len(rules.values), budget)
-    work = new_workspace(store, rules.width)
+def filled(store: Store, rules: SparseRows, budget: Budget, copies: int = 1) -> Store:
+    """Put the rules in an empty store, with their positive sides as leads; a second copy of each is its reverse."""
+    work, rows = new_workspace(store, rules.width), as_rows(rules)
     while True:
         _load(store, work, rows, copies)
         if store.sizes[COUNT] == copies * len(rules):
             return store
         store = enlarged(store, rules.width, budget)
+
+
+def indexed(rules: SparseRows, budget: Budget, *, both_ways: bool = False) -> Store:
+    """Store the rules with their positive sides as leads; `both_ways` follows each by its reverse."""
+    copies = 1 + both_ways
+    store = new_store(rules.width, rules.width, copies * len(rules), copies * len(rules.values), budget)
+    return filled(store, rules, budget, copies)
 
 
 @bare_kernel

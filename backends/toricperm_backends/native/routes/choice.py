@@ -15,6 +15,7 @@ from toricperm_backends.linalg.lattice import positive_grading
 from toricperm_backends.linalg.tableau import distinct_leverages, orthonormal_frame
 from toricperm_backends.native.fibres.minimal import minimal_generators
 from toricperm_backends.native.hashing import row_space_hash
+from toricperm_backends.native.records import FibresRecord, LiftRecord, SaturationRecord
 from toricperm_backends.native.routes.low_degree import low_degree_generators
 from toricperm_backends.native.routes.project_and_lift import Lifting
 from toricperm_backends.native.routes.saturation import InvariantIdeal, Saturation
@@ -91,38 +92,56 @@ def _certificates_affordable(lifting: Lifting, budget: Budget) -> float:
     return lifting.remaining // LIFTS_A_CERTIFICATE if lifting.stored > BINOMIALS_BEFORE_CHOOSING else 0
 
 
-def _lifted(lifting: Lifting, flag: Flag) -> Generators:
-    moves = lifting.generators().renumbered(flag.columns)
-    return Generators(moves, True, False, "project-and-lift ran to its end", resumed=lifting.resumed)
+_LIFTED = "project-and-lift ran to its end"
+
+
+def _placed(moves: SparseRows, flag: Flag) -> SparseRows:
+    return moves.renumbered(np.argsort(flag.columns))
+
+
+def _lifting(matrix: SparseRows, start: SparseRows, earlier: object, budget: Budget) -> Lifting:
+    """Return the lifts of an earlier run as they stood, or else a chain of faces that is yet to be lifted."""
+    if isinstance(earlier, LiftRecord):
+        return Lifting(earlier, _placed(start, earlier.flag), budget)
+    flag = find_flag(matrix, budget, for_lifting=True)
+    return Lifting.along(flag, _placed(start, flag), budget)
 
 
 def by_lifting(matrix: SparseRows, budget: Budget, size_limit: float = np.inf) -> Generators:
     """Take project-and-lift to its end, or raise `OutOfWork` once a lift has more than `size_limit` binomials."""
-    flag = find_flag(matrix, budget, for_lifting=True)
-    lifting = Lifting(flag, SparseRows.empty(matrix.width), budget)
-    with _handing_over(lambda: lifting.found().renumbered(flag.columns)):
+    checkpoints = budget.checkpoints.concerning(matrix)
+    lifting = _lifting(matrix, SparseRows.empty(matrix.width), checkpoints.earlier(), budget)
+    checkpoints.follow(lifting.record)
+    with _handing_over(lambda: lifting.found().renumbered(lifting.flag.columns)):
         while lifting.remaining:
             lifting.lift(size_limit)
-        return _lifted(lifting, flag)
+        return Generators(lifting.generators().renumbered(lifting.flag.columns), True, False, _LIFTED)
 
 
 def markov(matrix: SparseRows, start: SparseRows, budget: Budget) -> Generators:
     """Lift, unless the work shows itself to be large while so many lifts remain that certificates cost less."""
-    flag = find_flag(matrix, budget, for_lifting=True)
-    start = start.renumbered(np.argsort(flag.columns))
-    lifting, may_switch = Lifting(flag, start, budget), True
-    route: Lifting | Saturation = lifting
-    with _handing_over(lambda: route.found().renumbered(flag.columns)):
-        while lifting.remaining:
-            if may_switch and (affordable := _certificates_affordable(lifting, budget)):
-                may_switch, ideal = False, _invariant_ideal(matrix, flag, lifting.kernel, start, budget)
+    checkpoints, may_switch = budget.checkpoints.concerning(matrix), True
+    route: Lifting | Saturation
+    if isinstance(earlier := checkpoints.earlier(), SaturationRecord):
+        route = Saturation.resumed(earlier, _placed(start, earlier.flag), budget)
+    else:
+        route = _lifting(matrix, start, earlier, budget)
+    del earlier  # It is as large as the run.
+    checkpoints.follow(lambda: route.record())
+    with _handing_over(lambda: route.found().renumbered(route.flag.columns)):
+        while isinstance(route, Lifting) and route.remaining:
+            if may_switch and (affordable := _certificates_affordable(route, budget)):
+                ideal = _invariant_ideal(matrix, route.flag, route.kernel, _placed(start, route.flag), budget)
+                may_switch = False
                 if ideal and len(ideal.variables_to_certify([])) <= affordable:
-                    route = Saturation(ideal)
-                    orbits, group = route.run(budget), f"{ideal.symmetries.order:,} symmetries"
-                    grounds = f"symmetric saturation: {orbits} of the orbits of variables under {group} certified"
-                    return Generators(route.found().renumbered(flag.columns), True, False, grounds, resumed=True)
-            lifting.lift()
-        return _lifted(lifting, flag)
+                    route = Saturation(route.flag, ideal, budget)
+                    break
+            route.lift()
+        if isinstance(route, Lifting):
+            grounds, moves, resumed = _LIFTED, route.generators(), route.resumed
+        else:
+            grounds, moves, resumed = route.run(), route.found(), True
+        return Generators(moves.renumbered(route.flag.columns), True, False, grounds, resumed=resumed)
 
 
 def _cut_from_whole(
@@ -142,11 +161,15 @@ def _from_fibres(matrix: SparseRows, grading: Array, max_degree: int, budget: Bu
         generators = column_symmetries(matrix, budget).generators
     generators = generators[(grading[generators] == grading).all(axis=1)]
     moves, step = SparseRows.empty(matrix.width), int(grading.min(initial=max_degree + 1))
+    checkpoints, record = budget.checkpoints.concerning(matrix), FibresRecord(tuple(grading.tolist()), {})
+    if isinstance(earlier := checkpoints.earlier(), FibresRecord) and earlier.grading == record.grading:
+        record = earlier
+    checkpoints.follow(lambda: record)
     with _handing_over(lambda: moves):
         # The degree before costs little beside the last, and leaves a stopped run something to hand over.
         for degree in max_degree - step, max_degree:
             if degree >= step:
-                moves = low_degree_generators(matrix, grading, degree, generators, budget)
+                moves = low_degree_generators(matrix, grading, degree, generators, budget, record)
     return Generators(moves, False, True, "one fibre of each orbit was tested", canonical=True)
 
 
@@ -160,7 +183,7 @@ def markov_up_to(matrix: SparseRows, max_degree: int, budget: Budget) -> Generat
     table, whole = _table_size(matrix.width, length) if listable and matrix.width else np.inf, None
     if table >= LARGEST_TABLE:
         whole = markov(matrix, SparseRows.empty(matrix.width), budget)
-    elif table > QUICK_TABLE:
+    elif table > QUICK_TABLE and not isinstance(budget.checkpoints.concerning(matrix).earlier(), FibresRecord):
         with suppress(OutOfWork):
             whole = by_lifting(matrix, budget, table / FIBRES_A_BINOMIAL)
     if whole is None:

@@ -6,6 +6,8 @@ negative. A Gröbner basis with x cheapest connects them by paths on which x nev
 outright. Every variable of an earlier layer is trusted, which ends most S-pairs without reducing them.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from toricperm_backends.budget import Budget, OutOfWork
@@ -16,6 +18,7 @@ from toricperm_backends.linalg.tableau import scaled_rows
 from toricperm_backends.linalg.unbounded import unit_moves
 from toricperm_backends.native.buchberger.completion import Completion
 from toricperm_backends.native.buchberger.store import LARGEST, TOO_LARGE
+from toricperm_backends.native.records import LiftRecord
 from toricperm_backends.native.routes.residues import groebner_by_residues, is_worth_tabulating
 from toricperm_backends.native.tuning import (
     MOST_NEWTON_STEPS,
@@ -82,55 +85,80 @@ def _next_grading(flag: Flag, k: int, grading: Array, steps: int) -> Array:
 class Lifting:
     """Columns are the flag's positions, unsorted. `start` holds known moves, which join the last lift.
 
-    `kernel` is a basis of the lattice, and `stored` adds up the sizes of the Gröbner bases so far. `resumed` says
-    whether `start` has joined.
+    `kernel` is a basis of the lattice, and `resumed` says whether `start` has joined.
     """
 
-    def __init__(self, flag: Flag, start: SparseRows, budget: Budget) -> None:
-        self._flag, self._start, self._budget = flag, start, budget
-        self.kernel = echelon_kernel(flag.rows, flag.basis)
-        self._moves, self._grading = SparseRows.empty(start.width), np.zeros(0)
-        self._running: Completion | None = None
-        self._lifted = self.stored = 0
+    def __init__(self, state: LiftRecord, start: SparseRows, budget: Budget) -> None:
+        self.flag, self._start, self._budget = state.flag, start, budget
+        self.kernel = echelon_kernel(self.flag.rows, self.flag.basis)
+        trusted = self.flag.layer(state.lifted)[0] if state.running else 0
+        running = None if state.running is None else Completion.resumed(state.running, budget, trusted=trusted)
+        # The two change in one step, so that Ctrl-C cannot come between them.
+        self._now = replace(state, running=None), running
         self.resumed = False
+
+    @classmethod
+    def along(cls, flag: Flag, start: SparseRows, budget: Budget) -> "Lifting":
+        return cls(LiftRecord(flag, 0, SparseRows.empty(start.width), np.zeros(0), 0), start, budget)
 
     @property
     def remaining(self) -> int:
-        return len(self._flag.ends) - self._lifted
+        return len(self.flag.ends) - self._now[0].lifted
+
+    @property
+    def stored(self) -> int:
+        """The sizes of the Gröbner bases so far, added up."""
+        return self._now[0].stored
 
     def lift(self, size_limit: float = np.inf) -> None:
         """Take in the next layer, or raise `OutOfWork` if its Gröbner basis grows past `size_limit`."""
-        flag, k = self._flag, self._lifted
+        state, running = self._now
+        if running is None:
+            state, running = self._now = self._begun(state)
+        if running is not None:
+            if not running.run(f"lift {state.lifted + 1} of {len(self.flag.ends)}", size_limit):
+                raise OutOfWork(f"a lift needs more than {size_limit:,.0f} binomials")
+            moves, stored = running.generators(), state.stored + len(running)
+            self._now = replace(state, lifted=state.lifted + 1, moves=moves, stored=stored), None
+        self._budget.checkpoints.offer()
+        if len(self._now[0].moves) > size_limit:
+            raise OutOfWork(f"a lift needs more than {size_limit:,.0f} binomials")
+
+    def _begun(self, state: LiftRecord) -> tuple[LiftRecord, Completion | None]:
+        """Return the run that makes the next lift; or, if that needs none, the state after it."""
+        flag, k, moves = self.flag, state.lifted, state.moves
         first, end = flag.layer(k)
         if not k and is_worth_tabulating(flag.rows[0, :end], self.kernel[: end - 1]):
-            self._moves = groebner_by_residues(flag.rows[0, :end], self.kernel[: end - 1], self._budget)
-            self._grading, self._lifted = _next_grading(flag, 0, self._grading, 0), 1
-            return
+            moves = groebner_by_residues(flag.rows[0, :end], self.kernel[: end - 1], self._budget)
+            return LiftRecord(flag, 1, moves, _next_grading(flag, 0, state.grading, 0), 0), None
         # Each earlier layer has one basic position, and one kernel vector for each of its others.
         if end - first > 1:
-            moves = _layer_moves(self.kernel[first - k : end - k - 1], np.arange(first, end - 1), self._budget)
-            self._moves = SparseRows.stack([self._moves, moves])
+            layer = _layer_moves(self.kernel[first - k : end - k - 1], np.arange(first, end - 1), self._budget)
+            moves = SparseRows.stack([moves, layer])
         if self.remaining == 1 and len(self._start):
-            self._moves, self.resumed = SparseRows.stack([self._moves, self._start]), True
-        weights = np.append(self._grading, np.zeros(end - first))
-        self._grading = _next_grading(flag, k, self._grading, len(self._moves) // MOVES_A_NEWTON_STEP)
-        weights += SHARE_OF_NEW_GRADING * self._grading
-        size = len(self._moves)
-        if (self._moves.columns == end - 1).any():
-            self._running = Completion(self._moves, weights / weights.min(), self._budget, trusted=first)
-            self._running.run(f"lift {k + 1} of {len(flag.ends)}", size_limit)
-            size, self._moves, self._running = len(self._running), self._running.generators(), None
-        if size > size_limit:
-            raise OutOfWork(f"a lift needs more than {size_limit:,.0f} binomials")
-        self._lifted += 1
-        self.stored += size
+            moves, self.resumed = SparseRows.stack([moves, self._start]), True
+        grading = _next_grading(flag, k, state.grading, len(moves) // MOVES_A_NEWTON_STEP)
+        if not (moves.columns == end - 1).any():
+            return LiftRecord(flag, k + 1, moves, grading, state.stored + len(moves)), None
+        weights = np.append(state.grading, np.zeros(end - first)) + SHARE_OF_NEW_GRADING * grading
+        running = Completion(moves, weights / weights.min(), self._budget, trusted=first)
+        return LiftRecord(flag, k, moves, grading, state.stored), running
+
+    def record(self) -> LiftRecord | None:
+        state, running = self._now
+        if running is None:
+            return state
+        record = running.record()
+        return replace(state, moves=SparseRows.empty(state.moves.width), running=record) if record else None
 
     def found(self) -> SparseRows:
         """Return the moves met so far, some of them more than once."""
-        return SparseRows.stack([self._moves, *([self._running.generators()] if self._running else [])])
+        state, running = self._now
+        return state.moves if running is None else SparseRows.stack([running.inputs, running.generators()])
 
     def generators(self) -> SparseRows:
         """Return generators of the toric ideal, once no lift remains."""
-        if self._flag.bounded == self._moves.width:
-            return self._moves
-        return SparseRows.stack([self._moves, unit_moves(self._flag, self.kernel)])
+        moves = self._now[0].moves
+        if self.flag.bounded == moves.width:
+            return moves
+        return SparseRows.stack([moves, unit_moves(self.flag, self.kernel)])
