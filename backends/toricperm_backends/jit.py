@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
-from numba.core import caching, event
+from numba.core import caching, compiler, compiler_machinery, event, lowering, typed_passes
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -76,7 +76,30 @@ class _CheckedCacheFiles(caching.IndexDataCacheFile):
             super().save(key, content)
 
 
-def _compiled(function: Function, **options: bool) -> Any:
+class _PlainLower(lowering.Lower):
+    def setup_function(self, description: Any) -> None:
+        super().setup_function(description)
+        self.function.attributes.add("optsize")
+
+
+@compiler_machinery.register_pass(mutates_CFG=True, analysis_only=False)
+class _PlainLowering(typed_passes.NativeLowering):
+    _name, lowering_class = "toricperm_plain_lowering", _PlainLower
+
+
+class _PlainLoops(compiler.CompilerBase):
+    """numba's own passes, but LLVM is told not to unroll or vectorise loops."""
+
+    def define_pipelines(self) -> list[Any]:
+        manager = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
+        manager.passes = [
+            (_PlainLowering if step is typed_passes.NativeLowering else step, name) for step, name in manager.passes
+        ]
+        manager.finalize()
+        return [manager]
+
+
+def _compiled(function: Function, **options: object) -> Any:
     return numba.njit(error_model="numpy", no_cfunc_wrapper=True, **options)(function)
 
 
@@ -105,3 +128,13 @@ def bare_kernel(function: Function) -> Function:
 def inlined(function: Function) -> Function:
     """A step of a bare kernel, compiled into it and not callable from Python."""
     return _compiled(function, forceinline=True, no_cpython_wrapper=True, _nrt=False)
+
+
+def short_loop_kernel(function: Function) -> Function:
+    """A bare kernel whose loops are over a dozen entries, where unrolling and vectorising cost more than they gain."""
+    return _cached(_compiled(function, nogil=True, _nrt=False, pipeline_class=_PlainLoops))
+
+
+def short_loop_step(function: Function) -> Function:
+    """An inlined step with such loops."""
+    return _compiled(function, forceinline=True, no_cpython_wrapper=True, _nrt=False, pipeline_class=_PlainLoops)

@@ -13,19 +13,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from toricperm_backends.jit import inlined
+from toricperm_backends.jit import short_loop_step
 from toricperm_backends.native.buchberger.intrinsics import (
     BLOCK,
-    BLOCK_WORDS,
     as_int,
     filled_words,
+    first_place,
+    leading,
     load,
-    lowest_bit,
     repeated,
     save,
+    single,
 )
 from toricperm_backends.native.buchberger.store import (
+    EXPONENT_BITS,
     GROUPED,
+    LARGE_EXPONENT,
     LEAD_END,
     OCCUPANT,
     START,
@@ -42,7 +45,6 @@ from toricperm_backends.native.buchberger.store import (
 from toricperm_backends.native.buchberger.workspace import (
     EARLIER,
     EFFORT,
-    FOUND,
     LIVE,
     Workspace,
     count_excess,
@@ -52,17 +54,20 @@ from toricperm_backends.sparse_rows import Array
 
 # The blocks in a row of `Candidates.bits`. The excess, modulo 16, takes four.
 UNDECIDED, SHARES_TAIL, EXCESS, FIELDS = 0, 1, 2, 6
-# Columns of `Candidates.partners`. A partner's quotient starts at QUOTIENT, and ends where the next one starts.
-PARTNER, SUPPORT, KIND, QUOTIENT = range(4)
-# Bits of KIND: the pair must be reduced; an exponent is too large for the slices to tell; the partner retires.
-NEEDED, INEXACT, RETIRES = 1, 2, 4
+# In a row of common factors, this takes the place of SHARES_TAIL.
+UNOPENED = 1
+# Columns of `Candidates.partners`.
+PARTNER, SUPPORT, KIND = range(3)
+# Bits of KIND: the pair must be reduced; an exponent is too large for the slices to tell; the partner retires; its
+# quotient has a square in it.
+NEEDED, INEXACT, RETIRES, HAS_SQUARE = 1, 2, 4, 8
 
 
 class Candidates(NamedTuple):
     """`bits` has a row for each block of leads, and after those, one for each block of their common factors.
 
-    `applied` says how many partners have discarded their multiples from each row. `open_blocks` still hold undecided
-    candidates, and `quotients` lists the slices of each partner's quotient.
+    `quotients` lists the slices of each partner's quotient: doubled, and with 1 added to the last. `applied` says how
+    far down that list each row has had its multiples discarded. `open_blocks` still hold undecided candidates.
     """
 
     bits: Array
@@ -80,11 +85,11 @@ def new_candidates(store: Store, width: int) -> Candidates:
         np.empty(rows + 16, np.int64),
         np.empty(rows + 16, np.int64),
         np.empty(len(store.variables) + width, np.uint32),
-        np.empty((capacity + 2, 4), np.int64),
+        np.empty((capacity + 1, 3), np.int64),
     )
 
 
-@inlined
+@short_loop_step
 def _quotient_divides(store: Store, work: Workspace, small: int, large: int) -> bool:
     other, other_end = as_int(store.bounds[large, START]), as_int(store.bounds[large, LEAD_END])
     for entry in lead_entries(store, small):
@@ -99,7 +104,7 @@ def _quotient_divides(store: Store, work: Workspace, small: int, large: int) -> 
     return True
 
 
-@inlined
+@short_loop_step
 def retire_multiples(store: Store, work: Workspace, candidates: Candidates, element: int) -> int:
     """Retire the earlier binomials whose lead is a multiple of this one's, as partners, and return their number."""
     count, size = 0, 0
@@ -113,33 +118,26 @@ def retire_multiples(store: Store, work: Workspace, candidates: Candidates, elem
             found &= load(store.slices, as_int(candidates.quotients[factor]), block)
             if factor == 4 and not filled_words(found):
                 break
-        words = filled_words(found)
-        if words:
-            save(work.bits, FOUND, 0, found)
-        while words:
-            word = lowest_bit(words)
-            words &= words - 1
-            bits = work.bits[FOUND, word]
-            while bits:
-                slot = 64 * (BLOCK_WORDS * block + word) + lowest_bit(bits)
-                bits &= bits - 1
-                other, covered = as_int(store.places[slot, OCCUPANT]), 0
-                for entry in lead_entries(store, other):
-                    covered += 0 < work.vector[store.variables[entry]] <= store.exponents[entry]
-                if covered == size:
-                    retire(work, slot)
-                    candidates.partners[count, PARTNER], candidates.partners[count, KIND] = other, NEEDED | RETIRES
-                    count += 1
+        while filled_words(found):
+            place = first_place(found)
+            found &= ~single(place)
+            other, covered = as_int(store.places[BLOCK * block + place, OCCUPANT]), 0
+            for entry in lead_entries(store, other):
+                covered += 0 < work.vector[store.variables[entry]] <= store.exponents[entry]
+            if covered == size:
+                retire(work, BLOCK * block + place)
+                candidates.partners[count, PARTNER], candidates.partners[count, KIND] = other, NEEDED | RETIRES
+                count += 1
     return count
 
 
-@inlined
+@short_loop_step
 def retire(work: Workspace, slot: int) -> None:
     unmark(work.bits, LIVE, slot)
     unmark(work.bits, EARLIER, slot)
 
 
-@inlined
+@short_loop_step
 def _record_excess(slices: Array, work: Workspace, candidates: Candidates, block: int, row: int) -> Any:
     """Fill in a row's excess, and return the monomials that share a variable with the query."""
     ones, twos, fours, eights, meeting = count_excess(slices, work, block)
@@ -150,7 +148,7 @@ def _record_excess(slices: Array, work: Workspace, candidates: Candidates, block
     return meeting
 
 
-@inlined
+@short_loop_step
 def _within(candidates: Candidates, row: int, excess: int) -> Any:
     """Return the monomials of a row that have at most this excess."""
     above = repeated(0)
@@ -160,28 +158,33 @@ def _within(candidates: Candidates, row: int, excess: int) -> Any:
     return ~above
 
 
-@inlined
-def _undecided(slices: Array, candidates: Candidates, block: int, row: int, count: int) -> Any:
-    """Discard from a row the multiples of the first `count` partners' quotients, and return what is left."""
-    left, partners = load(candidates.bits, row, UNDECIDED), candidates.partners
-    for k in range(candidates.applied[row], count):
-        multiples = load(slices, as_int(candidates.quotients[partners[k, QUOTIENT]]), block)
-        for factor in range(partners[k, QUOTIENT] + 1, partners[k + 1, QUOTIENT]):
-            multiples &= load(slices, as_int(candidates.quotients[factor]), block)
-        left &= ~multiples
-        if k & 15 == 15 and not filled_words(left):
-            break
+@short_loop_step
+def _undecided(slices: Array, candidates: Candidates, block: int, row: int, listed: int) -> Any:
+    """Discard from a row the multiples of the quotients that are listed so far, and return what is left."""
+    left, multiples = load(candidates.bits, row, UNDECIDED), repeated(-1)
+    first = candidates.applied[row]
+    # Most quotients are single variables, and these come first.
+    while first < listed and candidates.quotients[np.uint64(first)] & 1:
+        left &= ~load(slices, as_int(candidates.quotients[np.uint64(first)]) >> 1, block)
+        first += 1
+    for entry in range(first, listed if filled_words(left) else 0):
+        code = as_int(candidates.quotients[np.uint64(entry)])
+        multiples &= load(slices, code >> 1, block)
+        is_last = repeated(-(code & 1))
+        left &= ~(multiples & is_last)
+        multiples |= is_last
     save(candidates.bits, row, UNDECIDED, left)
-    candidates.applied[row] = count
+    candidates.applied[row] = listed
     return left
 
 
-@inlined
-def _open(store: Store, work: Workspace, candidates: Candidates, element: int, block: int, count: int) -> bool:
-    """Fill in the row of a block of leads, and say whether it holds a candidate."""
+@short_loop_step
+def _open(store: Store, work: Workspace, candidates: Candidates, element: int, block: int, listed: int) -> bool:
+    """Fill in the row of a block of leads, unless the quotients up to `listed` leave no candidate in it."""
     work.state[EFFORT] += 1
     save(candidates.bits, block, UNDECIDED, load(work.bits, EARLIER, block))
-    left = _undecided(store.slices, candidates, block, block, count)
+    candidates.applied[block] = 0
+    left = _undecided(store.slices, candidates, block, block, listed)
     if not filled_words(left):
         return False
     save(candidates.bits, block, UNDECIDED, left & _record_excess(store.slices, work, candidates, block, block))
@@ -193,65 +196,73 @@ def _open(store: Store, work: Workspace, candidates: Candidates, element: int, b
     return True
 
 
-@inlined
+@short_loop_step
 def _add_partner(
-    store: Store, work: Workspace, candidates: Candidates, other: int, count: int, first_similar: int
-) -> bool:
-    """Write `other` as partner number `count`, but for its kind's bit NEEDED.
+    store: Store, work: Workspace, candidates: Candidates, slot: int, count: int, first_similar: int, listed: int
+) -> int:
+    """Write a slot's lead as partner number `count`, but for its bit NEEDED. List its quotient, and return the end.
 
-    Return False if one of the partners from `first_similar` on, which the slices could not tell from it, makes it
+    List nothing if one of the partners from `first_similar` on, which the slices could not tell from it, makes it
     needless.
     """
     partners = candidates.partners
-    end, support, kind = partners[count, QUOTIENT], 0, 0
-    for entry in lead_entries(store, other):
-        variable, exponent = as_int(store.variables[entry]), store.exponents[entry]
-        exceeds = as_int(exponent > work.vector[variable])
-        candidates.quotients[end] = slice_above(store, variable, exponent - 1)
+    end, support, kind = listed, 0, 0
+    other = as_int(store.places[slot, OCCUPANT])
+    for place in range(store.leads.shape[1]):
+        code = as_int(store.leads[slot, place])
+        if not code:
+            break
+        variable, exponent = code >> EXPONENT_BITS, code & LARGE_EXPONENT
+        if exponent == LARGE_EXPONENT:
+            exponent = store.exponents[lead_entries(store, other).start + place]
+        ours = max(work.vector[variable], 0)
+        exceeds = as_int(exponent > ours)
+        candidates.quotients[np.uint64(end)] = 2 * slice_above(store, variable, exponent - 1)
         end += exceeds
         support |= exceeds << (variable & 63)
-        kind |= INEXACT * (exceeds & (exponent > 32))
+        kind |= INEXACT * (exceeds & (exponent > 32)) | HAS_SQUARE * (exponent > ours + 1)
     for k in range(first_similar, count):
         theirs = partners[k, SUPPORT]
         if theirs == support or (partners[k, KIND] & INEXACT and not (theirs & ~support and support & ~theirs)):
             similar = partners[k, PARTNER]
             if partners[k, KIND] & INEXACT and _quotient_divides(store, work, similar, other):
-                return False
+                return listed
             if partners[k, KIND] & NEEDED and _quotient_divides(store, work, other, similar):
                 partners[k, KIND] &= ~NEEDED
     partners[count, PARTNER], partners[count, SUPPORT], partners[count, KIND] = other, support, kind
-    partners[count + 1, QUOTIENT] = end
-    return end > partners[count, QUOTIENT]
+    if end > listed:
+        candidates.quotients[end - 1] |= 1
+    return end
 
 
-@inlined
-def _first_of(work: Workspace, bits: Any) -> int:
-    """Return the place of the first bit of a block, or -1."""
-    words = filled_words(bits)
-    if not words:
-        return -1
-    save(work.bits, FOUND, 0, bits)
-    return 64 * lowest_bit(words) + lowest_bit(work.bits[FOUND, lowest_bit(words)])
-
-
-@inlined
+@short_loop_step
 def _next_block(
-    store: Store, work: Workspace, candidates: Candidates, blocks: int, excess: int, count: int, group: int
+    store: Store, work: Workspace, candidates: Candidates, blocks: int, excess: int, listed: int, group: int
 ) -> int:
     """Take the next block, from this group of them on, whose factor is not discarded and has at most this excess."""
     while BLOCK * group < blocks:
         row = blocks + group
-        due = _within(candidates, row, excess) & load(candidates.bits, row, UNDECIDED)
+        due = _within(candidates, row, excess) & load(candidates.bits, row, UNOPENED)
         if filled_words(due):
-            place = _first_of(work, due & _undecided(store.factors, candidates, group, row, count))
+            place = first_place(due & _undecided(store.factors, candidates, group, row, listed))
             if place >= 0:
-                unmark(candidates.bits, row, place)
+                save(candidates.bits, row, UNOPENED, load(candidates.bits, row, UNOPENED) & ~single(place))
                 return BLOCK * group + place
         group += 1
     return -1
 
 
-@inlined
+@short_loop_step
+def _may_hold_candidates(store: Store, candidates: Candidates, blocks: int, block: int, listed: int) -> bool:
+    """Say whether a block's common factor is still not discarded."""
+    if BLOCK * block >= store.sizes[GROUPED]:
+        return True
+    group = block // BLOCK
+    left = _undecided(store.factors, candidates, group, blocks + group, listed)
+    return filled_words(left & single(block % BLOCK)) != 0
+
+
+@short_loop_step
 def choose_partners(store: Store, work: Workspace, candidates: Candidates, element: int, count: int) -> int:
     """Add partners for the binomial in the workspace after the first `count`, and return their new number."""
     set_query(store, work, 1)
@@ -260,50 +271,57 @@ def choose_partners(store: Store, work: Workspace, candidates: Candidates, eleme
     groups = (blocks + BLOCK - 1) // BLOCK
     for group in range(groups):
         _record_excess(store.factors, work, candidates, group, blocks + group)
-        for word in range(BLOCK_WORDS):
-            left = blocks - BLOCK * group - 64 * word
-            bits[blocks + group, word] = -1 if left >= 64 else (1 << max(left, 0)) - 1
-        candidates.applied[blocks + group] = count
-    first, first_inexact, first_of_excess, opened = count, len(partners), count, 0
-    partners[count, QUOTIENT] = 0
+        save(bits, blocks + group, UNDECIDED, repeated(-1))
+        save(bits, blocks + group, UNOPENED, leading(blocks - BLOCK * group))
+        candidates.applied[blocks + group] = 0
+    first_inexact = first_square = len(partners)
+    opened = listed = 0
     # Those that share a tail go first at each excess: a quotient that one of them has needs no pair.
     for stage in range(32):
         excess, needed, k, group = stage >> 1, stage & 1, 0, 0
         if not needed:
-            first_of_excess = count
+            first_square = len(partners)
         while k < opened or not needed:
             if k == opened:
-                block = _next_block(store, work, candidates, blocks, excess, count, group)
+                block = _next_block(store, work, candidates, blocks, excess, listed, group)
                 if block < 0:
                     break
-                group, candidates.applied[block] = block // BLOCK, first
-                if not _open(store, work, candidates, element, block, count):
+                group = block // BLOCK
+                # While the quotients are single variables, the next ones may well discard the block's factor.
+                if not _open(store, work, candidates, element, block, listed if excess > 1 else 0):
                     continue
                 candidates.open_blocks[opened] = block
                 opened += 1
             block = candidates.open_blocks[k]
             k += 1
             due = (load(bits, block, SHARES_TAIL) ^ repeated(-needed)) & _within(candidates, block, excess)
-            while filled_words(due & load(bits, block, UNDECIDED)):
-                place = _first_of(work, due & _undecided(store.slices, candidates, block, block, count))
-                if place < 0:
-                    break
-                unmark(bits, block, place)
-                other = as_int(store.places[BLOCK * block + place, OCCUPANT])
+            if not filled_words(due & load(bits, block, UNDECIDED)):
+                continue
+            if not _may_hold_candidates(store, candidates, blocks, block, listed):
+                continue
+            while filled_words(due & _undecided(store.slices, candidates, block, block, listed)):
+                place = first_place(due & load(bits, block, UNDECIDED))
+                save(bits, block, UNDECIDED, load(bits, block, UNDECIDED) & ~single(place))
                 work.state[EFFORT] += 1
-                if _add_partner(store, work, candidates, other, count, min(first_inexact, first_of_excess)):
-                    partners[count, KIND] |= NEEDED * needed
-                    if partners[count, KIND] & INEXACT:
+                slot = BLOCK * block + place
+                end = _add_partner(store, work, candidates, slot, count, min(first_inexact, first_square), listed)
+                if end > listed:
+                    kind = partners[count, KIND] | NEEDED * needed
+                    if kind & INEXACT:
                         first_inexact = min(first_inexact, count)
+                    if kind & HAS_SQUARE:
+                        first_square = min(first_square, count)
+                    partners[count, KIND], listed = kind, end
                     count += 1
         if needed and excess:
             still_open = unopened = 0
             for k in range(opened):
                 block = candidates.open_blocks[still_open] = candidates.open_blocks[k]
-                needing = _undecided(store.slices, candidates, block, block, count) & ~load(bits, block, SHARES_TAIL)
-                still_open += filled_words(needing) != 0
+                if _may_hold_candidates(store, candidates, blocks, block, listed):
+                    left = _undecided(store.slices, candidates, block, block, listed)
+                    still_open += filled_words(left & ~load(bits, block, SHARES_TAIL)) != 0
             for group in range(groups):
-                unopened |= filled_words(load(bits, blocks + group, UNDECIDED))
+                unopened |= filled_words(load(bits, blocks + group, UNDECIDED) & load(bits, blocks + group, UNOPENED))
             opened = still_open
             if not opened and not unopened:
                 break

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from toricperm_backends.jit import inlined
+from toricperm_backends.jit import short_loop_step
 from toricperm_backends.native.buchberger.criteria import Candidates, new_candidates
 from toricperm_backends.native.buchberger.intrinsics import acquire, as_int, publish
 from toricperm_backends.native.buchberger.pair_queue import (
@@ -96,10 +96,10 @@ def may_have_multiples(shared: Shared, degree: Any, highest: Any) -> Any:
     return (degree + shared.degrees[LEAST_WEIGHT] - 0.5 < highest) | (highest > 1e12)
 
 
-may_retire = inlined(may_have_multiples)
+may_retire = short_loop_step(may_have_multiples)
 
 
-@inlined
+@short_loop_step
 def _submit(shared: Shared, job: Job) -> bool:
     """Put the job's pairs, new or not yet reduced, and any new inputs in the queue, unless room runs out."""
     pairs, batch, inputs = job.pairs, job.batch, shared.inputs
@@ -130,7 +130,7 @@ def _submit(shared: Shared, job: Job) -> bool:
     return True
 
 
-@inlined
+@short_loop_step
 def _take_job(store: Store, shared: Shared, job: Job) -> bool:
     """Reducing pairs and forming them take turns, a few buckets at a time."""
     control, queue = shared.control, shared.queue
@@ -149,7 +149,7 @@ def _take_job(store: Store, shared: Shared, job: Job) -> bool:
     return True
 
 
-@inlined
+@short_loop_step
 def next_job(store: Store, shared: Shared, job: Job) -> int:
     acquire(shared.control, LOCK)
     status = RUNNING if _submit(shared, job) else FULL

@@ -21,6 +21,7 @@ as_int = cast(Callable[[Any], int], np.int64)
 
 _WORD = ir.IntType(64)
 _LANES = ir.VectorType(_WORD, BLOCK_WORDS)
+_WORD_NUMBERS = _LANES([_WORD(word) for word in range(BLOCK_WORDS)])
 
 
 class _BlockType(types.Type):
@@ -85,15 +86,55 @@ def save(typing: Any, table: Any, row: Any, block: Any, bits: Any) -> Any:
     return types.void(table, types.int64, types.int64, _block), generate
 
 
+def _repeated(builder: Any, word: Any) -> Any:
+    first = builder.insert_element(_LANES(None), word, _WORD(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), BLOCK_WORDS)(None))
+
+
 @intrinsic
 def repeated(typing: Any, word: Any) -> Any:
     """Return the block whose words all equal `word`."""
+    return _block(types.int64), lambda context, builder, signature, values: _repeated(builder, values[0])
+
+
+def _single(builder: Any, place: Any) -> tuple[Any, Any]:
+    """Return the block with one bit, and the number of that bit's word in every word."""
+    word = _repeated(builder, builder.ashr(place, _WORD(6)))
+    bit = _repeated(builder, builder.shl(_WORD(1), builder.and_(place, _WORD(63))))
+    return builder.select(builder.icmp_signed("==", _WORD_NUMBERS, word), bit, _LANES(None)), word
+
+
+@intrinsic
+def single(typing: Any, place: Any) -> Any:
+    """Return the block with just this bit."""
+    return _block(types.int64), lambda context, builder, signature, values: _single(builder, values[0])[0]
+
+
+@intrinsic
+def leading(typing: Any, count: Any) -> Any:
+    """Return the block with the bits before this place, which may lie past its end."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        first = builder.insert_element(_LANES(None), values[0], _WORD(0))
-        return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), BLOCK_WORDS)(None))
+        bit, word = _single(builder, values[0])
+        below = builder.sub(bit, _repeated(builder, _WORD(1)))
+        return builder.select(builder.icmp_signed("<=", _WORD_NUMBERS, word), below, _LANES(None))
 
     return _block(types.int64), generate
+
+
+@intrinsic
+def first_place(typing: Any, bits: Any) -> Any:
+    """Return the place of a block's first bit, or -1."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        filled = builder.bitcast(builder.icmp_unsigned("!=", values[0], _LANES(None)), ir.IntType(BLOCK_WORDS))
+        filled = builder.zext(filled, _WORD)
+        word = builder.and_(builder.cttz(filled, cgutils.false_bit), _WORD(BLOCK_WORDS - 1))
+        place = builder.cttz(builder.extract_element(values[0], word), cgutils.false_bit)
+        place = builder.add(builder.shl(word, _WORD(6)), place)
+        return builder.select(builder.icmp_unsigned("==", filled, _WORD(0)), _WORD(-1), place)
+
+    return types.int64(_block), generate
 
 
 @intrinsic

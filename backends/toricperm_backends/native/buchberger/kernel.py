@@ -3,7 +3,7 @@
 The order is reverse lexicographic on the workspace's ordered variables.
 """
 
-from toricperm_backends.jit import bare_kernel, inlined
+from toricperm_backends.jit import short_loop_kernel, short_loop_step
 from toricperm_backends.native.buchberger.criteria import (
     KIND,
     NEEDED,
@@ -84,7 +84,7 @@ from toricperm_backends.native.buchberger.workspace import (
 from toricperm_backends.native.tuning import DEGREE_FALL, IDLE_SPINS, PAIRS_HELD
 
 
-@inlined
+@short_loop_step
 def _lcm_degree(store: Store, shared: Shared, work: Workspace, element: int) -> float:
     """Return the degree that a lead has beyond the positive side of the workspace."""
     degree = 0.0
@@ -94,7 +94,7 @@ def _lcm_degree(store: Store, shared: Shared, work: Workspace, element: int) -> 
     return degree
 
 
-@inlined
+@short_loop_step
 def _form_pairs(store: Store, shared: Shared, work: Workspace, job: Job) -> None:
     """Form the S-pairs that the job's next binomial needs with earlier ones."""
     element, partners = job.cursor[PAIRING], job.candidates.partners
@@ -121,7 +121,7 @@ def _form_pairs(store: Store, shared: Shared, work: Workspace, job: Job) -> None
     clear(work)
 
 
-@inlined
+@short_loop_step
 def _insert(store: Store, shared: Shared, work: Workspace, sign: int, origin: int) -> int:
     """Store an irreducible vector. Return IDLE if another worker has meanwhile made it reducible."""
     acquire(shared.control, LOCK)
@@ -150,7 +150,7 @@ def _insert(store: Store, shared: Shared, work: Workspace, sign: int, origin: in
     return status
 
 
-@inlined
+@short_loop_step
 def _is_obsolete(store: Store, shared: Shared, first: int, second: int) -> bool:
     """The chain criterion: say whether one of a pair has a successor whose lcms with the two properly divide theirs."""
     retired, other = (first, second) if shared.history[first, SUCCESSOR] else (second, first)
@@ -162,7 +162,7 @@ def _is_obsolete(store: Store, shared: Shared, first: int, second: int) -> bool:
     )
 
 
-@inlined
+@short_loop_step
 def _reduce_pair(store: Store, shared: Shared, work: Workspace, job: Job, effort: int) -> int:
     """Reduce the last S-pair or input of the batch, and store its remainder.
 
@@ -209,7 +209,7 @@ def _reduce_pair(store: Store, shared: Shared, work: Workspace, job: Job, effort
     return OVERFLOW if overflowed(work) else RUNNING
 
 
-@bare_kernel
+@short_loop_kernel
 def advance(store: Store, shared: Shared, work: Workspace, job: Job, effort: int) -> int:
     """Do about `effort` units of work, unless there is something to report sooner."""
     work.state[EFFORT] = 0

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from toricperm_backends.jit import inlined
+from toricperm_backends.jit import short_loop_step
 from toricperm_backends.native.buchberger.intrinsics import float_bits
 from toricperm_backends.sparse_rows import Array
 
@@ -46,13 +46,13 @@ def waiting_batches(queue: PairQueue) -> Iterator[tuple[int, list[int]]]:
         yield bucket, batches
 
 
-@inlined
+@short_loop_step
 def bucket_of(degree: float, is_input: bool) -> int:
     """There are 64 buckets to an octave of degree; the inputs of each come after its S-pairs."""
     return 2 * min(max(float_bits(degree) - _ONE, 0) >> 46, BUCKETS // 2 - 1) + is_input
 
 
-@inlined
+@short_loop_step
 def schedule(queue: PairQueue, bucket: int, first: int, second: int) -> bool:
     """Add a pair, unless there is no room."""
     counters, batches = queue.counters, queue.batches
@@ -76,7 +76,7 @@ def schedule(queue: PairQueue, bucket: int, first: int, second: int) -> bool:
     return True
 
 
-@inlined
+@short_loop_step
 def lowest_bucket(queue: PairQueue) -> int:
     """Return the lowest bucket that holds a pair, or BUCKETS if none does."""
     if not queue.counters[BATCHES_WAITING]:
@@ -86,7 +86,7 @@ def lowest_bucket(queue: PairQueue) -> int:
     return queue.counters[LOWEST]
 
 
-@inlined
+@short_loop_step
 def take_batch(queue: PairQueue, into: Array) -> None:
     """Move a batch out of the bucket that `lowest_bucket` has just found."""
     counters, batches = queue.counters, queue.batches

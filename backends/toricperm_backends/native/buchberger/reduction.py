@@ -4,7 +4,7 @@ import numpy as np
 
 from toricperm_backends.budget import Budget
 from toricperm_backends.errors import Unsupported
-from toricperm_backends.jit import bare_kernel
+from toricperm_backends.jit import short_loop_kernel
 from toricperm_backends.native.buchberger.store import (
     COUNT,
     TOO_LARGE,
@@ -35,7 +35,7 @@ from toricperm_backends.native.tuning import NORMAL_FORMS_A_CALL, REDUCTION_WORK
 from toricperm_backends.sparse_rows import SparseRows
 
 
-@bare_kernel
+@short_loop_kernel
 def _load(store: Store, work: Workspace, rules: Rows, copies: int) -> None:
     for rule in range(store.sizes[COUNT], copies * (len(rules.starts) - 1)):
         add_row(work, rules, rule // copies, 1)
@@ -62,7 +62,7 @@ def indexed(rules: SparseRows, budget: Budget, *, both_ways: bool = False) -> St
     return filled(store, rules, budget, copies)
 
 
-@bare_kernel
+@short_loop_kernel
 def _reduce(store: Store, work: Workspace, monomials: Rows, first: int, out: Rows) -> int:
     """Write normal forms until `out` is full or the effort is spent, and return how many.
 

@@ -15,12 +15,12 @@ import numpy as np
 
 from toricperm_backends.budget import Budget
 from toricperm_backends.errors import Stopped, Unsupported
-from toricperm_backends.jit import inlined
+from toricperm_backends.jit import short_loop_step
 from toricperm_backends.native.buchberger.intrinsics import BLOCK, BLOCK_WORDS, as_int, highest_bit, publish
 from toricperm_backends.sparse_rows import Array, SparseRows, largest_entry, offsets
 
 # Places in `Store.sizes`. COUNT is read all the time, so it has a cache line to itself.
-COUNT, ENTRIES, SLICES, SLICES_WANTED, ACTIVE, TRUSTED, GROUPED = 0, 8, 9, 10, 24, 25, 26
+COUNT, ENTRIES, SLICES, SLICES_WANTED, LONGEST_LEAD, ACTIVE, TRUSTED, GROUPED = 0, 8, 9, 10, 11, 24, 25, 26
 # Columns of `Store.bounds`: a binomial's entries are its lead, then its tail, then its inactive variables.
 START, LEAD_END, TAIL_END, END = range(4)
 # Columns of `Store.places`: the slot of a binomial, and the binomial in a slot.
@@ -29,6 +29,8 @@ SLOT, OCCUPANT = range(2)
 # marks the tails that hold it. Slices for thresholds follow as they are needed.
 SIZE_SLICES, TAIL_SLICES = 1, 5
 THRESHOLDS = 256
+# An entry of `Store.leads` is a variable, shifted past an exponent that is cut off at this one.
+EXPONENT_BITS, LARGE_EXPONENT = 6, 63
 LARGEST = 2**60
 TOO_LARGE = "the native engine works with integers below 2^60, and this matrix needs larger ones"
 
@@ -38,6 +40,7 @@ class Store(NamedTuple):
 
     `factors` has the rows of `slices`, with a bit for each block: it indexes the common factor of the block's leads.
     From the slot `sizes[GROUPED]` on, that factor is taken to be 1, and each binomial is in the slot of its number.
+    `leads` repeats the lead of each slot in a row that ends with 0, so that a search for pairs misses the cache once.
     """
 
     sizes: Array
@@ -48,6 +51,7 @@ class Store(NamedTuple):
     slice_of: Array
     places: Array
     factors: Array
+    leads: Array
 
 
 class Rows(NamedTuple):
@@ -99,7 +103,7 @@ def lengthened(array: Array, length: int) -> Array:
 
 def new_store(width: int, active: int, capacity: int, entries: int, budget: Budget) -> Store:
     threshold_slices = active * (2 + 600 // (8 + active))
-    budget.reserve(capacity * (24 + (active + threshold_slices) // 8) + 12 * entries)
+    budget.reserve(capacity * (56 + (active + threshold_slices) // 8) + 12 * entries)
     sizes = np.zeros(32, np.int64)
     sizes[SLICES], sizes[ACTIVE] = TAIL_SLICES + active, active
     return Store(
@@ -111,6 +115,7 @@ def new_store(width: int, active: int, capacity: int, entries: int, budget: Budg
         np.zeros((THRESHOLDS + 1, active), np.uint32),
         np.empty((capacity, 2), np.uint32),
         bit_table(TAIL_SLICES + active + threshold_slices, capacity // BLOCK),
+        np.empty((capacity, 8), np.uint32),
     )
 
 
@@ -123,13 +128,17 @@ def enlarged(store: Store, width: int, budget: Budget) -> Store:
     capacity = room(store.sizes[COUNT], len(store.bounds))
     entries = room(store.sizes[ENTRIES] + width, len(store.variables))
     rows = max(len(store.slices), int(store.sizes[SLICES_WANTED]) * 3 // 2)
-    budget.reserve(capacity * (24 + rows // 8) + 12 * entries)
+    lead_room = max(store.leads.shape[1], int(store.sizes[LONGEST_LEAD]) // 8 * 8 + 8)
+    budget.reserve(capacity * (24 + 4 * lead_room + rows // 8) + 12 * entries)
     if entries >= 2**32:
         raise Stopped("the basis outgrew the engine's 2^32 entries")
     slices, factors = store.slices, store.factors
     if (rows, capacity) != (len(slices), len(store.bounds)):
         slices = copied_into(bit_table(rows, capacity), slices)
         factors = copied_into(bit_table(rows, capacity // BLOCK), factors)
+    leads = store.leads
+    if leads.shape != (capacity, lead_room):
+        leads = copied_into(np.empty((capacity, lead_room), np.uint32), leads[: store.sizes[COUNT]])
     return store._replace(
         bounds=lengthened(store.bounds, capacity),
         variables=lengthened(store.variables, entries),
@@ -137,6 +146,7 @@ def enlarged(store: Store, width: int, budget: Budget) -> Store:
         slices=slices,
         places=lengthened(store.places, capacity),
         factors=factors,
+        leads=leads,
     )
 
 
@@ -148,7 +158,7 @@ def stored_rows(store: Store, chosen: Array, width: int) -> SparseRows:
     return SparseRows(starts, store.variables[entries].view(np.int32), store.exponents[entries], width)
 
 
-@inlined
+@short_loop_step
 def thresholds_reached(exponent: int) -> int:
     """Return how many thresholds an exponent reaches. Above 32 there are 16 to an octave."""
     if exponent <= 32:
@@ -157,18 +167,18 @@ def thresholds_reached(exponent: int) -> int:
     return min(16 * shift + (exponent >> shift), THRESHOLDS)
 
 
-@inlined
+@short_loop_step
 def slice_above(store: Store, variable: int, exponent: int) -> int:
     """Return a slice of leads whose exponent is larger than this one; all of them, if it is below 32."""
     return as_int(store.slice_of[thresholds_reached(exponent), variable])
 
 
-@inlined
+@short_loop_step
 def lead_entries(store: Store, element: int) -> range:
     return range(as_int(store.bounds[element, START]), as_int(store.bounds[element, LEAD_END]))
 
 
-@inlined
+@short_loop_step
 def exceeds_both(store: Store, element: int, first: int, second: int) -> bool:
     """Return whether a lead has more of some variable than either of two others."""
     for entry in lead_entries(store, element):
@@ -183,26 +193,28 @@ def exceeds_both(store: Store, element: int, first: int, second: int) -> bool:
     return False
 
 
-@inlined
+@short_loop_step
 def mark(table: Array, row: int, slot: int) -> None:
     table[row, slot >> 6] |= 1 << (slot & 63)
 
 
-@inlined
+@short_loop_step
 def unmark(table: Array, row: int, slot: int) -> None:
     table[row, slot >> 6] &= ~(1 << (slot & 63))
 
 
-@inlined
+@short_loop_step
 def is_marked(table: Array, row: int, slot: int) -> int:
     return table[row, slot >> 6] >> (slot & 63) & 1
 
 
-@inlined
+@short_loop_step
 def mark_slices(store: Store, element: int, slot: int) -> None:
     lead = lead_entries(store, element)
+    store.leads[slot, len(lead)] = 0
     for entry in lead:
-        variable = store.variables[entry]
+        variable = as_int(store.variables[entry])
+        store.leads[slot, entry - lead.start] = variable << EXPONENT_BITS | min(store.exponents[entry], LARGE_EXPONENT)
         for threshold in range(thresholds_reached(store.exponents[entry])):
             if store.slice_of[threshold, variable] == 0:
                 store.slice_of[threshold, variable] = store.sizes[SLICES]
@@ -215,9 +227,9 @@ def mark_slices(store: Store, element: int, slot: int) -> None:
         mark(store.slices, TAIL_SLICES + as_int(store.variables[entry]), slot)
 
 
-@inlined
+@short_loop_step
 def index_last(store: Store) -> bool:
-    """Index and publish the binomial whose entries and bounds were just written, unless slices run out."""
+    """Index and publish the binomial whose entries and bounds were just written, unless room runs out."""
     sizes, element = store.sizes, store.sizes[COUNT]
     wanted = sizes[SLICES]
     for entry in lead_entries(store, element):
@@ -225,7 +237,8 @@ def index_last(store: Store) -> bool:
         while threshold >= 0 and store.slice_of[threshold, store.variables[entry]] == 0:
             wanted += 1
             threshold -= 1
-    if wanted > len(store.slices):
+    sizes[LONGEST_LEAD] = max(sizes[LONGEST_LEAD], len(lead_entries(store, element)))
+    if wanted > len(store.slices) or sizes[LONGEST_LEAD] >= store.leads.shape[1]:
         sizes[SLICES_WANTED] = wanted
         return False
     store.places[element, SLOT] = store.places[element, OCCUPANT] = element

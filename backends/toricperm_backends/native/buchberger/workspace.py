@@ -4,18 +4,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from toricperm_backends.jit import inlined
+from toricperm_backends.jit import short_loop_step
 from toricperm_backends.native.buchberger.intrinsics import (
     BLOCK,
-    BLOCK_WORDS,
     as_int,
     filled_words,
+    first_place,
     highest_bit,
+    leading,
     load,
     lowest_bit,
     observe,
     repeated,
-    save,
+    single,
 )
 from toricperm_backends.native.buchberger.store import (
     ACTIVE,
@@ -43,7 +44,7 @@ from toricperm_backends.sparse_rows import Array
 # Places in `Workspace.state`.
 SEEN, QUERY_SIZE, MAGNITUDE, EFFORT = range(4)
 # Rows of `Workspace.bits`.
-LIVE, EARLIER, FOUND = range(3)
+LIVE, EARLIER = range(2)
 # Rows of `Workspace.signs`.
 POSITIVE, NEGATIVE, IS_ACTIVE, IS_ORDERED = range(4)
 NOTHING = 2**62
@@ -63,11 +64,6 @@ class Workspace(NamedTuple):
     bits: Array
 
 
-def _new_bits(store: Store) -> Array:
-    # The row FOUND is room for two blocks.
-    return bit_table(3, max(len(store.bounds), BLOCK))
-
-
 def new_workspace(store: Store, width: int, ordered: int = 0) -> Workspace:
     """Return a workspace in which the first `ordered` variables decide which side of a vector leads."""
     # The padding keeps two threads' arrays off one cache line.
@@ -78,23 +74,23 @@ def new_workspace(store: Store, width: int, ordered: int = 0) -> Workspace:
         signs[row, : count // 64] = -1
         signs[row, count // 64] = (1 << count % 64) - 1
     rest = memory[16 + 4 * words : -16]
-    return Workspace(memory[8:16], rest[:width], signs, rest[width:].reshape(width, 2), _new_bits(store))
+    return Workspace(memory[8:16], rest[:width], signs, rest[width:].reshape(width, 2), bit_table(2, len(store.bounds)))
 
 
 def refitted(work: Workspace, store: Store) -> Workspace:
-    if work.bits.shape[1] >= store.slices.shape[1]:
+    if work.bits.shape[1] == store.slices.shape[1]:
         return work
-    return work._replace(bits=copied_into(_new_bits(store), work.bits))
+    return work._replace(bits=copied_into(bit_table(2, len(store.bounds)), work.bits))
 
 
 def follow_regrouping(work: Workspace, first: int, origins: Array) -> None:
     """Move the marks of the slots from `first` on, as `regroup` has moved their binomials."""
-    marks = work.bits[: EARLIER + 1, first // 64 : (first + len(origins)) // 64].view(np.uint8)
+    marks = work.bits[:, first // 64 : (first + len(origins)) // 64].view(np.uint8)
     moved = np.unpackbits(marks, axis=1, bitorder="little").take(origins - first, axis=1)
     marks[:] = np.packbits(moved, axis=1, bitorder="little")
 
 
-@inlined
+@short_loop_step
 def catch_up(store: Store, work: Workspace) -> None:
     count = observe(store.sizes, COUNT)
     for element in range(work.state[SEEN], count):
@@ -102,7 +98,7 @@ def catch_up(store: Store, work: Workspace) -> None:
     work.state[SEEN] = count
 
 
-@inlined
+@short_loop_step
 def clear(work: Workspace) -> None:
     for word in range(work.signs.shape[1]):
         bits = work.signs[POSITIVE, word] | work.signs[NEGATIVE, word]
@@ -112,7 +108,7 @@ def clear(work: Workspace) -> None:
             bits &= bits - 1
 
 
-@inlined
+@short_loop_step
 def add_entries(work: Workspace, variables: Array, values: Array, start: int, end: int, times: int) -> int:
     """Add a multiple of a sparse vector. Return the first variable in which a negative entry cancelled.
 
@@ -133,26 +129,25 @@ def add_entries(work: Workspace, variables: Array, values: Array, start: int, en
     return shared
 
 
-@inlined
+@short_loop_step
 def add_row(work: Workspace, rows: Rows, row: int, times: int) -> None:
     add_entries(work, rows.variables, rows.values, rows.starts[row], rows.starts[row + 1], times)
 
 
-@inlined
+@short_loop_step
 def add_binomial(store: Store, work: Workspace, element: int, times: int) -> int:
     start, end = as_int(store.bounds[element, START]), as_int(store.bounds[element, END])
     return add_entries(work, store.variables, store.exponents, start, end, times)
 
 
-@inlined
+@short_loop_step
 def rewrite(store: Store, work: Workspace, element: int, sign: int) -> int:
     """Replace a lead by its tail in one side, as often as it divides. Return as `add_entries` does."""
     start, lead_end = as_int(store.bounds[element, START]), as_int(store.bounds[element, LEAD_END])
-    twice = True
-    for entry in range(start, lead_end):
-        twice &= sign * work.vector[store.variables[entry]] >= 2 * store.exponents[entry]
-    times = 1
-    if twice:
+    entry, times = start, 1
+    while entry < lead_end and sign * work.vector[store.variables[entry]] >= 2 * store.exponents[entry]:
+        entry += 1
+    if entry == lead_end:
         times = LARGEST
         for entry in range(start, lead_end):
             times = min(times, sign * work.vector[store.variables[entry]] // store.exponents[entry])
@@ -166,10 +161,10 @@ def has_overflowed(work: Workspace) -> bool:
     return not 0 <= work.state[MAGNITUDE] < LARGEST
 
 
-overflowed = inlined(has_overflowed)
+overflowed = short_loop_step(has_overflowed)
 
 
-@inlined
+@short_loop_step
 def leading_sign(work: Workspace) -> int:
     """Return the sign of the side without the last ordered variable, which leads; or 0 if there is none."""
     for word in range(work.signs.shape[1] - 1, -1, -1):
@@ -179,7 +174,7 @@ def leading_sign(work: Workspace) -> int:
     return 0
 
 
-@inlined
+@short_loop_step
 def set_query(store: Store, work: Workspace, sign: int) -> int:
     """Make one side the query, and return its total degree, or else a number of at least 2^32."""
     size = degree = 0
@@ -196,7 +191,7 @@ def set_query(store: Store, work: Workspace, sign: int) -> int:
     return degree
 
 
-@inlined
+@short_loop_step
 def count_excess(slices: Array, work: Workspace, block: int) -> Any:
     """For a block of leads, or of their common factors, count the variables in which each exceeds the query.
 
@@ -218,59 +213,47 @@ def count_excess(slices: Array, work: Workspace, block: int) -> Any:
     return ones, twos, fours, eights, meeting
 
 
-@inlined
+@short_loop_step
 def divides(store: Store, work: Workspace, element: int, sign: int) -> bool:
-    fits = True
     for entry in lead_entries(store, element):
-        fits &= store.exponents[entry] <= sign * work.vector[store.variables[entry]]
-    return fits
+        if store.exponents[entry] > sign * work.vector[store.variables[entry]]:
+            return False
+    return True
 
 
-@inlined
-def _divisor_in(store: Store, work: Workspace, sign: int, block: int, first: int, end: int) -> int:
-    work.state[EFFORT] += 1
-    ones, twos, fours, eights, _ = count_excess(store.slices, work, block)
-    found = load(work.bits, LIVE, block) & ~(ones | twos | fours | eights)
-    words = filled_words(found)
-    if words:
-        save(work.bits, FOUND, 0, found)
-    while words:
-        word = lowest_bit(words)
-        words &= words - 1
-        bits = work.bits[FOUND, word]
-        while bits:
-            slot = 64 * (BLOCK_WORDS * block + word) + lowest_bit(bits)
-            bits &= bits - 1
-            if first <= slot < end and divides(store, work, as_int(store.places[slot, OCCUPANT]), sign):
-                return as_int(store.places[slot, OCCUPANT])
-    return -1
+@short_loop_step
+def _divisors(slices: Array, work: Workspace, block: int) -> Any:
+    """Return the monomials of a block that divide the query, as far as the slices can tell."""
+    ones, twos, fours, eights, _ = count_excess(slices, work, block)
+    return ~(ones | twos | fours | eights)
 
 
-@inlined
+@short_loop_step
 def next_divisor(store: Store, work: Workspace, sign: int, first: int, end: int) -> int:
     """Return the first live binomial in this range of slots whose lead divides the query, or -1."""
-    block, tested = first // BLOCK, -1
+    block, group, possible = first // BLOCK, -1, repeated(0)
     while BLOCK * block < end:
-        if BLOCK * block < store.sizes[GROUPED] and block:
-            if tested < block // BLOCK:
-                tested = block // BLOCK
-                ones, twos, fours, eights, _ = count_excess(store.factors, work, tested)
-                save(work.bits, FOUND, 1, ~(ones | twos | fours | eights))
-            possible = work.bits[FOUND, BLOCK_WORDS + block % BLOCK // 64] & -1 << (block & 63)
-            if not possible:
-                block = (block | 63) + 1
+        if 0 < BLOCK * block < store.sizes[GROUPED]:
+            if group < block // BLOCK:
+                group = block // BLOCK
+                possible = _divisors(store.factors, work, group)
+            place = first_place(possible & ~leading(block % BLOCK))
+            if place != block % BLOCK:
+                block = BLOCK * group + (BLOCK if place < 0 else place)
                 continue
-            block = block // 64 * 64 + lowest_bit(possible)
-            if BLOCK * block >= end:
-                break
-        divisor = _divisor_in(store, work, sign, block, first, end)
-        if divisor >= 0:
-            return divisor
+        work.state[EFFORT] += 1
+        found = load(work.bits, LIVE, block) & _divisors(store.slices, work, block)
+        while filled_words(found):
+            place = first_place(found)
+            found &= ~single(place)
+            slot = BLOCK * block + place
+            if first <= slot < end and divides(store, work, as_int(store.places[slot, OCCUPANT]), sign):
+                return as_int(store.places[slot, OCCUPANT])
         block += 1
     return -1
 
 
-@inlined
+@short_loop_step
 def write_side(work: Workspace, sign: int, variables: Array, exponents: Array, entry: int, part: int) -> int:
     """Write the entries of `sign` times the vector: the lead (part 0), the tail (1) or the inactive ones (2)."""
     for word in range(work.signs.shape[1]):
@@ -287,7 +270,7 @@ def write_side(work: Workspace, sign: int, variables: Array, exponents: Array, e
     return entry
 
 
-@inlined
+@short_loop_step
 def append(store: Store, work: Workspace, sign: int) -> bool:
     """Store the vector with the side `sign` as its lead, unless there is no room."""
     element, entry = store.sizes[COUNT], store.sizes[ENTRIES]

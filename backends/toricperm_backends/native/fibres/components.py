@@ -12,7 +12,7 @@ import numpy as np
 
 from toricperm_backends.budget import Budget
 from toricperm_backends.errors import TooLarge
-from toricperm_backends.jit import bare_kernel, inlined
+from toricperm_backends.jit import short_loop_kernel, short_loop_step
 from toricperm_backends.jobs import in_parallel
 from toricperm_backends.linalg.connectivity import linked_classes
 from toricperm_backends.native.buchberger.intrinsics import as_int
@@ -69,7 +69,7 @@ class Output(NamedTuple):
     owners: Array
 
 
-@inlined
+@short_loop_step
 def _register(work: Workspace, points: Points, count: int, side: int) -> int:
     """Return the number of the point in the workspace; it becomes point `count` if it is new."""
     rows = points.rows
@@ -92,7 +92,7 @@ def _register(work: Workspace, points: Points, count: int, side: int) -> int:
     return count
 
 
-@inlined
+@short_loop_step
 def _precedes(rows: Rows, first: int, second: int) -> bool:
     """Return whether one of two points of a fibre is lexicographically the greater."""
     other = rows.starts[second]
@@ -105,7 +105,7 @@ def _precedes(rows: Rows, first: int, second: int) -> bool:
     return False
 
 
-@inlined
+@short_loop_step
 def _search_group(store: Store, work: Workspace, points: Points, sides: range, lower: int, components: Array) -> int:
     """List the components of these sides one after another. Return the number of points, negated if too many."""
     count = visited = 0
@@ -138,7 +138,7 @@ def _search_group(store: Store, work: Workspace, points: Points, sides: range, l
     return count
 
 
-@bare_kernel
+@short_loop_kernel
 def _search(
     store: Store, work: Workspace, points: Points, groups: Groups, span: Array, keep_all: bool, found: Output
 ) -> int:
