@@ -1,16 +1,14 @@
 """A chain of faces of the cone that a matrix's columns span."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from toricperm_backends.budget import UNLIMITED, Budget
+from toricperm_backends.linalg.central_rays import pivot_on_central_rays
 from toricperm_backends.linalg.row_order import ranked_rows
-from toricperm_backends.linalg.tableau import Tableau, distinct_leverages, orthonormal_frame
-from toricperm_backends.sparse_rows import Array, SparseRows
-
-# With no more distinct leverages than this, the columns look alike, and their own order is the better guide.
-_FEW_LEVERAGES = 5
+from toricperm_backends.linalg.tableau import Tableau
+from toricperm_backends.sparse_rows import Array, SparseRows, exact_array
 
 
 @dataclass(frozen=True)
@@ -44,42 +42,35 @@ class Flag:
         return weights // max(abs(np.gcd.reduce(weights)), 1)
 
 
-def _pivot_on_central_columns(tableau: Tableau) -> list[int]:
-    """Make basic the column of least leverage, then the least modulo that, and so on; return their rows in order.
+def find_flag(matrix: SparseRows, budget: Budget = UNLIMITED) -> Flag:
+    return _flag_holding(Tableau(matrix, budget), [])
 
-    Such a column takes part in many moves, so a face that holds it has a simple quotient.
+
+def lifting_flag(matrix: SparseRows, budget: Budget = UNLIMITED, chain: int = 0) -> Flag:
+    """Return a flag that is steered towards small Gröbner bases. Each number of a `chain` steers it differently.
+
+    The columns are sorted first, so that their order does not matter, and like ones stand together.
     """
-    if len(tableau.rows) < 2:
-        return []
-    frame = orthonormal_frame(tableau.rows)
-    leverage, chosen = (frame * frame).sum(axis=1), []
-    is_free = np.ones(len(tableau.rows), bool)
-    if distinct_leverages(frame) <= _FEW_LEVERAGES:
-        return []
-    while is_free.any():
-        column = int(np.where(leverage > 1e-9, leverage, 2).round(7).argmin())
-        entries = abs(tableau.rows[:, column]) * is_free
-        if not len(rows := entries.nonzero()[0]) or leverage[column] <= 1e-9:
-            break
-        chosen.append(int(rows[entries[rows].argmin()]))
-        is_free[chosen[-1]] = False
-        tableau.pivot(chosen[-1], column)
-        direction = frame[column] / np.sqrt(leverage[column])
-        frame -= np.outer(frame @ direction, direction)
-        leverage = (frame * frame).sum(axis=1)
-    return chosen
+    keys = matrix.take(np.arange(len(matrix))[:: -1 if chain % 2 else 1]).transposed()
+    given = ranked_rows(keys)[1].argsort(kind="stable")[:: 1 if chain % 2 else -1]
+    ordered = matrix.renumbered(given.argsort())
+    tableau = Tableau(ordered, budget)
+    held = pivot_on_central_rays(tableau, lambda: some_positive_grading(ordered, budget), chain)
+    flag = _flag_holding(tableau, held)
+    return replace(flag, columns=given[flag.columns])
 
 
-def find_flag(matrix: SparseRows, budget: Budget = UNLIMITED, *, for_lifting: bool = False) -> Flag:
-    """Return a flag. One `for_lifting` is steered, in floating point, towards small Gröbner bases.
+def some_positive_grading(matrix: SparseRows, budget: Budget) -> Array | None:
+    """Return the column sums if they are positive, or else another positive vector of the row space, or None."""
+    if ((sums := matrix.transposed().dot(np.ones(len(matrix), np.int64))) > 0).all():
+        return exact_array(sums // np.gcd.reduce(sums))
+    flag = find_flag(matrix, budget)
+    return exact_array(flag.grading()[np.argsort(flag.columns)]) if flag.bounded == matrix.width else None
 
-    It begins by sorting the columns, so that their order does not matter, and like ones stand together.
-    """
-    given = ranked_rows(matrix.transposed())[1].argsort(kind="stable")[::-1] if for_lifting else np.arange(matrix.width)
-    tableau = Tableau(matrix.renumbered(given.argsort()) if for_lifting else matrix, budget)
-    # A row that is held back cannot cut off a facet, so its basic column stays in the face.
-    held = _pivot_on_central_columns(tableau) if for_lifting else []
-    face, rows = np.arange(matrix.width), np.delete(np.arange(len(tableau.rows)), held)
+
+def _flag_holding(tableau: Tableau, held: list[int]) -> Flag:
+    """A row that is `held` back cannot cut off a facet, so its basic column stays in the face."""
+    face, rows = np.arange(tableau.rows.shape[1]), np.delete(np.arange(len(tableau.rows)), held)
     layers, used = [], []
     while (r := tableau.facet(rows, face)) is not None or held:
         if r is None:
@@ -94,4 +85,4 @@ def find_flag(matrix: SparseRows, budget: Budget = UNLIMITED, *, for_lifting: bo
     columns = np.concatenate([*layers, face])
     order = np.array([*used, *rows], np.int64)
     ends = np.cumsum([len(layer) for layer in layers], dtype=np.int64)
-    return Flag(given[columns], ends, tableau.rows[order][:, columns], np.argsort(columns)[tableau.basis[order]])
+    return Flag(columns, ends, tableau.rows[order][:, columns], np.argsort(columns)[tableau.basis[order]])

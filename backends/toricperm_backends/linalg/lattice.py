@@ -5,7 +5,7 @@ from math import gcd
 import numpy as np
 
 from toricperm_backends.budget import UNLIMITED, Budget, require_memory
-from toricperm_backends.linalg.flag import find_flag
+from toricperm_backends.linalg.flag import some_positive_grading
 from toricperm_backends.linalg.tableau import Tableau
 from toricperm_backends.sparse_rows import SAFE_INTEGER, Array, SparseRows, exact_array, largest_entry
 
@@ -129,10 +129,7 @@ def positive_grading(matrix: SparseRows, budget: Budget = UNLIMITED) -> Array | 
     with_ones = SparseRows.stack([matrix, SparseRows.from_dense(ones[None])])
     if len(matrix) not in independent_rows(with_ones):
         return ones
-    if (sums > 0).all():
-        return exact_array(sums // np.gcd.reduce(sums))
-    flag = find_flag(matrix, budget)
-    return exact_array(flag.grading()[np.argsort(flag.columns)]) if flag.bounded == matrix.width else None
+    return some_positive_grading(matrix, budget)
 
 
 def packed_columns(matrix: SparseRows, norm: int) -> Array:

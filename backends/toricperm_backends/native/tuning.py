@@ -47,6 +47,18 @@ ORDER_A_DOUBLING = 200
 MOST_RESIDUE_WORK = 2 * 10**8
 # So many steps through the table of residues cost about one unit of work.
 RESIDUES_A_UNIT = 8
+# The last lift lists the cubic monomials if they are at most so many for each pair of quadrics that this spares.
+CUBICS_A_PAIR = 6
+# With fewer columns there is little to spare, and with more tests than this the list takes too much memory.
+NARROWEST_FOR_QUADRICS, MOST_CUBIC_TESTS = 24, 2 * 10**8
+
+# Other chains of faces.
+# A chain looks bad if a lift has this many binomials, and so many for each that it needs as a generator.
+BINOMIALS_BEFORE_RIVALS, WASTEFUL = 4096, 10
+# Each rival then gets a share of the work. Few are much better, so the shares are small, and smaller for later ones.
+RIVAL_SHARES = 1 / 8, 1 / 16, 1 / 32
+# A matrix with so many columns for each value of their leverage counts as symmetric, and gets no rivals.
+COLUMNS_A_KIND = 4
 
 # The choice of a route.
 # One certificate costs about as much as the last few lifts, which outweigh those before them.

@@ -84,6 +84,7 @@ class Completion:
         )
         self._workers: list[tuple[Workspace, Job]] = []
         self._groups = [UNGROUPED_HEAD]
+        self.work = 0
         self._others: list[Future[None]] = []
 
     @classmethod
@@ -134,14 +135,15 @@ class Completion:
                 self._budget.check(f"{stage}: {len(self):,} binomials")
             else:
                 status = self._run_together(threads, stage, size_limit)
+            # Another thread's signal, or a stop, can hide that of an overflow.
+            if self._has_overflowed():
+                raise Unsupported(TOO_LARGE)
             if status == dispatch.DONE:
                 return True
-            if status == dispatch.NEW_MOVE or len(self) > size_limit:
-                return False
-            if status == dispatch.OVERFLOW:
-                raise Unsupported(TOO_LARGE)
             if status == dispatch.FULL:
                 self._enlarge()
+            if status == dispatch.NEW_MOVE or len(self) > size_limit:
+                return False
             self._budget.checkpoints.offer()
 
     def _regroup(self) -> None:
@@ -158,6 +160,7 @@ class Completion:
         self._add_workers(worker + 1)
         work, job = self._workers[worker]
         status = advance(self.store, self.shared, work, job, effort)
+        self.work += int(work.state[EFFORT])
         self._budget.spend(work.state[EFFORT])
         return status
 
@@ -186,8 +189,7 @@ class Completion:
                 raise
         for other in self._others:
             other.result()
-        # Another thread's signal can replace that of an overflow.
-        return dispatch.OVERFLOW if self._has_overflowed() else status
+        return status
 
     def _enlarge(self) -> None:
         self.store = enlarged(self.store, self.width, self._budget)
@@ -213,14 +215,16 @@ class Completion:
         chosen = self.shared.history[first : len(self), dispatch.ORIGIN] == dispatch.NEW
         return stored_rows(self.store, first + chosen.nonzero()[0], self.width)
 
+    def originals(self) -> Array:
+        """Say of each binomial whether earlier ones are not known to generate it."""
+        return self.shared.history[: len(self), dispatch.ORIGIN] != dispatch.FROM_PAIR
+
     def generators(self) -> SparseRows:
         """Return enough of the binomials to generate their ideal, with unsorted columns.
 
         Those in use do so once the run is complete. So do those that earlier ones are not known to generate.
         """
-        history = self.shared.history[: len(self)]
-        in_use = history[:, dispatch.SUCCESSOR] == 0
-        original = history[:, dispatch.ORIGIN] != dispatch.FROM_PAIR
+        in_use, original = self.shared.history[: len(self), dispatch.SUCCESSOR] == 0, self.originals()
         return stored_rows(self.store, min(in_use, original, key=np.count_nonzero).nonzero()[0], self.width)
 
     def groebner(self) -> SparseRows:

@@ -10,7 +10,7 @@ import numpy as np
 from toricperm_backends.budget import Budget, OutOfWork
 from toricperm_backends.errors import InputError, Stopped, Unsupported, reason_for
 from toricperm_backends.interface import Generators, StoppedRun
-from toricperm_backends.linalg.flag import Flag, find_flag
+from toricperm_backends.linalg.flag import Flag, lifting_flag
 from toricperm_backends.linalg.lattice import positive_grading
 from toricperm_backends.linalg.tableau import distinct_leverages, orthonormal_frame
 from toricperm_backends.native.fibres.minimal import minimal_generators
@@ -18,6 +18,7 @@ from toricperm_backends.native.hashing import row_space_hash
 from toricperm_backends.native.records import FibresRecord, LiftRecord, SaturationRecord
 from toricperm_backends.native.routes.low_degree import low_degree_generators
 from toricperm_backends.native.routes.project_and_lift import Lifting
+from toricperm_backends.native.routes.rivals import Rivals
 from toricperm_backends.native.routes.saturation import InvariantIdeal, Saturation
 from toricperm_backends.native.symmetry.search import ColumnGraph, column_symmetries
 from toricperm_backends.native.tuning import (
@@ -99,11 +100,11 @@ def _placed(moves: SparseRows, flag: Flag) -> SparseRows:
     return moves.renumbered(np.argsort(flag.columns))
 
 
-def _lifting(matrix: SparseRows, start: SparseRows, earlier: object, budget: Budget) -> Lifting:
+def _lifting(matrix: SparseRows, start: SparseRows, earlier: object, budget: Budget, chain: int = 0) -> Lifting:
     """Return the lifts of an earlier run as they stood, or else a chain of faces that is yet to be lifted."""
     if isinstance(earlier, LiftRecord):
         return Lifting(earlier, _placed(start, earlier.flag), budget)
-    flag = find_flag(matrix, budget, for_lifting=True)
+    flag = lifting_flag(matrix, budget, chain)
     return Lifting.along(flag, _placed(start, flag), budget)
 
 
@@ -114,18 +115,23 @@ def by_lifting(matrix: SparseRows, budget: Budget, size_limit: float = np.inf) -
     checkpoints.follow(lifting.record)
     with _handing_over(lambda: lifting.found().renumbered(lifting.flag.columns)):
         while lifting.remaining:
-            lifting.lift(size_limit)
+            if not lifting.lift(size_limit):
+                raise OutOfWork(f"a lift needs more than {size_limit:,.0f} binomials")
         return Generators(lifting.generators().renumbered(lifting.flag.columns), True, False, _LIFTED)
 
 
-def markov(matrix: SparseRows, start: SparseRows, budget: Budget) -> Generators:
-    """Lift, unless the work shows itself to be large while so many lifts remain that certificates cost less."""
+def markov(matrix: SparseRows, start: SparseRows, budget: Budget, chain: int = 0) -> Generators:
+    """Lift, unless the work shows itself to be large while so many lifts remain that certificates cost less.
+
+    `chain` picks the chain of faces to begin with.
+    """
     checkpoints, may_switch = budget.checkpoints.concerning(matrix), True
+    rivals = Rivals(matrix, chain, budget)
     route: Lifting | Saturation
     if isinstance(earlier := checkpoints.earlier(), SaturationRecord):
         route = Saturation.resumed(earlier, _placed(start, earlier.flag), budget)
     else:
-        route = _lifting(matrix, start, earlier, budget)
+        route = _lifting(matrix, start, earlier, budget, chain)
     del earlier  # It is as large as the run.
     checkpoints.follow(lambda: route.record())
     with _handing_over(lambda: route.found().renumbered(route.flag.columns)):
@@ -136,7 +142,7 @@ def markov(matrix: SparseRows, start: SparseRows, budget: Budget) -> Generators:
                 if ideal and len(ideal.variables_to_certify([])) <= affordable:
                     route = Saturation(route.flag, ideal, budget)
                     break
-            route.lift()
+            route = rivals.lift(route)
         if isinstance(route, Lifting):
             grounds, moves, resumed = _LIFTED, route.generators(), route.resumed
         else:

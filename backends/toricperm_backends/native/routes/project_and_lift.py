@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from toricperm_backends.budget import Budget, OutOfWork
+from toricperm_backends.budget import Budget
 from toricperm_backends.errors import Unsupported
 from toricperm_backends.linalg.flag import Flag
 from toricperm_backends.linalg.lattice import echelon_kernel, lll
@@ -19,6 +19,7 @@ from toricperm_backends.linalg.unbounded import unit_moves
 from toricperm_backends.native.buchberger.completion import Completion
 from toricperm_backends.native.buchberger.store import LARGEST, TOO_LARGE
 from toricperm_backends.native.records import LiftRecord
+from toricperm_backends.native.routes.quadrics import head_start
 from toricperm_backends.native.routes.residues import groebner_by_residues, is_worth_tabulating
 from toricperm_backends.native.tuning import (
     MOST_NEWTON_STEPS,
@@ -95,7 +96,7 @@ class Lifting:
         running = None if state.running is None else Completion.resumed(state.running, budget, trusted=trusted)
         # The two change in one step, so that Ctrl-C cannot come between them.
         self._now = replace(state, running=None), running
-        self.resumed = False
+        self.resumed, self._work_before = False, 0
 
     @classmethod
     def along(cls, flag: Flag, start: SparseRows, budget: Budget) -> "Lifting":
@@ -110,19 +111,29 @@ class Lifting:
         """The sizes of the Gröbner bases so far, added up."""
         return self._now[0].stored
 
-    def lift(self, size_limit: float = np.inf) -> None:
-        """Take in the next layer, or raise `OutOfWork` if its Gröbner basis grows past `size_limit`."""
+    @property
+    def work(self) -> int:
+        return self._work_before + (0 if self._now[1] is None else self._now[1].work)
+
+    @property
+    def waste(self) -> float:
+        """How many binomials the running lift has stored for each that may be needed as a generator."""
+        running = self._now[1]
+        return 1 if running is None else len(running) / max(np.count_nonzero(running.originals()), 1)
+
+    def lift(self, size_limit: float = np.inf) -> bool:
+        """Take in the next layer and return True; or pause, once its Gröbner basis has grown past `size_limit`."""
         state, running = self._now
         if running is None:
             state, running = self._now = self._begun(state)
         if running is not None:
             if not running.run(f"lift {state.lifted + 1} of {len(self.flag.ends)}", size_limit):
-                raise OutOfWork(f"a lift needs more than {size_limit:,.0f} binomials")
+                return False
+            self._work_before += running.work
             moves, stored = running.generators(), state.stored + len(running)
             self._now = replace(state, lifted=state.lifted + 1, moves=moves, stored=stored), None
         self._budget.checkpoints.offer()
-        if len(self._now[0].moves) > size_limit:
-            raise OutOfWork(f"a lift needs more than {size_limit:,.0f} binomials")
+        return True
 
     def _begun(self, state: LiftRecord) -> tuple[LiftRecord, Completion | None]:
         """Return the run that makes the next lift; or, if that needs none, the state after it."""
@@ -141,7 +152,11 @@ class Lifting:
         if not (moves.columns == end - 1).any():
             return LiftRecord(flag, k + 1, moves, grading, state.stored + len(moves)), None
         weights = np.append(state.grading, np.zeros(end - first)) + SHARE_OF_NEW_GRADING * grading
-        running = Completion(moves, weights / weights.min(), self._budget, trusted=first)
+        weights /= weights.min()
+        if self.remaining == 1 and (record := head_start(flag.rows, moves, weights, self._budget)):
+            running = Completion.resumed(record, self._budget, trusted=first)
+        else:
+            running = Completion(moves, weights, self._budget, trusted=first)
         return LiftRecord(flag, k, moves, grading, state.stored), running
 
     def record(self) -> LiftRecord | None:
