@@ -30,6 +30,8 @@ def bases() -> None:
         tp.markov_basis(matrix)
         tp.ToricIdeal(matrix).normal_form([2] * len(matrix[0]), order="lex")
     tp.table_model((3, 3, 4), [(0, 1), (0, 2), (1, 2)]).markov_basis()
+    # Its last lift is large enough for the index to be sorted.
+    tp.table_model((3, 3, 6), [(0, 1), (0, 2), (1, 2)]).markov_basis()
 
 
 def random_ballots(items: int, count: int) -> list[list[str]]:

@@ -51,8 +51,9 @@ def lifting_flag(matrix: SparseRows, budget: Budget = UNLIMITED, chain: int = 0)
 
     The columns are sorted first, so that their order does not matter, and like ones stand together.
     """
-    keys = matrix.take(np.arange(len(matrix))[:: -1 if chain % 2 else 1]).transposed()
-    given = ranked_rows(keys)[1].argsort(kind="stable")[:: 1 if chain % 2 else -1]
+    direction = 1 if chain % 2 else -1
+    matrix = matrix.take(np.arange(len(matrix))[::-direction])
+    given = ranked_rows(matrix.transposed())[1].argsort(kind="stable")[::direction]
     ordered = matrix.renumbered(given.argsort())
     tableau = Tableau(ordered, budget)
     held = pivot_on_central_rays(tableau, lambda: some_positive_grading(ordered, budget), chain)

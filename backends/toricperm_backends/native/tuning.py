@@ -54,9 +54,9 @@ NARROWEST_FOR_QUADRICS, MOST_CUBIC_TESTS = 24, 2 * 10**8
 
 # Other chains of faces.
 # A chain looks bad if a lift has this many binomials, and so many for each that it needs as a generator.
-BINOMIALS_BEFORE_RIVALS, WASTEFUL = 4096, 10
+BINOMIALS_BEFORE_RIVALS, WASTEFUL = 4096, 8
 # Each rival then gets a share of the work. Few are much better, so the shares are small, and smaller for later ones.
-RIVAL_SHARES = 1 / 8, 1 / 16, 1 / 32
+RIVAL_SHARES = 1 / 4, 1 / 8, 1 / 16
 # A matrix with so many columns for each value of their leverage counts as symmetric, and gets no rivals.
 COLUMNS_A_KIND = 4
 

@@ -23,6 +23,8 @@ CHECKPOINT = ".checkpoint"
 VERSION = 1
 # A checkpoint is due after so many seconds, or after so many times as long as the last took to write, if that is more.
 SECONDS_BETWEEN, WAITS_A_WRITE = 10.0, 60
+# One slow write must not put off the next for hours.
+MOST_SECONDS_BETWEEN = 300.0
 
 for _tag, _record in {
     "flag": Flag,
@@ -105,7 +107,7 @@ class CheckpointFile(Checkpoints):
             except (OSError, InputError, TooLarge) as error:
                 warnings.warn(f"the checkpoint could not be written: {error}", stacklevel=1)
         now = time.monotonic()
-        self._due = now + max(SECONDS_BETWEEN, WAITS_A_WRITE * (now - started))
+        self._due = now + min(max(SECONDS_BETWEEN, WAITS_A_WRITE * (now - started)), MOST_SECONDS_BETWEEN)
 
     def close(self) -> None:
         """Keep the record of a run that has stopped, and let go of its memory."""

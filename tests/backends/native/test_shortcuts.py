@@ -1,0 +1,109 @@
+"""Steps that only save time: the sorted index, the head start on quadrics, and the choice among chains of faces."""
+
+from itertools import combinations_with_replacement
+from math import comb
+
+import numpy as np
+import pytest
+
+import toricperm as tp
+from tests import oracle
+from toricperm_backends.budget import Budget, WorkAllowance
+from toricperm_backends.canonical import canonical_basis
+from toricperm_backends.linalg.flag import lifting_flag
+from toricperm_backends.native.buchberger import completion
+from toricperm_backends.native.routes import choice, project_and_lift, quadrics, rivals
+from toricperm_backends.sparse_rows import SparseRows
+
+THREE_WAY = [(0, 1), (0, 2), (1, 2)]
+
+
+@pytest.fixture
+def sorted_often(monkeypatch):
+    """Sort the index whenever a block has come, and return the runs in which that happened."""
+    monkeypatch.setattr(completion, "UNGROUPED_HEAD", 512)
+    monkeypatch.setattr(completion, "LEADS_A_GROUPING", 512)
+    monkeypatch.setattr(completion, "BUCHBERGER_WORK_A_CALL", 5000)
+    regroup, sizes = completion.regroup, []
+    monkeypatch.setattr(completion, "regroup", lambda store, *span: sizes.append(span) or regroup(store, *span))
+    return sizes
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_a_sorted_index_gives_the_known_basis_of_tables(sorted_often, threads):
+    # Aoki and Takemura (2003) count the moves of 3 x 4 x 4 tables.
+    basis = tp.markov_basis(oracle.table_matrix((3, 4, 4), THREE_WAY), "native", threads=threads)
+    assert basis.degrees == {4: 108, 6: 576, 8: 1944, 9: 576, 10: 864}
+    assert max(end - first for first, end in sorted_often) > 4000
+
+
+@pytest.mark.fourti2
+@pytest.mark.parametrize(("shape", "largest"), [((1, 9), 10**9), ((2, 12), 900)])
+def test_a_sorted_index_gives_the_basis_of_4ti2_with_large_exponents(sorted_often, shape, largest):
+    matrix = np.random.default_rng(3).integers(largest // 10, largest, shape)
+    assert tp.markov_basis(matrix, "native").moves == tp.markov_basis(matrix, "4ti2").moves
+    assert sorted_often
+
+
+@pytest.fixture
+def head_starts(monkeypatch):
+    """Give every last lift that can have one a head start, and return the numbers of its quadrics and its cubics."""
+    monkeypatch.setattr(quadrics, "NARROWEST_FOR_QUADRICS", 0)
+    monkeypatch.setattr(quadrics, "CUBICS_A_PAIR", 10**9)
+    counts = []
+
+    def counted(*arguments):
+        if record := quadrics.head_start(*arguments):
+            counts.append((record.paired, len(record.binomials) - record.paired))
+        return record
+
+    monkeypatch.setattr(project_and_lift, "head_start", counted)
+    return counts
+
+
+def test_a_veronese_variety_has_one_quadric_for_each_product_beyond_the_first_in_its_fibre(head_starts):
+    cubics = np.array([np.bincount(each, minlength=4) for each in combinations_with_replacement(range(4), 3)])
+    count = comb(len(cubics) + 1, 2) - comb(9, 3)
+    assert tp.markov_basis(cubics.T, "native").degrees == {2: count}
+    assert head_starts[0][0] == count
+
+
+@pytest.mark.fourti2
+def test_a_head_start_gives_the_basis_of_4ti2(head_starts):
+    for rng in np.random.default_rng(0).spawn(30):
+        rows = rng.integers(1, 5)
+        points = rng.integers(0, [30, 6, 4, 3][rows - 1], (rows, rng.integers(6, 16)))
+        matrix = np.vstack([np.ones(points.shape[1], int), points])
+        assert tp.markov_basis(matrix, "native").moves == tp.markov_basis(matrix, "4ti2").moves
+    assert sum(quadrics > 0 and cubics > 0 for quadrics, cubics in head_starts) > 8
+
+
+def test_a_hash_that_joins_two_fibres_gives_no_head_start(head_starts, monkeypatch):
+    monkeypatch.setattr(quadrics, "row_space_hash", lambda matrix: np.arange(matrix.width))
+    assert len(tp.markov_basis(oracle.table_matrix((3, 3), [(0,), (1,)]), "native")) == 9
+    assert not head_starts
+
+
+def test_the_last_face_is_the_shortest_extreme_ray_though_a_shorter_column_lies_inside():
+    matrix = [[1, 90, 2, 3, 40, 9], [1, 1, 80, 2, 40, 30], [1, 2, 1, 11, 30, 50]]
+    assert lifting_flag(SparseRows.from_dense(matrix)).columns[-1] == 3
+
+
+def test_other_chains_differ_and_give_the_same_basis():
+    lengths = np.random.default_rng(0).integers(1, 30, (3, 9))
+    for matrix in map(SparseRows.from_dense, (lengths, oracle.table_matrix((3, 3, 4), THREE_WAY))):
+        assert not np.array_equal(lifting_flag(matrix).columns, lifting_flag(matrix, chain=1).columns)
+        first, second = (choice.markov(matrix, SparseRows.empty(matrix.width), Budget(), chain) for chain in (0, 1))
+        assert canonical_basis(matrix, first, Budget()).moves == canonical_basis(matrix, second, Budget()).moves
+
+
+def test_a_bad_chain_is_left_for_a_rival(monkeypatch):
+    rng = np.random.default_rng(9)
+    matrix = SparseRows.from_dense(np.ceil(rng.random((3, 30)) * 10 ** rng.uniform(0.5, 3, 30)).astype(int))
+    nothing, expected = SparseRows.empty(30), tp.markov_basis(matrix, "native").moves
+    # The run begins with the worst ray, and its first rival has the best.
+    found = choice.markov(matrix, nothing, WorkAllowance(4 * 10**6, Budget()), -1)
+    assert canonical_basis(matrix, found, Budget()).moves == expected
+    monkeypatch.setattr(rivals, "RIVAL_SHARES", ())
+    with pytest.raises(tp.CouldNotFinish, match="allowance"):
+        choice.markov(matrix, nothing, WorkAllowance(4 * 10**6, Budget()), -1)
