@@ -19,7 +19,7 @@ def _minimal(matrix: SparseRows, moves: SparseRows, budget: Budget) -> SparseRow
     from toricperm_backends.native.hashing import row_space_hash
 
     if (grading := positive_grading(matrix, budget)) is not None:
-        return minimal_generators(moves.without_zero_rows(), grading, row_space_hash(matrix), budget)
+        return minimal_generators(moves.without_zero_rows(), grading, row_space_hash(matrix), budget, matrix)
     flag = find_flag(matrix, budget)
     placed, bounded = moves.renumbered(np.argsort(flag.columns)), flag.bounded
     projected = replace(placed.where(placed.columns < bounded), width=bounded).without_zero_rows()

@@ -87,6 +87,10 @@ CALLS_A_ROUND = 16
 POINTS_WORTH_LISTING = 1024
 # Once one fibre needs normal forms, the Gröbner basis is paid for, and they win on all but the smallest fibres.
 POINTS_BESIDE_NORMAL_FORMS = 16
+# That Gröbner basis is given up, for tests of membership, at so many binomials for each move and so many more.
+BINOMIALS_A_MOVE, BINOMIALS_ANYWAY = 2, 2000
+# The vectors that are tested at once have so many entries.
+ENTRIES_A_QUESTION = 2**20
 # A stopped run should end soon. It spends about a second on dropping moves that others generate, so many at a time.
 PRUNING_WORK, MOVES_PRUNED_AT_ONCE, POINTS_FOR_PRUNING = 30_000_000, 4000, 256
 

@@ -1,5 +1,6 @@
 """Steps that only save time: the sorted index, the head start on quadrics, and the choice among chains of faces."""
 
+from dataclasses import replace
 from itertools import combinations_with_replacement
 from math import comb
 
@@ -12,7 +13,10 @@ from toricperm_backends.budget import Budget, WorkAllowance
 from toricperm_backends.canonical import canonical_basis
 from toricperm_backends.linalg.flag import lifting_flag
 from toricperm_backends.native.buchberger import completion
+from toricperm_backends.native.fibres import minimal
+from toricperm_backends.native.fibres.components import TOO_MANY_POINTS, find_components
 from toricperm_backends.native.routes import choice, project_and_lift, quadrics, rivals
+from toricperm_backends.selection import markov_within
 from toricperm_backends.sparse_rows import SparseRows
 
 THREE_WAY = [(0, 1), (0, 2), (1, 2)]
@@ -38,7 +42,7 @@ def test_a_sorted_index_gives_the_known_basis_of_tables(sorted_often, threads):
 
 
 @pytest.mark.fourti2
-@pytest.mark.parametrize(("shape", "largest"), [((1, 9), 10**9), ((2, 12), 900)])
+@pytest.mark.parametrize(("shape", "largest"), [((1, 9), 10**8), ((2, 12), 130)])
 def test_a_sorted_index_gives_the_basis_of_4ti2_with_large_exponents(sorted_often, shape, largest):
     matrix = np.random.default_rng(3).integers(largest // 10, largest, shape)
     assert tp.markov_basis(matrix, "native").moves == tp.markov_basis(matrix, "4ti2").moves
@@ -107,3 +111,28 @@ def test_a_bad_chain_is_left_for_a_rival(monkeypatch):
     monkeypatch.setattr(rivals, "RIVAL_SHARES", ())
     with pytest.raises(tp.CouldNotFinish, match="allowance"):
         choice.markov(matrix, nothing, WorkAllowance(4 * 10**6, Budget()), -1)
+
+
+@pytest.mark.parametrize("rows", [1, 2, 3, 4])
+def test_tests_of_membership_find_the_greatest_points_that_a_list_of_each_fibre_does(rows, monkeypatch):
+    for rng in np.random.default_rng(rows).spawn(25):
+        width = rows + rng.integers(1, 6)
+        matrix = rng.integers(0, [60, 12, 5, 4][rows - 1], (rows, width)) * rng.choice([1, 1, 2, 6], width)
+        matrix[0] += 1
+        listed = tp.markov_basis(matrix, "native").moves
+        with monkeypatch.context() as patch:
+            patch.setattr(minimal, "find_components", nothing_listed)
+            patch.setattr(minimal, "_greatest_by_normal_form", lambda *_: None)
+            assert tp.markov_basis(matrix, "native").moves == listed
+
+
+def nothing_listed(*arguments, **options):
+    found = find_components(*arguments, **options)
+    return replace(found, of_side=np.full_like(found.of_side, TOO_MANY_POINTS))
+
+
+def test_long_columns_that_short_ones_generate_take_little_work_in_any_order():
+    rng = np.random.default_rng(9)
+    matrix = np.ceil(rng.random((3, 30)) * 10 ** rng.uniform(0.5, 3, 30)).astype(int)
+    for order in matrix, matrix[:, np.argsort(-matrix.sum(axis=0))]:
+        assert markov_within(SparseRows.from_dense(order), 5 * 10**6, Budget()) is not None

@@ -3,7 +3,8 @@
 A fibre with c components needs c - 1 moves. The canonical ones lead from its lexicographically greatest point
 to the greatest point of each other component, so they depend on nothing but the ideal.
 
-`invariant` is always a hash that is constant on each fibre, and no move is zero.
+`invariant` is always a hash that is constant on each fibre, and no move is zero. Where the lattice is the kernel of a
+`matrix`, large fibres may be examined through that.
 """
 
 from contextlib import suppress
@@ -11,12 +12,16 @@ from contextlib import suppress
 import numpy as np
 
 from toricperm_backends.budget import Budget, WorkAllowance
+from toricperm_backends.errors import Unsupported
 from toricperm_backends.linalg.connectivity import linked_classes
 from toricperm_backends.linalg.row_order import ranked_rows
 from toricperm_backends.native.buchberger.completion import Completion
 from toricperm_backends.native.buchberger.reduction import reduced_by
 from toricperm_backends.native.fibres.components import NOT_SEARCHED, TOO_MANY_POINTS, Components, find_components
+from toricperm_backends.native.fibres.membership import Semigroup, greatest_in_component
 from toricperm_backends.native.tuning import (
+    BINOMIALS_A_MOVE,
+    BINOMIALS_ANYWAY,
     MOVES_PRUNED_AT_ONCE,
     POINTS_FOR_PRUNING,
     POINTS_WORTH_LISTING,
@@ -28,10 +33,18 @@ from toricperm_backends.sparse_rows import Array, SparseRows
 _CEILING_MARGIN = 1.001
 
 
-def _greatest_by_normal_form(found: Components, unlisted: Array, grading: Array, budget: Budget) -> SparseRows:
+def _sides(moves: SparseRows, rows: Array) -> SparseRows:
+    twice = moves.take(np.repeat(rows, 2))
+    return twice.with_values(twice.values * (1 - twice.entry_rows % 2 * 2)).positive_part()
+
+
+def _greatest_by_normal_form(
+    found: Components, unlisted: Array, grading: Array, size_limit: float, budget: Budget
+) -> SparseRows | None:
     """Return the greatest point in the component of each side of the `unlisted` moves, without listing any.
 
-    It is the side's normal form by the moves of lower degree, once the variables are reversed.
+    It is the side's normal form by the moves of lower degree, once the variables are reversed. Return None if that
+    takes more than `size_limit` binomials.
     """
     width, weights = len(grading), grading[::-1] / grading.min()
     mirror = np.arange(width)[::-1]
@@ -44,16 +57,36 @@ def _greatest_by_normal_form(found: Components, unlisted: Array, grading: Array,
     for degree in np.unique(degrees[unlisted]):
         lower = int(np.searchsorted(degrees, degree))
         completion.add(moves.take(np.arange(added, lower)))
-        completion.run("minimising")
-        twice = moves.take(np.repeat(unlisted[degrees[unlisted] == degree], 2))
-        sides = twice.with_values(twice.values * (1 - twice.entry_rows % 2 * 2)).positive_part()
-        parts.append(reduced_by(completion.store, sides, budget))
+        if not completion.run("minimising", size_limit):
+            return None
+        parts.append(reduced_by(completion.store, _sides(moves, unlisted[degrees[unlisted] == degree]), budget))
         added = lower
     return SparseRows.stack(parts).renumbered(mirror)
 
 
+def _greatest_unlisted(
+    found: Components, unlisted: Array, grading: Array, matrix: SparseRows | None, budget: Budget
+) -> SparseRows:
+    """The order of the columns is the user's, and its Gröbner basis may be far larger than those of the lifts."""
+    if matrix is not None:
+        size_limit = BINOMIALS_A_MOVE * len(found.moves) + BINOMIALS_ANYWAY
+        if (points := _greatest_by_normal_form(found, unlisted, grading, size_limit, budget)) is not None:
+            return points
+        with suppress(Unsupported):
+            sides = _sides(found.moves, unlisted).to_dense()
+            return SparseRows.from_dense(greatest_in_component(Semigroup(matrix, budget), sides))
+    points = _greatest_by_normal_form(found, unlisted, grading, np.inf, budget)
+    assert points is not None
+    return points
+
+
 def joined_components(
-    moves: SparseRows, grading: Array, invariant: Array, budget: Budget, asked: Array | None = None
+    moves: SparseRows,
+    grading: Array,
+    invariant: Array,
+    budget: Budget,
+    asked: Array | None = None,
+    matrix: SparseRows | None = None,
 ) -> tuple[SparseRows, Array]:
     """Return the greatest points of the components, in descending order, and in two rows the two that each move joins.
 
@@ -66,7 +99,7 @@ def joined_components(
     point_of_side = point_of_component[found.of_side]
     if (unlisted := found.of_side == TOO_MANY_POINTS).any():
         point_of_side[unlisted] = len(points) + np.arange(unlisted.sum())
-        others = _greatest_by_normal_form(found, unlisted[::2].nonzero()[0], grading, budget)
+        others = _greatest_unlisted(found, unlisted[::2].nonzero()[0], grading, matrix, budget)
         points = SparseRows.stack([points, others])
     distinct, places = ranked_rows(points)
     ends = np.empty((2, len(moves)), np.int64)
@@ -74,11 +107,13 @@ def joined_components(
     return points.take(distinct), ends
 
 
-def minimal_generators(moves: SparseRows, grading: Array, invariant: Array, budget: Budget) -> SparseRows:
+def minimal_generators(
+    moves: SparseRows, grading: Array, invariant: Array, budget: Budget, matrix: SparseRows | None = None
+) -> SparseRows:
     """Return the canonical minimal generators of the ideal that `moves` generate."""
     if not len(moves):
         return moves
-    points, ends = joined_components(moves, grading, invariant, budget)
+    points, ends = joined_components(moves, grading, invariant, budget, matrix=matrix)
     greatest = linked_classes(len(points), *ends)
     others = (greatest != np.arange(len(points))).nonzero()[0]
     return points.take(greatest[others]) - points.take(others)

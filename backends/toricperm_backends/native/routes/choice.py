@@ -154,7 +154,7 @@ def _cut_from_whole(
     matrix: SparseRows, grading: Array, max_degree: int, whole: Generators, budget: Budget
 ) -> Generators:
     with _handing_over(lambda: whole.moves):
-        moves = minimal_generators(whole.moves.without_zero_rows(), grading, row_space_hash(matrix), budget)
+        moves = minimal_generators(whole.moves.without_zero_rows(), grading, row_space_hash(matrix), budget, matrix)
     low = (moves.positive_part().dot(grading) <= max_degree).nonzero()[0]
     complete = len(low) == len(moves)
     grounds = whole.grounds if complete else f"cut from the whole basis ({whole.grounds})"

@@ -121,26 +121,31 @@ class Lifting:
         running = self._now[1]
         return 1 if running is None else len(running) / max(np.count_nonzero(running.originals()), 1)
 
-    def lift(self, size_limit: float = np.inf) -> bool:
-        """Take in the next layer and return True; or pause, once its Gröbner basis has grown past `size_limit`."""
+    def lift(self, size_limit: float = np.inf, groebner_bases: dict[int, SparseRows] | None = None) -> bool:
+        """Take in the next layer and return True; or pause, once its Gröbner basis has grown past `size_limit`.
+
+        That basis is entered in `groebner_bases` under the layer's number, unless no move changes its last variable.
+        """
         state, running = self._now
         if running is None:
-            state, running = self._now = self._begun(state)
+            state, running = self._now = self._begun(state, {} if groebner_bases is None else groebner_bases)
         if running is not None:
             if not running.run(f"lift {state.lifted + 1} of {len(self.flag.ends)}", size_limit):
                 return False
+            if groebner_bases is not None:
+                groebner_bases[state.lifted] = running.groebner()
             self._work_before += running.work
             moves, stored = running.generators(), state.stored + len(running)
             self._now = replace(state, lifted=state.lifted + 1, moves=moves, stored=stored), None
         self._budget.checkpoints.offer()
         return True
 
-    def _begun(self, state: LiftRecord) -> tuple[LiftRecord, Completion | None]:
+    def _begun(self, state: LiftRecord, groebner_bases: dict[int, SparseRows]) -> tuple[LiftRecord, Completion | None]:
         """Return the run that makes the next lift; or, if that needs none, the state after it."""
         flag, k, moves = self.flag, state.lifted, state.moves
         first, end = flag.layer(k)
         if not k and is_worth_tabulating(flag.rows[0, :end], self.kernel[: end - 1]):
-            moves = groebner_by_residues(flag.rows[0, :end], self.kernel[: end - 1], self._budget)
+            moves = groebner_bases[0] = groebner_by_residues(flag.rows[0, :end], self.kernel[: end - 1], self._budget)
             return LiftRecord(flag, 1, moves, _next_grading(flag, 0, state.grading, 0), 0), None
         # Each earlier layer has one basic position, and one kernel vector for each of its others.
         if end - first > 1:
