@@ -64,6 +64,8 @@ FAMILIES = {
     "knapsacks of all lengths": lambda rng: spread(rng, 7, (1, 1), (20, 120)) + size(rng, 20, 3000),
     "graphs": lambda rng: m.random_graph(vertices := size(rng, 12, 24), vertices + size(rng, 24, 34), rng),
     "tables with zeros": lambda rng: m.with_zeros(m.three_way(3, 4, size(rng, 4, 5)), size(rng, 2, 6), rng),
+    "columns of very different lengths": lambda rng: spread(rng, 3, (2, 3), (12, 26)),
+    "columns of all lengths, 4 rows": lambda rng: spread(rng, 1.8, (4, 4), (12, 20)),
 }
 
 

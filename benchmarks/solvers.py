@@ -111,6 +111,20 @@ def command_line(matrix, limit):
     return _external(command, "m.mat", _lines([matrix.shape, *matrix]), "m.mar", limit)
 
 
+def in_slices(matrix, limits):
+    """Run the command again and again on one output. `limits` pair seconds with whether SIGKILL ends the slice.
+
+    Return the seconds of each slice, and the saved file.
+    """
+    program, seconds = Path(sys.executable).with_name("toricperm"), []
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "m.mat").write_text(_lines([matrix.shape, *matrix]))
+        for limit, is_killed in [*limits, (np.inf, True)]:
+            command = [program, "basis", "m.mat", "--output", "m.mar", *([] if is_killed else [f"--timeout={limit}"])]
+            seconds.append(_watched(command, folder, limit if is_killed else np.inf)[0])
+        return seconds, Path(folder, "m.mar").read_bytes()
+
+
 def normaliz(matrix, limit):
     text = f"amb_space {len(matrix)}\nmonoid {matrix.shape[1]}\n{_lines(matrix.T)}MarkovBasis\n"
     return _external([peer("normaliz"), f"-x={os.cpu_count()}", "m"], "m.in", text, "m.mrk", limit)
@@ -121,6 +135,7 @@ def warm_up():
     tp.markov_basis([[1, 2, 3, 5, 10**6]], "native")
     tp.markov_basis([[2, 0, 3, 5], [0, 2, 1, 7]], "native")
     tp.markov_basis([[10**6, 10**6 + 3, 10**6 + 7]], "native")
+    tp.markov_basis(matrices.cycle(3, 2, 3, 2, 3), "native")
     tp.markov_basis(matrices.log_linear((9, 12), [(0,), (1,)]), "native", max_degree=3)
 
 
