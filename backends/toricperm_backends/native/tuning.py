@@ -61,8 +61,8 @@ RIVAL_SHARES = 1 / 4, 1 / 8, 1 / 16
 COLUMNS_A_KIND = 4
 
 # The choice of a route.
-# One certificate costs about as much as the last few lifts, which outweigh those before them.
-LIFTS_A_CERTIFICATE = 8
+# A certificate trusts no variable, and costs several times the last lift. Only a long tail of lifts outweighs that.
+LIFTS_A_CERTIFICATE = 24
 # Until the lifts have stored this many binomials, the whole run may cost less than a search for symmetries.
 BINOMIALS_BEFORE_CHOOSING = 4000
 # The search for symmetries holds dense square matrices, which take 6 GB at this width.
