@@ -14,7 +14,7 @@ import numpy as np
 from toricperm._core.types import FilePath, PandasObject, Vector
 from toricperm.algebra.bases.binomial import Binomial
 from toricperm.data.labels import in_outcome_order, label_positions
-from toricperm.data.matrices import MatrixLike, as_rows, integer_array, labelled
+from toricperm.data.matrices import LabelledMatrix, MatrixLike, as_rows, integer_array, labelled
 from toricperm.errors import InputError
 from toricperm_backends.budget import Budget
 from toricperm_backends.interface import Generators
@@ -35,7 +35,7 @@ class KnownResults:
 
 
 class HasDesign(Protocol):
-    """A toric model, a basis or an ideal."""
+    """A toric model, a lattice, a basis or an ideal."""
 
     @property
     def design(self) -> SparseRows | None: ...
@@ -80,20 +80,28 @@ def numbers(count: int) -> range:
     return range(1, count + 1)
 
 
+def distinct_names(table: LabelledMatrix) -> tuple[str, ...]:
+    """Return the names of the columns, if there are any, and refuse a repeated one."""
+    names = Counter(table.column_names)
+    if len(names) < names.total():
+        repeated, times = names.most_common(1)[0]
+        raise InputError(f'{times} columns of the matrix are named "{repeated}"; give each column a name of its own')
+    return table.column_names
+
+
 def design_of(source: Any) -> Design:
     """Take a model as it is, a basis or an ideal as its matrix, and a matrix with any names that it has."""
     if hasattr(source, "known_results"):
         return source
     if not hasattr(source, "iloc") and hasattr(source, "design"):
+        if getattr(source, "lattice", None) is not None:
+            return design_of(source.lattice)
         if source.design is None:
             raise InputError("these moves were read without their matrix; pass the matrix itself")
         return BareMatrix(source.design, source.labels, numbers(len(source.design)))
     table = labelled(source)
-    rows, names = table.numbers, Counter(table.column_names)
-    if len(names) < names.total():
-        repeated, times = names.most_common(1)[0]
-        raise InputError(f'{times} columns of the matrix are named "{repeated}"; give each column a name of its own')
-    return BareMatrix(rows, table.column_names or numbers(rows.width), table.row_names or numbers(len(rows)))
+    rows = table.numbers
+    return BareMatrix(rows, distinct_names(table) or numbers(rows.width), table.row_names or numbers(len(rows)))
 
 
 def column_count(source: Design) -> int:

@@ -61,7 +61,7 @@ def echelon_kernel(rows: Array, basis: Array) -> Array:
     if congruences:
         both = np.hstack([coordinates, images]).astype(object)
         for r in congruences:
-            _impose_congruence(both, len(free) + r, int(pivots[r]))
+            impose_congruence(both, len(free) + r, int(pivots[r]))
         coordinates, images = both[:, : len(free)], both[:, len(free) :]
     kernel = np.zeros((len(free), width), images.dtype)
     kernel[:, free] = coordinates
@@ -69,7 +69,7 @@ def echelon_kernel(rows: Array, basis: Array) -> Array:
     return exact_array(kernel)
 
 
-def _impose_congruence(vectors: Array, column: int, modulus: int) -> None:
+def impose_congruence(vectors: Array, column: int, modulus: int) -> None:
     """Replace a triangular basis by one of the sublattice in which `modulus` divides `column`."""
     # `helper` combines the later vectors, and its residue `step` generates all of theirs.
     step, helper = modulus, vectors[0] * 0

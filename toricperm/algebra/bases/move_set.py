@@ -19,6 +19,7 @@ from toricperm._io.output import format_of, write_atomically
 from toricperm._io.text_files import file_path
 from toricperm.algebra.bases import formats
 from toricperm.algebra.bases.binomial import Binomial
+from toricperm.algebra.bases.lattice import Lattice
 from toricperm.errors import InputError
 from toricperm_backends.budget import require_memory
 from toricperm_backends.linalg.lattice import in_kernel
@@ -49,6 +50,8 @@ class MoveSet(Summarised, Sequence[Binomial]):
         What computed the moves. The version is None if no program did.
     design : SparseRows or None
         The matrix in whose kernel the moves lie, if it is known.
+    lattice : Lattice or None
+        It stands in place of `design` if the moves are of a lattice that is not saturated, or has free variables.
 
     Examples
     --------
@@ -63,6 +66,7 @@ class MoveSet(Summarised, Sequence[Binomial]):
     backend: str
     version: str | None
     design: SparseRows | None = field(default=None, kw_only=True)
+    lattice: Lattice | None = field(default=None, kw_only=True)
 
     @property
     def title(self) -> str:
@@ -205,7 +209,7 @@ class MoveSet(Summarised, Sequence[Binomial]):
     def _stored(self) -> tuple[str, dict[str, Any]]:
         """A kind of moves without a tag of its own is kept with its title."""
         return TitledMoves(
-            self.moves, self.labels, self.backend, self.version, self.title, design=self.design
+            self.moves, self.labels, self.backend, self.version, self.title, design=self.design, lattice=self.lattice
         )._stored()
 
     def _facts(self) -> list[tuple[str, str]]:
@@ -227,10 +231,14 @@ class MoveSet(Summarised, Sequence[Binomial]):
         return f"<div>{facts}<div>$${self.to_latex(ROWS_SHOWN)}$$</div></div>"
 
 
-def require_moves(matrix: SparseRows, moves: SparseRows, what: str) -> None:
-    """Refuse rows that are not in the kernel, in exact arithmetic."""
-    if len(wrong := np.flatnonzero(~in_kernel(matrix, moves))):
-        raise InputError(f"row {wrong[0] + 1} of {what} is not in the kernel of the matrix, so it is no move")
+def require_moves(matrix: SparseRows | Lattice, moves: SparseRows, what: str) -> None:
+    """Refuse rows that are not in the kernel, or in the lattice, in exact arithmetic."""
+    if isinstance(matrix, Lattice):
+        inside, home = matrix._group.contains(moves), "the lattice"
+    else:
+        inside, home = in_kernel(matrix, moves), "the kernel of the matrix"
+    if len(wrong := np.flatnonzero(~inside)):
+        raise InputError(f"row {wrong[0] + 1} of {what} is not in {home}, so it is no move")
 
 
 def _checked(loaded: MoveSet) -> MoveSet:
@@ -239,8 +247,9 @@ def _checked(loaded: MoveSet) -> MoveSet:
         whole = rows.values.dtype == np.int64 or all(type(value) is int for value in rows.values)
         if not whole or rows.width != len(loaded.labels):
             raise ValueError("the moves, the matrix and the labels do not fit together")
-    if loaded.design is not None:
-        require_moves(loaded.design, loaded.moves, "its moves")
+    for home in loaded.design, loaded.lattice:
+        if home is not None:
+            require_moves(home, loaded.moves, "its moves")
     return loaded
 
 

@@ -22,18 +22,11 @@ from toricperm_backends.matrix_text import parse_matrix
 from toricperm_backends.sparse_rows import Array, SparseRows
 
 _TABLE_SUFFIXES = (".csv", ".tsv", *EXCEL_SUFFIXES)
-_FOURTI2_SUFFIXES = (".mat", ".mar", ".lat", ".gro", ".gra", ".partial")
-# The files of a 4ti2 project that change its answer, each with the entry, if any, that changes nothing.
-_PROJECT_FILES = {
-    ".sign": "1",
-    ".rel": "=",
-    ".rhs": "0",
-    ".lb": "0",
-    ".ub": "*",
-    ".weights": "",
-    ".zsol": "",
-    ".lat": "",
-}
+_FOURTI2_SUFFIXES = (".mat", ".mar", ".lat", ".gro", ".gra", ".partial", ".cost", ".feas", ".weights")
+# For some files of a 4ti2 project, the entry that changes nothing if every entry is that.
+NEUTRAL_ENTRIES = {".sign": "1", ".rel": "=", ".rhs": "0", ".lb": "0", ".ub": "*"}
+# The files of a project that change the fibres of its matrix, or which of them are meant.
+_PROJECT_FILES = {**NEUTRAL_ENTRIES, ".weights": "", ".zsol": "", ".lat": ""}
 _ROW_NAMES = re.compile(
     r"(.*[ _.])?id|#|no\.?|index|row|statistic|move|cell|outcome|ordering|name|label", re.IGNORECASE
 )
@@ -146,12 +139,12 @@ def _refuse_numbered_edges(table: Table, matrix: LabelledMatrix) -> None:
 def _refuse_project(path: Path, matrix: SparseRows) -> None:
     """4ti2 would read the files beside a .mat too, so an answer without them would be to another question."""
     if path.suffix.lower() == ".lat":
-        raise InputError(f"{path} holds the generators of a lattice, not a matrix; lattices are not supported yet")
+        raise InputError(f"{path} holds the generators of a lattice, not a matrix, and a matrix is needed here")
     for suffix, neutral in _PROJECT_FILES.items() if path.suffix.lower() == ".mat" else ():
         if not (beside := path.with_suffix(suffix)).exists() or set(read_text(beside).split()[2:]) == {neutral}:
             continue
         if suffix != ".lat" or not _spans_kernel(read_matrix(beside, moves=True), matrix):
-            problem = f"{beside} would change 4ti2's answer for {path.name}, and is not supported yet"
+            problem = f"{beside} would change 4ti2's answer for {path.name}, and only a matrix is read here"
             raise InputError(f"{problem}; move it away to use the matrix alone")
 
 

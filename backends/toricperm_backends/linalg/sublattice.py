@@ -1,0 +1,97 @@
+"""Any subgroup of Z^n, as the solutions of equations and congruences."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from math import gcd
+
+import numpy as np
+
+from toricperm_backends.budget import UNLIMITED, Budget
+from toricperm_backends.linalg.lattice import echelon_kernel, hermite_form, impose_congruence, in_kernel, lll
+from toricperm_backends.linalg.row_space import RowSpace, exact_product, exact_solution
+from toricperm_backends.linalg.tableau import Tableau
+from toricperm_backends.sparse_rows import Array, SparseRows, exact_array
+
+
+def spanned_by(generators: SparseRows, budget: Budget = UNLIMITED) -> Array:
+    """Return the Hermite form of the group that any number of rows generate."""
+    form = np.zeros((0, generators.width), np.int64)
+    for first in range(0, len(generators), max(generators.width, 1)):
+        budget.check()
+        more = generators.take(np.arange(first, min(first + generators.width, len(generators))))
+        form = hermite_form(np.vstack([form, more.to_dense()]))
+    return form
+
+
+@dataclass(frozen=True, eq=False)
+class Sublattice:
+    """The vectors of the kernel of `equations` whose product with each row of `congruences` its modulus divides.
+
+    Each congruence cuts something off, so the lattice is saturated exactly if there is none.
+    """
+
+    equations: SparseRows
+    congruences: SparseRows
+    moduli: tuple[int, ...] = ()
+
+    @classmethod
+    def kernel(cls, matrix: SparseRows) -> Sublattice:
+        return cls(matrix, SparseRows.empty(matrix.width))
+
+    @classmethod
+    def generated_by(cls, generators: SparseRows, budget: Budget = UNLIMITED) -> Sublattice:
+        form = spanned_by(generators, budget)
+        saturation = cls.kernel(RowSpace.of(SparseRows.from_dense(form), budget).kernel())
+        pivots = (form != 0).argmax(axis=1)
+        if (form[np.arange(len(form)), pivots] == 1).all():
+            return saturation
+        # A vector of the span is in the lattice if its coordinates, u[pivots] @ inverse / denominator, are integers.
+        inverse, denominator = exact_solution(form[:, pivots], np.eye(len(form), dtype=np.int64))
+        values = exact_product(saturation.triangular_basis(budget)[:, pivots], inverse).astype(object)
+        rows, moduli = [], []
+        for k, column in enumerate(inverse.T.tolist()):
+            if (values[:, k] % denominator).any():
+                impose_congruence(values, k, denominator)
+                common = gcd(denominator, *column)
+                rows.append([entry % denominator // common for entry in column])
+                moduli.append(denominator // common)
+        congruences = SparseRows.from_dense(rows, len(form)).renumbered(pivots, generators.width)
+        return cls(saturation.equations, congruences, tuple(moduli))
+
+    @property
+    def width(self) -> int:
+        return self.equations.width
+
+    @property
+    def is_saturated(self) -> bool:
+        return not self.moduli
+
+    def renumbered(self, new_column: Array) -> Sublattice:
+        return Sublattice(self.equations.renumbered(new_column), self.congruences.renumbered(new_column), self.moduli)
+
+    def within(self, kernel: Array) -> Array:
+        """Turn a triangular basis of the kernel of the equations into one of the lattice."""
+        if self.is_saturated:
+            return kernel
+        both = np.hstack([kernel, exact_product(kernel, self.congruences.to_dense().T)]).astype(object)
+        for k, modulus in enumerate(self.moduli):
+            impose_congruence(both, self.width + k, modulus)
+        return exact_array(both[:, : self.width])
+
+    def triangular_basis(self, budget: Budget = UNLIMITED) -> Array:
+        tableau = Tableau(self.equations, budget)
+        return self.within(echelon_kernel(tableau.rows, tableau.basis))
+
+    @cached_property
+    def basis(self) -> Array:
+        """A basis of short vectors."""
+        return lll(self.triangular_basis())
+
+    def contains(self, vectors: SparseRows, budget: Budget = UNLIMITED) -> Array:
+        """Return, for each row, whether it is in the lattice. The arithmetic is exact."""
+        inside = in_kernel(self.equations, vectors, budget)
+        for row, modulus in zip(self.congruences.to_dense(), self.moduli, strict=True):
+            inside &= vectors.dot(row).astype(object) % modulus == 0
+        return inside
