@@ -10,14 +10,16 @@ from toricperm_backends.interface import Generators
 from toricperm_backends.linalg.flag import find_flag
 from toricperm_backends.linalg.lattice import echelon_kernel, in_kernel, positive_grading
 from toricperm_backends.linalg.row_order import positions_in, tidy
+from toricperm_backends.linalg.sublattice import Sublattice
 from toricperm_backends.linalg.unbounded import lifts, unit_moves
 from toricperm_backends.sparse_rows import SparseRows, exact_array
 
 
-def _minimal(matrix: SparseRows, moves: SparseRows, budget: Budget) -> SparseRows:
+def _minimal(lattice: Sublattice, moves: SparseRows, budget: Budget) -> SparseRows:
     from toricperm_backends.native.fibres.minimal import minimal_generators
     from toricperm_backends.native.hashing import row_space_hash
 
+    matrix = lattice.equations
     if (grading := positive_grading(matrix, budget)) is not None:
         return minimal_generators(moves.without_zero_rows(), grading, row_space_hash(matrix), budget)
     flag = find_flag(matrix, budget)
@@ -25,18 +27,22 @@ def _minimal(matrix: SparseRows, moves: SparseRows, budget: Budget) -> SparseRow
     projected = replace(placed.where(placed.columns < bounded), width=bounded).without_zero_rows()
     invariant = row_space_hash(SparseRows.from_dense(flag.rows[: len(flag.ends), :bounded]))
     projected = minimal_generators(projected, exact_array(flag.grading()[:bounded]), invariant, budget)
-    kernel = echelon_kernel(flag.rows, flag.basis)
+    kernel = lattice.renumbered(np.argsort(flag.columns)).within(echelon_kernel(flag.rows, flag.basis))
     return SparseRows.stack([lifts(flag, kernel, projected), unit_moves(flag, kernel)]).renumbered(flag.columns)
 
 
-def checked(matrix: SparseRows, moves: SparseRows, budget: Budget) -> SparseRows:
-    """Return a backend's moves, once each is shown to be in the kernel in exact arithmetic."""
-    if not in_kernel(matrix, moves, budget).all():
+def _as_lattice(matrix: SparseRows | Sublattice) -> Sublattice:
+    return matrix if isinstance(matrix, Sublattice) else Sublattice.kernel(matrix)
+
+
+def checked(matrix: SparseRows | Sublattice, moves: SparseRows, budget: Budget) -> SparseRows:
+    """Return a backend's moves, once each is shown to be in the kernel, or the lattice, in exact arithmetic."""
+    if not _as_lattice(matrix).contains(moves, budget).all():
         raise Unsupported("the backend gave a wrong answer: a move is not in the matrix's kernel")
     return moves
 
 
-def canonical_basis(matrix: SparseRows, generators: Generators, budget: Budget) -> Generators:
+def canonical_basis(matrix: SparseRows | Sublattice, generators: Generators, budget: Budget) -> Generators:
     """Check the moves exactly, and replace them by the canonical minimal basis of the ideal that they generate.
 
     Moves too large for the native kernels are only checked and sorted, and are minimal if the backend's were.
@@ -44,7 +50,7 @@ def canonical_basis(matrix: SparseRows, generators: Generators, budget: Budget) 
     moves, minimal = checked(matrix, generators.moves, budget), generators.minimal
     if generators.complete and not generators.canonical:
         try:
-            moves, minimal = _minimal(matrix, moves, budget), True
+            moves, minimal = _minimal(_as_lattice(matrix), moves, budget), True
         except Unsupported:
             return replace(generators, moves=tidy(moves, budget))
         checked(matrix, moves, budget)

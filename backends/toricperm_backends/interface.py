@@ -7,10 +7,12 @@ from fractions import Fraction
 
 from toricperm_backends.budget import Budget
 from toricperm_backends.errors import Stopped, Unsupported
-from toricperm_backends.sparse_rows import SparseRows
+from toricperm_backends.sparse_rows import Array, SparseRows
 
 Polynomial = dict[tuple[int, ...], Fraction]
 """The coefficient of each exponent vector."""
+Ceiling = tuple[Array, float]
+"""Positive real weights that are constant on each fibre, and a degree in them."""
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,13 @@ class Backend(ABC):
         non-negative, and no column of `order` is zero.
         """
         raise Unsupported(f"{self.name} computes no Gröbner bases")
+
+    def groebner_up_to(
+        self, matrix: SparseRows, generators: SparseRows, order: SparseRows, ceiling: Ceiling, budget: Budget
+    ) -> SparseRows:
+        """Return moves that agree with `groebner` in some fibres: those below the ceiling that the generators connect,
+        along with the fibres of all their divisors."""
+        raise Unsupported(f"{self.name} cannot stop at a degree; the native backend can")
 
     def graver(self, matrix: SparseRows, budget: Budget) -> SparseRows:
         """Return one of each pair of opposite kernel vectors that are minimal in their orthant."""

@@ -7,7 +7,7 @@ from typing import TypeVar
 from toricperm_backends.budget import Budget, OutOfWork, WorkAllowance
 from toricperm_backends.canonical import canonical_basis, checked
 from toricperm_backends.errors import InputError, Stopped, Unsupported, reason_for
-from toricperm_backends.interface import Backend, Generators, Polynomial, StoppedRun
+from toricperm_backends.interface import Backend, Ceiling, Generators, Polynomial, StoppedRun
 from toricperm_backends.linalg.row_order import leading_first, tidy
 from toricperm_backends.sparse_rows import SparseRows
 
@@ -31,6 +31,11 @@ def _standard_name(name: str) -> str:
 
 def is_auto(name: str) -> bool:
     return _standard_name(name) == "auto"
+
+
+def is_native(name: str) -> bool:
+    """Whether this choice leads to the native engine first."""
+    return _standard_name(name) in ("auto", "native")
 
 
 def backend_named(name: str) -> Backend:
@@ -78,6 +83,15 @@ def markov(
     return _first_able(backend, "markov_up_to" if max_degree else "markov" if start is None else "resume", job)
 
 
+def generators(
+    matrix: SparseRows, budget: Budget, backend: str = "auto", start: SparseRows | None = None
+) -> tuple[Generators, Backend]:
+    """Return a Markov basis as the backend gives it, which is not yet checked, and need not be minimal."""
+    if start is None:
+        return _first_able(backend, "markov", lambda engine: engine.markov(matrix, budget))
+    return _first_able(backend, "resume", lambda engine: engine.resume(matrix, start, budget))
+
+
 def markov_within(matrix: SparseRows, work: int, budget: Budget) -> SparseRows | None:
     """Return the canonical minimal basis, if the native engine reaches it in so many units of work, and else None.
 
@@ -94,15 +108,26 @@ def markov_within(matrix: SparseRows, work: int, budget: Budget) -> SparseRows |
 
 
 def groebner(
-    matrix: SparseRows, generators: SparseRows, order: SparseRows, budget: Budget, backend: str = "auto"
+    matrix: SparseRows,
+    generators: SparseRows,
+    order: SparseRows,
+    budget: Budget,
+    backend: str = "auto",
+    ceiling: Ceiling | None = None,
 ) -> tuple[SparseRows, Backend]:
-    """Return the reduced Gröbner basis that `Backend.groebner` defines: checked, sorted, leading terms positive."""
+    """Return the reduced Gröbner basis that `Backend.groebner` defines: checked, sorted, leading terms positive.
+
+    With a `ceiling`, it is that of `Backend.groebner_up_to`.
+    """
 
     def job(engine: Backend) -> SparseRows:
-        moves = checked(matrix, engine.groebner(matrix, generators, order, budget), budget)
-        return leading_first(tidy(moves, budget), order)
+        if ceiling is None:
+            moves = engine.groebner(matrix, generators, order, budget)
+        else:
+            moves = engine.groebner_up_to(matrix, generators, order, ceiling, budget)
+        return leading_first(tidy(checked(matrix, moves, budget), budget), order)
 
-    return _first_able(backend, "groebner", job)
+    return _first_able(backend, "groebner" if ceiling is None else "groebner_up_to", job)
 
 
 def graver(matrix: SparseRows, budget: Budget) -> tuple[SparseRows, Backend]:

@@ -12,6 +12,7 @@ Result = TypeVar("Result")
 # Importing a module registers the classes in it that can be saved.
 _MODULES = (
     "algebra.bases.files",
+    "algebra.bases.integer_program",
     "inference.cbn.result",
     "inference.comparison",
     "inference.exact.result",

@@ -71,6 +71,14 @@ class Sublattice:
     def renumbered(self, new_column: Array) -> Sublattice:
         return Sublattice(self.equations.renumbered(new_column), self.congruences.renumbered(new_column), self.moduli)
 
+    def on(self, columns: Array) -> Sublattice:
+        """Return the lattice of the vectors that are zero outside these columns, with only these columns."""
+        if len(columns) == self.width:
+            return self
+        rows = (SparseRows.from_dense(each.to_dense()[:, columns]) for each in (self.equations, self.congruences))
+        part = Sublattice(next(rows), next(rows), self.moduli)
+        return part if self.is_saturated else Sublattice.generated_by(SparseRows.from_dense(part.triangular_basis()))
+
     def within(self, kernel: Array) -> Array:
         """Turn a triangular basis of the kernel of the equations into one of the lattice."""
         if self.is_saturated:
@@ -95,3 +103,8 @@ class Sublattice:
         for row, modulus in zip(self.congruences.to_dense(), self.moduli, strict=True):
             inside &= vectors.dot(row).astype(object) % modulus == 0
         return inside
+
+    def coset(self, vector: Array) -> tuple[int, ...]:
+        """Return numbers that are the same for two vectors exactly if their difference is in the lattice."""
+        residues = self.congruences.dot(vector).astype(object) % np.array(self.moduli, object)
+        return (*self.equations.dot(vector).tolist(), *residues.tolist())

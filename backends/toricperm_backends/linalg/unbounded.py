@@ -10,13 +10,9 @@ import numpy as np
 
 from toricperm_backends.linalg.flag import Flag
 from toricperm_backends.linalg.lattice import hermite_form, lll
-from toricperm_backends.linalg.row_space import exact_product, exact_solution
-from toricperm_backends.sparse_rows import Array, SparseRows, exact_array
-
-
-def _nearest_coordinates(basis: Array, vectors: Array) -> Array:
-    numerators, denominator = exact_solution(basis @ basis.T, vectors @ basis.T)
-    return (2 * numerators.astype(object) + denominator) // (2 * denominator)
+from toricperm_backends.linalg.projection import completed
+from toricperm_backends.linalg.row_space import exact_solution
+from toricperm_backends.sparse_rows import Array, SparseRows
 
 
 def _unit_lattice(flag: Flag, kernel: Array) -> Array:
@@ -51,7 +47,7 @@ def unit_moves(flag: Flag, kernel: Array) -> SparseRows:
     basis = _unit_lattice(flag, kernel)
     if not units_from(SparseRows.from_dense(basis), np.arange(basis.shape[1]) < flag.bounded).all():
         # Euclid's algorithm on the coordinates of a positive vector changes the basis until that is a member.
-        coordinates = _nearest_coordinates(basis, _positive_relation(flag)[None])[0]
+        coordinates = exact_solution(basis @ basis.T, _positive_relation(flag)[None] @ basis.T)[0][0].astype(object)
         while len(used := coordinates.nonzero()[0]) > 1:
             least = used[abs(coordinates[used]).argmin()]
             quotients = coordinates // coordinates[least]
@@ -67,8 +63,4 @@ def lifts(flag: Flag, kernel: Array, projected: SparseRows) -> SparseRows:
     if not len(projected):
         return SparseRows.empty(width)
     echelon = hermite_form(kernel)[: flag.bounded - len(flag.ends)]
-    pivots = (echelon != 0).argmax(axis=1)
-    coordinates, denominator = exact_solution(echelon[:, pivots], projected.to_dense()[:, pivots])
-    lifted = exact_product(coordinates, echelon).astype(object) // denominator
-    units = _unit_lattice(flag, kernel)
-    return SparseRows.from_dense(exact_array(lifted - _nearest_coordinates(units, lifted) @ units))
+    return SparseRows.from_dense(completed(echelon, _unit_lattice(flag, kernel), projected.to_dense()))

@@ -1,7 +1,7 @@
 """The embedded engine behind the backend interface. Its kernels load only when it is asked to compute."""
 
 from toricperm_backends.budget import Budget
-from toricperm_backends.interface import Backend, Generators
+from toricperm_backends.interface import Backend, Ceiling, Generators
 from toricperm_backends.sparse_rows import SparseRows
 
 VERSION = "0.1.0"
@@ -31,3 +31,10 @@ class NativeBackend(Backend):
         from toricperm_backends.native.groebner import reduced_groebner
 
         return reduced_groebner(matrix, generators, order, budget)
+
+    def groebner_up_to(
+        self, matrix: SparseRows, generators: SparseRows, order: SparseRows, ceiling: Ceiling, budget: Budget
+    ) -> SparseRows:
+        from toricperm_backends.native.groebner import reduced_groebner
+
+        return reduced_groebner(matrix, generators, order, budget, ceiling)

@@ -3,13 +3,19 @@
 import numpy as np
 
 from toricperm_backends.budget import Budget
+from toricperm_backends.interface import Ceiling
 from toricperm_backends.linalg.lattice import column_sums, positive_grading
 from toricperm_backends.native.buchberger.completion import Completion
 from toricperm_backends.native.buchberger.reduction import normal_forms
 from toricperm_backends.sparse_rows import SparseRows, exact_array
 
+# Degrees are compared in floating point. This is far more than their rounding.
+_CEILING_MARGIN = 1.001
 
-def reduced_groebner(matrix: SparseRows, generators: SparseRows, order: SparseRows, budget: Budget) -> SparseRows:
+
+def reduced_groebner(
+    matrix: SparseRows, generators: SparseRows, order: SparseRows, budget: Budget, ceiling: Ceiling | None = None
+) -> SparseRows:
     width = matrix.width
     # The kernel's order is reverse lexicographic, so each row of weights becomes a further coordinate, negated,
     # and the first row the last coordinate.
@@ -23,8 +29,14 @@ def reduced_groebner(matrix: SparseRows, generators: SparseRows, order: SparseRo
     )
     grading = positive_grading(matrix, budget)
     weights = column_sums(order) if grading is None else grading
+    weights, highest = ceiling or (weights, np.inf)
     completion = Completion(
-        extended, weights / weights.min(), budget, trusted=0 if grading is None else width, order_rows=len(order)
+        extended,
+        weights / weights.min(),
+        budget,
+        trusted=0 if grading is None else width,
+        order_rows=len(order),
+        ceiling=_CEILING_MARGIN * highest / weights.min(),
     )
     completion.run("Gröbner basis")
     basis = completion.groebner()

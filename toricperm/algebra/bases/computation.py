@@ -10,7 +10,10 @@ from toricperm._core.limits import limited
 from toricperm._core.progress import Progress
 from toricperm._core.wording import counted, format_count
 from toricperm.algebra.bases.files import moves_from
+from toricperm.algebra.bases.lattice import special_lattice
+from toricperm.algebra.bases.lattice_bases import lattice_basis
 from toricperm.algebra.bases.markov_basis import MarkovBasis
+from toricperm.algebra.bases.truncation import Truncation
 from toricperm.algebra.design import Design, KnownResults, MatrixOrModel, MovesLike, column_count, design_of
 from toricperm.errors import InputError, Stopped
 from toricperm_backends import selection
@@ -75,12 +78,15 @@ def find_markov_basis(
     *,
     start: MovesLike | None = None,
     max_degree: int | None = None,
+    truncation: Truncation | None = None,
 ) -> MarkovBasis:
     """Do what `markov_basis` does, within a budget."""
     if max_degree is not None:
         max_degree = whole_number(max_degree, "the largest degree")
         if start is not None:
             raise InputError("a run up to a degree cannot start from earlier moves")
+    if truncation is not None or special_lattice(matrix):
+        return lattice_basis(matrix, budget, backend, start, max_degree, truncation)
     source = design_of(matrix)
     earlier = None if start is None else moves_from(start, source)
     try:
@@ -100,6 +106,7 @@ def markov_basis(
     *,
     start: MovesLike | None = None,
     max_degree: int | None = None,
+    truncation: Truncation | None = None,
     threads: int | None = None,
     timeout: float | None = None,
     memory: int | str | None = None,
@@ -113,15 +120,18 @@ def markov_basis(
 
     Parameters
     ----------
-    matrix : matrix or model
-        Nested lists, a numpy, scipy, pandas or sympy matrix, or a toric model. It is used as given: no row of ones
-        is added. The outcomes of a model, or the column names of a data frame, name the variables.
+    matrix : matrix, model or Lattice
+        Nested lists, a numpy, scipy, pandas or sympy matrix, a toric model, or a `Lattice` in place of a kernel. It is
+        used as given: no row of ones is added. The outcomes of a model, or the column names of a data frame, name the
+        variables.
     backend : {"auto", "native", "4ti2", "macaulay2", "sympy"}
         The default uses a theorem if the model has one, and otherwise the first of these that takes the matrix.
     start : MarkovBasis, matrix or path, optional
         The moves of a stopped run, to go on from. Only the native backend takes them.
     max_degree : int, optional
         Find only the minimal generators up to this degree.
+    truncation : Truncation, optional
+        Find only the minimal generators that some fibres need.
     threads : int, optional
         The number of threads. The default is the number of cores that this process may use.
     timeout : float, optional
@@ -162,4 +172,4 @@ def markov_basis(
     True
     """
     with limited(threads=threads, timeout=timeout, memory=memory, executor=executor, progress=progress) as budget:
-        return find_markov_basis(matrix, budget, backend, start=start, max_degree=max_degree)
+        return find_markov_basis(matrix, budget, backend, start=start, max_degree=max_degree, truncation=truncation)

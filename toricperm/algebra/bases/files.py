@@ -8,10 +8,11 @@ import toricperm.algebra.bases.groebner_basis  # noqa: F401 (An archive may hold
 from toricperm._core.types import FilePath
 from toricperm.algebra.bases.classes import BasisClasses
 from toricperm.algebra.bases.formats import read_moves
+from toricperm.algebra.bases.lattice import Lattice, columns_of, lattice_of, special_lattice
 from toricperm.algebra.bases.markov_basis import MarkovBasis
 from toricperm.algebra.bases.move_set import MoveSet, require_moves
 from toricperm.algebra.bases.partial_files import have_one_kernel
-from toricperm.algebra.design import Design, LabelledMoves, MatrixOrModel, design_of, labelled_moves, matched
+from toricperm.algebra.design import Design, LabelledMoves, MatrixOrModel, labelled_moves, matched
 from toricperm.data.matrices import LabelledMatrix
 from toricperm.errors import InputError
 from toricperm_backends.sparse_rows import SparseRows
@@ -39,14 +40,23 @@ def given_moves(given: Any, source: Design) -> LabelledMoves:
 
 def moves_from(given: Any, matrix: MatrixOrModel) -> SparseRows:
     """Return `given_moves`, once each row is shown to be a move. Pass the model, so that names can be matched."""
-    source = design_of(matrix)
+    source = columns_of(matrix)
     moves = given_moves(given, source).moves
-    require_moves(source.design, moves, _name_of(given))
+    require_moves(special_lattice(matrix) or source.design, moves, _name_of(given))
     return moves
 
 
-def _unproved(found: LabelledMoves, design: SparseRows | None, grounds: str) -> MarkovBasis:
-    return MarkovBasis(found.moves, found.labels, "file", None, False, False, grounds, design=design)
+def _unproved(found: LabelledMoves, lattice: Lattice | None, grounds: str) -> MarkovBasis:
+    return MarkovBasis(
+        found.moves, found.labels, "file", None, False, False, grounds, **(lattice._home if lattice else {})
+    )
+
+
+def _is_of(basis: MoveSet, lattice: Lattice) -> bool:
+    """Whether the matrix or lattice that a basis was saved with, if any, has the same fibres as this one."""
+    if basis.lattice is not None:
+        return basis.lattice == Lattice._of(lattice._group, basis.lattice.labels, lattice.free)
+    return basis.design is None or (lattice._is_plain and have_one_kernel(basis.design, lattice.design))
 
 
 def load_basis(path: FilePath, matrix: MatrixOrModel | None = None) -> MoveSet | BasisClasses:
@@ -59,7 +69,7 @@ def load_basis(path: FilePath, matrix: MatrixOrModel | None = None) -> MoveSet |
     ----------
     path : str or path
         A file that `MoveSet.save` or `BasisClasses.save` wrote, or moves in 4ti2's format, CSV or Excel.
-    matrix : matrix or model, optional
+    matrix : matrix, model or Lattice, optional
         The moves are checked against it, and take their names from it. Named columns are matched by name. A proof
         in the file is kept only if this matrix has the kernel of the saved one, with the columns in the same order.
 
@@ -86,15 +96,15 @@ def load_basis(path: FilePath, matrix: MatrixOrModel | None = None) -> MoveSet |
         if isinstance(saved, LabelledMatrix):
             return _unproved(labelled_moves(saved, saved.numbers.width), None, unverified)
         return saved
-    source = design_of(matrix)
+    source, lattice = columns_of(matrix), lattice_of(matrix)
     found = _matched(saved, source, _name_of(path))
-    require_moves(source.design, found.moves, _name_of(path))
+    require_moves(special_lattice(lattice) or source.design, found.moves, _name_of(path))
     if isinstance(saved, LabelledMatrix):
-        return _unproved(found, source.design, unverified)
+        return _unproved(found, lattice, unverified)
     basis = saved.basis if isinstance(saved, BasisClasses) else saved
-    if found.moves != basis.moves or not (basis.design is None or have_one_kernel(basis.design, source.design)):
-        return _unproved(found, source.design, f"read from {os.fspath(path)}, which was saved for another matrix")
-    basis = replace(basis, labels=found.labels, design=source.design)
+    if found.moves != basis.moves or not _is_of(basis, lattice):
+        return _unproved(found, lattice, f"read from {os.fspath(path)}, which was saved for another matrix")
+    basis = replace(basis, labels=found.labels, **lattice._home)
     if isinstance(saved, BasisClasses):
         return replace(saved, basis=basis, moves=tuple(replace(move, labels=basis.labels) for move in saved.moves))
     return basis

@@ -8,6 +8,7 @@ from toricperm.errors import Unsupported
 from toricperm_backends.budget import Budget
 from toricperm_backends.linalg.connectivity import linked_classes
 from toricperm_backends.linalg.lattice import hermite_form, positive_grading
+from toricperm_backends.linalg.projection import Projection
 from toricperm_backends.linalg.row_space import RowSpace
 from toricperm_backends.linalg.unbounded import units_from
 from toricperm_backends.sparse_rows import Array, SparseRows
@@ -92,3 +93,16 @@ def unjoined_move(matrix: SparseRows, basis: SparseRows, moves: SparseRows, aske
     space = RowSpace.of(matrix, budget).vanishing_on(np.flatnonzero(units))
     quotient = SparseRows.from_dense(space.basis[:, bounded])
     return unjoined_move(quotient, columns_at(basis, bounded), columns_at(moves, bounded), asked, budget)
+
+
+def unreached_vector(projection: Projection, moves: SparseRows) -> SparseRows | None:
+    """Take moves that connect the fibres but for their free variables. Return a vector on those that no walk adds up to.
+
+    A walk that can start in every fibre starts from zero, and so takes only the moves among the unbounded variables.
+    """
+    if not len(unseen := projection.unseen):
+        return None
+    projected = projection.project(moves)
+    inner = moves.take(np.flatnonzero(_within(projected, units_from(projected, np.zeros(projected.width, bool)))))
+    failed = _outside_lattice(inner, unseen, np.arange(len(unseen)))
+    return None if failed is None else unseen.take(np.array([failed]))

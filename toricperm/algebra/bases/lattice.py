@@ -25,6 +25,7 @@ from toricperm.algebra.design import (
 from toricperm.data.matrices import MatrixLike, labelled
 from toricperm.errors import InputError
 from toricperm_backends.linalg.lattice import hermite_form
+from toricperm_backends.linalg.projection import Projection
 from toricperm_backends.linalg.sublattice import Sublattice
 from toricperm_backends.sparse_rows import Array, SparseRows
 
@@ -76,6 +77,8 @@ class Lattice(Summarised):
     labels: Sequence[Any]
     free: tuple[int, ...]
     _group: Sublattice
+    # The matrix whose rows a right-hand side refers to, if the lattice was given as its kernel.
+    _matrix: Design | None = None
 
     def __init__(self, generators: MatrixLike, free: Iterable[int | str] = ()) -> None:
         table = labelled(getattr(generators, "moves", generators), "the generators")
@@ -101,7 +104,9 @@ class Lattice(Summarised):
             The variables that may be negative in a fibre.
         """
         source = design_of(matrix)
-        return cls._of(Sublattice.kernel(source.design), source.outcomes, _free_columns(free, source.outcomes))
+        lattice = cls._of(Sublattice.kernel(source.design), source.outcomes, _free_columns(free, source.outcomes))
+        lattice._matrix = source
+        return lattice
 
     @property
     def width(self) -> int:
@@ -151,9 +156,18 @@ class Lattice(Summarised):
         return self.is_saturated and not self.free
 
     @property
+    def _home(self) -> dict[str, Any]:
+        """The field by which a `MoveSet` records that its moves are of this lattice."""
+        return {"design": self._group.equations} if self._is_plain else {"lattice": self}
+
+    @cached_property
+    def _projection(self) -> Projection:
+        return Projection(self._group, self.free)
+
+    @property
     def _columns(self) -> Design:
         """The names of the variables, for matching vectors to them, with the matrix of the saturation."""
-        return BareMatrix(self._group.equations, self.labels, numbers(len(self._group.equations)))
+        return self._matrix or BareMatrix(self._group.equations, self.labels, numbers(len(self._group.equations)))
 
     @cached_property
     def _hermite_form(self) -> Array:
@@ -205,9 +219,10 @@ def special_lattice(source: Any) -> Lattice | None:
 
 def lattice_of(source: MatrixOrModel) -> Lattice:
     """Take a lattice as it is, and a matrix or a model as its kernel."""
-    return special_lattice(source) or Lattice.kernel(source)
+    return source if isinstance(source, Lattice) else special_lattice(source) or Lattice.kernel(source)
 
 
 def columns_of(source: MatrixOrModel) -> Design:
     """Return what vectors and moves are matched to: the model or matrix, or that of a lattice's saturation."""
-    return design_of(source) if (lattice := special_lattice(source)) is None else lattice._columns
+    lattice = source if isinstance(source, Lattice) else special_lattice(source)
+    return design_of(source) if lattice is None else lattice._columns

@@ -156,8 +156,32 @@ class MarkovBasis(MoveSet):
             return find_classes(self, budget)
 
 
+@saved_as("truncated Markov basis")
+@dataclass(frozen=True, repr=False, eq=False)
+class TruncatedBasis(MarkovBasis):
+    """The moves of a minimal Markov basis that the fibres of a `Truncation` need. `scope` has words for those fibres."""
+
+    scope: str = ""
+
+    @property
+    def title(self) -> str:
+        """One line that says what the moves are."""
+        size = f"{counted(len(self), 'move')} in {counted(self.moves.width, 'variable')}"
+        return f"Markov basis TRUNCATED to {self.scope}: {size}"
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return what is known of the moves, as ``toricperm basis --json`` prints it."""
+        return super().to_dict() | {"truncated": True, "scope": self.scope}
+
+    def _in_place_of(self, path: Path) -> MarkovBasis | None:
+        """More moves would no longer be those of the title."""
+        return self if super()._in_place_of(path) is self else None
+
+
 def graded_matrix(basis: MarkovBasis, purpose: str, budget: Budget) -> tuple[SparseRows, Array]:
     """Return the matrix and a positive grading, for work that takes the basis to mark each fibre that needs a move."""
+    if basis.lattice is not None:
+        raise InputError(f"{purpose} need a matrix, and this basis is of a lattice that no matrix stands for")
     if basis.design is None or not (basis.minimal and (basis.complete or basis.truncated)):
         raise InputError(f"{purpose} need a minimal basis that is complete, or complete up to a degree")
     if (grading := positive_grading(basis.design, budget)) is None:

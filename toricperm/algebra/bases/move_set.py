@@ -163,6 +163,8 @@ class MoveSet(Summarised, Sequence[Binomial]):
         return f"QQ[x_1..x_{self.moves.width}]"
 
     def _macaulay2_lines(self) -> Iterator[str]:
+        if self.lattice is not None and self.lattice.free:
+            raise InputError("moves with free variables generate no ideal of a polynomial ring; use another format")
         yield from (f"-- {comment}\n" for comment in self._comments())
         for column, label in enumerate(self.labels, 1):
             yield f"-- x_{column}: {plain_text(str(label))}\n"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from concurrent.futures import Executor
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from math import comb
 
 import numpy as np
@@ -16,12 +16,13 @@ from toricperm._core.wording import counted
 from toricperm.algebra.bases.binomial import Binomial
 from toricperm.algebra.bases.computation import find_markov_basis
 from toricperm.algebra.bases.files import given_moves
-from toricperm.algebra.bases.joining import unjoined_move
+from toricperm.algebra.bases.joining import unjoined_move, unreached_vector
+from toricperm.algebra.bases.lattice import Lattice, columns_of, lattice_of, special_lattice
 from toricperm.algebra.bases.markov_basis import MarkovBasis
-from toricperm.algebra.design import LabelledMoves, MatrixOrModel, MovesLike, design_of
+from toricperm.algebra.design import LabelledMoves, MatrixOrModel, MovesLike
 from toricperm.errors import InputError, Unsupported
 from toricperm_backends.budget import UNLIMITED, Budget
-from toricperm_backends.linalg.lattice import in_kernel, positive_grading
+from toricperm_backends.linalg.lattice import positive_grading
 from toricperm_backends.linalg.row_order import positions_in
 from toricperm_backends.selection import is_auto
 from toricperm_backends.sparse_rows import Array, SparseRows
@@ -104,18 +105,28 @@ def _cheap_degree(matrix: SparseRows, budget: Budget) -> int | None:
     return affordable[-1] if grading is not None and (grading == 1).all() else None
 
 
-def _compared(reference: MarkovBasis, matrix: SparseRows, given: LabelledMoves, budget: Budget) -> Verification:
-    moves, valid = given.moves, in_kernel(matrix, given.moves, budget)
-    steps = moves.take(np.flatnonzero(valid & (moves.lengths > 0)))
-    absent = np.flatnonzero(positions_in(SparseRows.stack([steps, -steps]), reference.moves) < 0)
+def _unconnected(reference: MarkovBasis, lattice: Lattice, steps: SparseRows, budget: Budget) -> SparseRows | None:
+    """Return a move of the lattice whose two sides the steps do not join, if there is one."""
+    projection = lattice._projection
+    moves, basis = projection.project(steps).without_zero_rows(), projection.project(reference.moves)
+    absent = np.flatnonzero((positions_in(SparseRows.stack([moves, -moves]), basis) < 0) & (basis.lengths > 0))
     absent = absent[np.argsort(reference.move_degrees[absent], kind="stable")]
-    failed = unjoined_move(matrix, reference.moves, steps, absent, budget) if len(absent) else None
+    failed = unjoined_move(projection.image.equations, basis, moves, absent, budget) if len(absent) else None
+    if failed is not None:
+        return reference.moves.take(np.array([failed]))
+    return unreached_vector(projection, steps)
+
+
+def _compared(reference: MarkovBasis, given: LabelledMoves, budget: Budget) -> Verification:
+    lattice = lattice_of(reference)
+    moves, valid = given.moves, lattice._group.contains(given.moves, budget)
+    failed = _unconnected(reference, lattice, moves.take(np.flatnonzero(valid & (moves.lengths > 0))), budget)
     scope = "" if reference.complete else f" up to degree {reference.max_degree}"
     grounds = f"compared with a basis of {counted(len(reference), 'move')}{scope} ({reference.backend})"
     if isinstance(reference.labels, range) and not isinstance(given.labels, range):
         grounds += "; the matrix names no columns, so those of the moves were taken in their order"
     return Verification(
-        None if failed is None else replace(reference[failed], labels=given.labels),
+        None if failed is None else Binomial.from_entries(*failed.row(0), given.labels),
         tuple(np.flatnonzero(~valid).tolist()),
         grounds,
         None if reference.complete else reference.max_degree,
@@ -126,8 +137,7 @@ def verify_against(reference: MarkovBasis, moves: MovesLike, budget: Budget = UN
     """Verify moves with a basis that is at hand, and is complete or complete up to a degree."""
     if not (reference.complete or reference.truncated):
         raise InputError("moves can be verified only against a basis that is known to be complete")
-    source = design_of(reference)
-    return _compared(reference, source.design, given_moves(moves, source), budget)
+    return _compared(reference, given_moves(moves, columns_of(reference)), budget)
 
 
 def verify(
@@ -142,14 +152,14 @@ def verify(
     executor: Executor | None = None,
     progress: bool | Progress | None = None,
 ) -> Verification:
-    """Decide whether some moves are a Markov basis of a matrix or model.
+    """Decide whether some moves are a Markov basis of a matrix, a model or a lattice.
 
     They are exactly if they join the two sides of each move of one basis, so this takes about as long as
     `markov_basis`. Signs, repeats, zero rows and spare moves do not matter, and no proof in a file is trusted.
 
     Parameters
     ----------
-    matrix : matrix or model
+    matrix : matrix, model or Lattice
         As for `markov_basis`.
     moves : MarkovBasis, binomials, matrix or path
         One move a row. Named columns are matched to the matrix's by name.
@@ -175,12 +185,12 @@ def verify(
     (False, x[1]*x[4] - x[2]*x[3])
     """
     with limited(threads=threads, timeout=timeout, memory=memory, executor=executor, progress=progress) as budget:
-        source = design_of(matrix)
+        lattice, source = special_lattice(matrix), columns_of(matrix)
         given = given_moves(moves, source)
-        if max_degree is None and is_auto(backend) and (degree := _cheap_degree(source.design, budget)):
+        if max_degree is None and is_auto(backend) and not lattice and (degree := _cheap_degree(source.design, budget)):
             with suppress(Unsupported):  # Another backend may still manage the whole basis.
-                early = _compared(find_markov_basis(source, budget, max_degree=degree), source.design, given, budget)
+                early = _compared(find_markov_basis(source, budget, max_degree=degree), given, budget)
                 if early.unconnected is not None or early.max_degree is None:
                     return early
-        reference = find_markov_basis(source, budget, backend, max_degree=max_degree)
-        return _compared(reference, source.design, given, budget)
+        reference = find_markov_basis(lattice or source, budget, backend, max_degree=max_degree)
+        return _compared(reference, given, budget)

@@ -9,8 +9,8 @@ import sympy
 
 from toricperm._core.limits import limited
 from toricperm._core.progress import Progress
-from toricperm.algebra.bases.computation import find_markov_basis
-from toricperm.algebra.bases.groebner_basis import find_groebner_basis, term_order
+from toricperm.algebra.bases.groebner_basis import term_order
+from toricperm.algebra.bases.groebner_computation import find_groebner_basis
 from toricperm.algebra.design import design_of
 from toricperm.algebra.ideals.polynomial_ideal import Expression, PolynomialIdeal, in_parameters
 from toricperm.data.matrices import axis_names
@@ -110,8 +110,7 @@ def _by_toric_engine(images: Sequence[Polynomial], backend: str, budget: Budget)
     live = [i for i, image in enumerate(images) if image]
     exponents, scales = zip(*(term for image in images for term in image.items()), strict=True)
     source = design_of([list(row) for row in zip(*exponents, strict=True)])
-    generators = find_markov_basis(source, budget, backend)
-    found = find_groebner_basis(generators, term_order("grevlex", None, source), budget, backend)
+    found = find_groebner_basis(source, term_order("grevlex", None, source, budget), budget, backend)
     basis = [{_monomial([(i, 1)], len(images)): Fraction(1)} for i, image in enumerate(images) if not image]
     for binomial in found:
         ratio = Fraction(1)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
 from numbers import Number
@@ -19,19 +20,28 @@ from toricperm._core.progress import Progress
 from toricperm._core.wording import counted
 from toricperm.algebra.bases.binomial import Binomial, SympyExpression, variable_name
 from toricperm.algebra.bases.computation import find_markov_basis
-from toricperm.algebra.bases.groebner_basis import GroebnerBasis, TermOrder, find_groebner_basis, term_order
+from toricperm.algebra.bases.groebner_basis import GroebnerBasis, TermOrder, term_order
+from toricperm.algebra.bases.groebner_computation import find_groebner_basis
+from toricperm.algebra.bases.integer_program import least_point, normal_forms
+from toricperm.algebra.bases.lattice import Lattice, columns_of, lattice_of, special_lattice
 from toricperm.algebra.bases.markov_basis import MarkovBasis
 from toricperm.algebra.bases.move_set import GraverBasis
-from toricperm.algebra.design import ByOutcome, MatrixOrModel, design_of, integers_by_outcome, labelled_moves, matched
+from toricperm.algebra.bases.term_order import Ties
+from toricperm.algebra.design import ByOutcome, MatrixOrModel, integers_by_outcome, labelled_moves, matched
 from toricperm.algebra.ideals.hilbert_series import HilbertSeries, degree_of, hilbert_numerator
 from toricperm.errors import InputError
 from toricperm_backends import selection
-from toricperm_backends.budget import Budget
-from toricperm_backends.linalg import lattice
+from toricperm_backends.budget import Budget, OutOfWork, WorkAllowance
+from toricperm_backends.linalg.lattice import positive_grading, rank
 from toricperm_backends.sparse_rows import Array, SparseRows
 
 if TYPE_CHECKING:
     from sympy import Expr, Symbol
+
+# The least point of a fibre comes from a Gröbner basis or from an integer program, and either can be hopeless where the
+# other is quick. So they take turns. The first turn, in units of work, lasts about a tenth of a second, and each later one
+# so many times longer. The program gets a share of it, as the basis serves later questions too.
+_FIRST_TURN, _TURN_GROWTH, _TURNS_A_SHARE = 2_000_000, 8, 2
 
 
 @dataclass(frozen=True, repr=False)
@@ -83,15 +93,15 @@ def _is_expression(value: object) -> bool:
 
 
 class ToricIdeal(Summarised):
-    """The ideal of all binomials x^u - x^v with A u = A v, for a matrix A or a toric model.
+    """The ideal of all binomials x^u - x^v with A u = A v, for a matrix A or a toric model; or a lattice ideal.
 
     It computes each thing when first asked, and keeps it. ``f in ideal`` tests a move, a `Binomial` or a sympy
     expression, and needs no basis.
 
     Parameters
     ----------
-    matrix : matrix or model
-        As for `markov_basis`.
+    matrix : matrix, model or Lattice
+        As for `markov_basis`. A lattice has no free variables here.
     backend : str
         What computes Markov and Gröbner bases; see `markov_basis`.
     threads, timeout, memory, executor, progress
@@ -123,15 +133,24 @@ class ToricIdeal(Summarised):
         )
         with self._limited():  # Bad options are refused now, and not at the first question.
             selection.is_auto(backend)
-            self._source, self._backend = design_of(matrix), backend
+            self._lattice, self._source, self._backend = lattice_of(matrix), columns_of(matrix), backend
+        if self._lattice.free:
+            raise InputError("a lattice with free variables has no ideal in a polynomial ring")
+        self._given: MatrixOrModel = self.lattice or self._source
         self._markov_basis: MarkovBasis | None = None
         self._groebner_bases: dict[TermOrder, GroebnerBasis] = {}
+        self._work: dict[TermOrder, tuple[int, int]] = {}
         self._numerators: dict[tuple[int, ...], dict[int, int]] = {}
 
     @property
     def design(self) -> SparseRows:
-        """The matrix, in exact integers."""
-        return self._source.design
+        """The matrix, in exact integers. A lattice that is not saturated has none, and this is then an error."""
+        return self._lattice.design
+
+    @property
+    def lattice(self) -> Lattice | None:
+        """The lattice, if no matrix stands for it."""
+        return special_lattice(self._lattice)
 
     @property
     def labels(self) -> Sequence[Any]:
@@ -147,7 +166,7 @@ class ToricIdeal(Summarised):
 
     def _generators(self, budget: Budget) -> MarkovBasis:
         if self._markov_basis is None:
-            self._markov_basis = find_markov_basis(self._source, budget, self._backend)
+            self._markov_basis = find_markov_basis(self._given, budget, self._backend)
         return self._markov_basis
 
     @property
@@ -159,28 +178,26 @@ class ToricIdeal(Summarised):
     @cached_property
     def dimension(self) -> int:
         """The dimension of the affine variety, which is the matrix's rank."""
-        return lattice.rank(self.design)
+        return rank(self._source.design)
 
-    def _groebner_basis(self, order: str | ByOutcome, variables: Sequence[int] | None, budget: Budget) -> GroebnerBasis:
-        if (chosen := term_order(order, variables, self._source)) not in self._groebner_bases:
-            self._groebner_bases[chosen] = find_groebner_basis(self._generators(budget), chosen, budget, self._backend)
-        return self._groebner_bases[chosen]
+    def _groebner_basis(self, order: TermOrder, budget: Budget) -> GroebnerBasis:
+        if order not in self._groebner_bases:
+            markov = self._generators(budget).moves
+            self._groebner_bases[order] = find_groebner_basis(self._given, order, budget, self._backend, markov=markov)
+        return self._groebner_bases[order]
 
     def groebner_basis(
-        self, order: str | ByOutcome = "grevlex", variables: Sequence[int] | None = None
+        self, order: str | ByOutcome = "grevlex", variables: Sequence[int] | None = None, *, ties: Ties = "grevlex"
     ) -> GroebnerBasis:
         """Return the reduced Gröbner basis for a term order.
 
         Parameters
         ----------
-        order : {"grevlex", "grlex", "lex"} or weights
-            Weights are non-negative integers, one for each outcome, or several rows of them. grevlex breaks their
-            ties. Labelled weights are matched to the outcomes.
-        variables : sequence of int, optional
-            The columns, counted from 0, from the largest variable to the smallest. By default the first is largest.
+        order, variables, ties
+            The term order, by default grevlex with the first variable largest; see `toricperm.groebner_basis`.
         """
         with self._limited() as budget:
-            return self._groebner_basis(order, variables, budget)
+            return self._groebner_basis(term_order(order, variables, self._lattice, budget, ties), budget)
 
     def graver_basis(self) -> GraverBasis:
         """Return the Graver basis. This needs 4ti2."""
@@ -193,7 +210,7 @@ class ToricIdeal(Summarised):
         if _is_expression(polynomial):
             return self._sympy_terms(polynomial)
         if isinstance(polynomial, Binomial):
-            rows = matched(labelled_moves([polynomial], self.design.width), self.labels, "the binomial").moves
+            rows = matched(labelled_moves([polynomial], self._lattice.width), self.labels, "the binomial").moves
         else:
             rows = SparseRows.from_dense(integers_by_outcome(self._source, polynomial, "a move", "an exponent")[None])
         return SparseRows.stack([rows.positive_part(), (-rows).positive_part()]), [1, -1]
@@ -211,7 +228,7 @@ class ToricIdeal(Summarised):
         except PolynomialError:
             raise InputError(f"{expression} is not a polynomial") from None
         columns = np.array([column[variable] for variable in used])
-        return SparseRows.from_dense(exponents).renumbered(columns, self.design.width), list(coefficients)
+        return SparseRows.from_dense(exponents).renumbered(columns, self._lattice.width), list(coefficients)
 
     def __contains__(self, polynomial: Binomial | SympyExpression | int | ByOutcome) -> bool:
         """A polynomial is in the ideal when its coefficients add up to 0 on each fibre."""
@@ -219,14 +236,33 @@ class ToricIdeal(Summarised):
         totals: dict[tuple[int, ...], Any] = defaultdict(int)
         for index, coefficient in enumerate(coefficients):
             exponents = monomials.take(np.array([index])).to_dense()[0]
-            totals[tuple(self.design.dot(exponents).tolist())] += coefficient
+            totals[self._lattice._group.coset(exponents)] += coefficient
         return all(total == 0 for total in totals.values())
+
+    def _without_basis(self, counts: Array, order: TermOrder, budget: Budget) -> Array | None:
+        """Return the least point of a fibre, unless the Gröbner basis comes sooner."""
+        while order not in self._groebner_bases and selection.is_native(self._backend):
+            turn, left = self._work.get(order, (0, 0))
+            if left <= 0:
+                turn = _TURN_GROWTH * turn or _FIRST_TURN
+                with suppress(OutOfWork):
+                    self._groebner_basis(order, WorkAllowance(turn, budget))
+                    break
+            allowance = WorkAllowance(left if left > 0 else turn // _TURNS_A_SHARE, budget)
+            try:
+                with suppress(OutOfWork):
+                    return least_point(self._lattice, counts, order, allowance)
+            finally:
+                self._work[order] = turn, allowance.work_left
+        return None
 
     def normal_form(
         self,
         polynomial: Binomial | SympyExpression | int | ByOutcome,
         order: str | ByOutcome = "grevlex",
         variables: Sequence[int] | None = None,
+        *,
+        ties: Ties = "grevlex",
     ) -> Expr | Array:
         """Return the remainder on division by a Gröbner basis.
 
@@ -235,11 +271,9 @@ class ToricIdeal(Summarised):
         polynomial : Binomial, sympy expression or counts
             The first two give a sympy expression. Counts, one for each outcome, stand for a monomial, and give the
             vector that is least in their fibre.
-        order, variables
-            The term order; see `groebner_basis`.
+        order, variables, ties
+            The term order; see `toricperm.groebner_basis`.
         """
-        from toricperm_backends.native.buchberger.reduction import normal_forms
-
         symbolic = isinstance(polynomial, Binomial) or _is_expression(polynomial)
         if symbolic:
             monomials, coefficients = self._terms(polynomial)
@@ -249,7 +283,10 @@ class ToricIdeal(Summarised):
                 raise InputError("a monomial has no negative exponent; to reduce a move, pass it as a Binomial")
             monomials = SparseRows.from_dense(counts[None])
         with self._limited() as budget:
-            reduced = normal_forms(self._groebner_basis(order, variables, budget).moves, monomials, budget)
+            chosen = term_order(order, variables, self._lattice, budget, ties)
+            if not symbolic and (least := self._without_basis(counts, chosen, budget)) is not None:
+                return least
+            reduced = normal_forms(self._lattice, self._groebner_basis(chosen, budget).moves, monomials, budget)
         if not symbolic:
             return reduced.to_dense()[0]
         from sympy import Add, Mul
@@ -260,14 +297,16 @@ class ToricIdeal(Summarised):
         return Add(*(coefficient * monomial(row) for row, coefficient in enumerate(coefficients)))
 
     def _grading(self, purpose: str, budget: Budget) -> tuple[int, ...]:
-        grading = lattice.positive_grading(self.design, budget)
+        grading = positive_grading(self._source.design, budget)
         if grading is None:
             raise InputError(f"{purpose} needs a positive grading, and this matrix has none: its fibres are infinite")
         return tuple(grading.tolist())
 
     def _numerator(self, grading: tuple[int, ...], budget: Budget) -> dict[int, int]:
         if grading not in self._numerators:
-            leads = self._groebner_basis("grevlex", None, budget).moves.positive_part()
+            leads = self._groebner_basis(
+                term_order("grevlex", None, self._lattice, budget), budget
+            ).moves.positive_part()
             self._numerators[grading] = hilbert_numerator(leads, grading, budget)
         return self._numerators[grading]
 
@@ -275,7 +314,7 @@ class ToricIdeal(Summarised):
     def degree(self) -> int:
         """The degree of the variety; if the ideal is not homogeneous, that of its projective closure."""
         with self._limited() as budget:
-            return degree_of(self._numerator((1,) * self.design.width, budget), self.design.width - self.dimension)
+            return degree_of(self._numerator((1,) * self._lattice.width, budget), self._lattice.width - self.dimension)
 
     def hilbert_series(self) -> HilbertSeries:
         """Return the series of the quotient ring: in total degree if possible, else in a positive grading."""
@@ -297,4 +336,7 @@ class ToricIdeal(Summarised):
     def summary(self) -> Summary:
         """Return what the ideal prints."""
         known = "not computed yet" if self._markov_basis is None else f"{len(self._markov_basis):,}"
-        return Summary(f"Toric ideal in {counted(self.design.width, 'variable')}", [("generators", known)])
+        return Summary(
+            f"{'Lattice' if self.lattice else 'Toric'} ideal in {counted(self._lattice.width, 'variable')}",
+            [("generators", known)],
+        )

@@ -1,0 +1,1 @@
+"""Linear and integer programs, in exact arithmetic."""

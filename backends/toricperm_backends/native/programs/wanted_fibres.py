@@ -1,0 +1,98 @@
+"""The fibres that a truncated basis is to serve. With each fibre they hold those of its points' divisors.
+
+That is all that Buchberger's algorithm and the choice of minimal generators need: whatever happens in one of these
+fibres depends on no move outside them.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from toricperm_backends.budget import Budget
+from toricperm_backends.linalg.row_space import primitive
+from toricperm_backends.linalg.sublattice import Sublattice
+from toricperm_backends.linalg.term_orders import widest_grading
+from toricperm_backends.sparse_rows import Array, SparseRows, exact_array
+
+
+def tightest_grading(lattice: Sublattice, point: Array, budget: Budget) -> Array:
+    """Return the non-negative grading of sum 1, scaled to integers, in which a point has least degree; or else zeros.
+
+    It is dual to the real point of the fibre whose least entry is largest.
+    """
+    from toricperm_backends.native.programs.relaxation import Relaxation
+
+    if not widest_grading(lattice.equations, budget).any():
+        return np.zeros(lattice.width, np.int64)
+    basis = np.vstack([lattice.basis, np.full(lattice.width, -1)])
+    relaxed = Relaxation(point, basis, -np.eye(len(basis), dtype=np.int64)[-1:], budget)
+    relaxed.find_vertex()
+    relaxed.minimise(relaxed.costs[0])
+    return primitive(relaxed.reduced_costs(relaxed.costs[0]))
+
+
+@dataclass(frozen=True)
+class WantedFibres:
+    """The fibres whose degree in each row of `gradings` is at most its limit, and that divide the fibre of `point`.
+
+    The gradings are non-negative. Both arrays hold Python integers. The point, if there is one, is non-negative.
+    """
+
+    gradings: Array
+    limits: Array
+    point: Array | None = None
+
+    def below(self, lattice: Sublattice, point: Array, budget: Budget) -> "WantedFibres":
+        """Keep only the divisors of a point's fibre. Two more gradings rule out most other fibres at little cost."""
+        more = np.array([widest_grading(lattice.equations, budget), tightest_grading(lattice, point, budget)], object)
+        return WantedFibres(np.vstack([self.gradings, more]), np.append(self.limits, more @ point), point)
+
+    def support(self, lattice: Sublattice, budget: Budget) -> Array:
+        """Return the columns that may occur. Any other is zero throughout the wanted fibres."""
+        occurs = (self.gradings <= self.limits[:, None]).all(axis=0)
+        if self.point is not None:
+            from toricperm_backends.native.programs.relaxation import Relaxation
+
+            relaxed = Relaxation(self.point, lattice.basis, lattice.basis[:0, : len(lattice.basis)], budget)
+            relaxed.find_vertex()
+            for column in np.flatnonzero(occurs & (self.point == 0)):
+                row = relaxed.variables[column]
+                occurs[column] = relaxed.minimise(row, -1) is not None or relaxed.value(row) >= 1
+        return np.flatnonzero(occurs)
+
+    def on(self, columns: Array) -> "WantedFibres":
+        """Keep these columns, in this order. They must hold the `support`."""
+        point = None if self.point is None else self.point[columns]
+        return replace(self, gradings=self.gradings[:, columns], point=point)
+
+    def ceiling(self) -> tuple[Array, float] | None:
+        """Return positive weights that are constant on fibres, and a degree that no wanted fibre exceeds, if known."""
+        shares = (self.gradings / np.maximum(self.limits, 1)[:, None]).astype(float)
+        weights = shares.sum(axis=0)
+        return (weights, float(shares.any(axis=1).sum())) if weights.all() else None
+
+    def highest_degree(self, grading: Array) -> int | None:
+        """Return a bound on the degree of the wanted fibres in a positive grading, if one is known."""
+        rows = zip([*self.gradings, self.gradings.sum(axis=0)], [*self.limits, self.limits.sum()], strict=True)
+        return min(((limit * grading.astype(object) // row).max() for row, limit in rows if row.all()), default=None)
+
+    def holds(self, lattice: Sublattice, monomials: SparseRows, budget: Budget) -> Array:
+        """Return, for each monomial, whether its fibre is wanted."""
+        wanted = np.ones(len(monomials), bool)
+        for grading, limit in zip(self.gradings, self.limits, strict=True):
+            wanted &= monomials.dot(exact_array(grading)) <= limit
+        if self.point is None:
+            return wanted
+        from toricperm_backends.native.programs.optimum import any_point
+
+        rows = np.flatnonzero(wanted)
+        doubtful = monomials.take(rows).to_dense()
+        while len(rows):
+            budget.check(f"truncating: {len(rows):,} moves to go")
+            if (rest := any_point(self.point - doubtful[0], lattice.basis, budget)) is None:
+                settled = (doubtful >= doubtful[0]).all(axis=1)
+                wanted[rows[settled]] = False
+            else:
+                settled = (doubtful <= doubtful[0] + rest).all(axis=1)
+            rows, doubtful = rows[~settled], doubtful[~settled]
+        return wanted
