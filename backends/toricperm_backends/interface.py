@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
+from toricperm_backends.box import Box
 from toricperm_backends.budget import Budget
 from toricperm_backends.errors import Stopped, Unsupported
 from toricperm_backends.sparse_rows import SparseRows
@@ -74,9 +75,13 @@ class Backend(ABC):
         """
         raise Unsupported(f"{self.name} computes no Gröbner bases")
 
-    def graver(self, matrix: SparseRows, budget: Budget) -> SparseRows:
-        """Return one of each pair of opposite kernel vectors that are minimal in their orthant."""
-        raise Unsupported(f"{self.name} computes no Graver bases")
+    def minimal_vectors(self, basis: SparseRows, box: Box, budget: Budget) -> SparseRows:
+        """Return the minimal vectors, as `Box` orders them, of those in the box that the rows of `basis` generate.
+
+        Vectors that are 0 outside the free columns do not count, and two that differ by one count as the same. If
+        the box is symmetric, only one of each opposite pair is returned.
+        """
+        raise Unsupported(f"{self.name} computes no Graver or Hilbert bases")
 
     def betti(self, generators: SparseRows, grading: Sequence[int], budget: Budget) -> dict[tuple[int, int], int]:
         """Return the Betti numbers of the quotient ring over the rationals, by step and degree."""

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from importlib import import_module
 from typing import TypeVar
 
+from toricperm_backends.box import Box
 from toricperm_backends.budget import Budget, OutOfWork, WorkAllowance
 from toricperm_backends.canonical import canonical_basis, checked
 from toricperm_backends.errors import InputError, Stopped, Unsupported, reason_for
@@ -105,11 +106,9 @@ def groebner(
     return _first_able(backend, "groebner", job)
 
 
-def graver(matrix: SparseRows, budget: Budget) -> tuple[SparseRows, Backend]:
-    """Return the Graver basis, checked and sorted."""
-    return _first_able(
-        "auto", "graver", lambda engine: tidy(checked(matrix, engine.graver(matrix, budget), budget), budget)
-    )
+def minimal_vectors(basis: SparseRows, box: Box, budget: Budget, backend: str = "auto") -> tuple[SparseRows, Backend]:
+    """Return what `Backend.minimal_vectors` defines, not yet checked. A stop raises `StoppedRun` if any were found."""
+    return _first_able(backend, "minimal_vectors", lambda engine: engine.minimal_vectors(basis, box, budget))
 
 
 def betti(generators: SparseRows, grading: Sequence[int], budget: Budget) -> tuple[dict[tuple[int, int], int], Backend]:

@@ -9,9 +9,10 @@ from pathlib import Path
 
 import numpy as np
 
+from toricperm_backends.box import Box
 from toricperm_backends.budget import Budget
 from toricperm_backends.errors import Unsupported
-from toricperm_backends.external import process, python_child
+from toricperm_backends.external import process, python_child, zsolve
 from toricperm_backends.interface import Backend, Generators
 from toricperm_backends.linalg import lattice
 from toricperm_backends.matrix_text import program_answer, write_matrix
@@ -20,7 +21,7 @@ from toricperm_backends.sparse_rows import SparseRows
 VARIABLE = "TORICPERM_4TI2"
 _MARKOV_NAMES = ("4ti2-markov", "4ti2_markov", "markov")
 # Each program's output file, and its word for arbitrary precision.
-_PROGRAMS = {"markov": ("mar", "arb"), "groebner": ("gro", "arb"), "graver": ("gra", "gmp")}
+_PROGRAMS = {"markov": ("mar", "arb"), "groebner": ("gro", "arb")}
 
 
 def _installed() -> tuple[str, str] | None:
@@ -49,8 +50,10 @@ class FourTi2Backend(Backend):
         reverse = SparseRows.from_entries(steps, steps[::-1], np.full(width, -1), (width, width))
         return _solve("groebner", matrix, {"mar": generators, "cost": SparseRows.stack([order, reverse])}, budget)
 
-    def graver(self, matrix: SparseRows, budget: Budget) -> SparseRows:
-        return _solve("graver", matrix, {}, budget)
+    def minimal_vectors(self, basis: SparseRows, box: Box, budget: Budget) -> SparseRows:
+        if (found := _installed()) is None:
+            raise Unsupported("4ti2 was not found")
+        return zsolve.minimal_vectors(Path(found[0]), basis, box, budget)
 
 
 def _solve(program: str, matrix: SparseRows, extras: Mapping[str, SparseRows], budget: Budget) -> SparseRows:

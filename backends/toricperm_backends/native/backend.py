@@ -1,5 +1,6 @@
 """The embedded engine behind the backend interface. Its kernels load only when it is asked to compute."""
 
+from toricperm_backends.box import Box
 from toricperm_backends.budget import Budget
 from toricperm_backends.interface import Backend, Generators
 from toricperm_backends.sparse_rows import SparseRows
@@ -31,3 +32,8 @@ class NativeBackend(Backend):
         from toricperm_backends.native.groebner import reduced_groebner
 
         return reduced_groebner(matrix, generators, order, budget)
+
+    def minimal_vectors(self, basis: SparseRows, box: Box, budget: Budget) -> SparseRows:
+        from toricperm_backends.native.graver.completion import minimal_vectors
+
+        return minimal_vectors(basis, box, budget)

@@ -1,0 +1,1 @@
+"""The completion behind Graver bases, Hilbert bases and linear Diophantine systems."""
