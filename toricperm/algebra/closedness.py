@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from concurrent.futures import Executor
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,11 +14,12 @@ from toricperm.algebra.design import Design, MatrixOrModel, design_of, with_ones
 from toricperm.algebra.membership import Membership, exponent_matrix, feasible_hull, find_membership
 from toricperm.algebra.polyhedra.cones import extreme_rays
 from toricperm.algebra.polyhedra.faces import facial_set
-from toricperm.algebra.polyhedra.hilbert_basis import hilbert_basis
+from toricperm.algebra.polyhedra.minimal_solutions import all_minimal_solutions
+from toricperm_backends.box import Box
 from toricperm_backends.budget import Budget
-from toricperm_backends.linalg.lattice import kernel_basis
 from toricperm_backends.linalg.row_order import positions_in
 from toricperm_backends.linalg.row_space import RowSpace
+from toricperm_backends.linalg.sublattice import Sublattice
 from toricperm_backends.sparse_rows import Array, SparseRows
 
 __all__ = ["Closedness", "closedness", "facet_matrix", "maximal_representation"]
@@ -73,8 +75,10 @@ def _log_space(source: MatrixOrModel, budget: Budget) -> RowSpace:
 def maximal_representation(
     source: MatrixOrModel,
     *,
+    threads: int | None = None,
     timeout: float | None = None,
     memory: int | str | None = None,
+    executor: Executor | None = None,
     progress: bool | Progress | None = None,
 ) -> Array:
     """Return Rapallo's M_max, the matrix whose toric model is the closure of this one.
@@ -83,7 +87,7 @@ def maximal_representation(
     ----------
     source : matrix or model
         The all-ones row always counts among its rows.
-    timeout, memory, progress
+    threads, timeout, memory, executor, progress
         Limits on the run; see `markov_basis`.
 
     Returns
@@ -97,10 +101,14 @@ def maximal_representation(
     >>> tp.maximal_representation([[0, 1, 2]]).tolist()
     [[2, 1, 0], [1, 1, 1], [0, 1, 2]]
     """
-    with limited(timeout=timeout, memory=memory, progress=progress) as budget:
-        normals = _log_space(source, budget).kernel()
-        lattice = kernel_basis(normals, budget).to_dense() if len(normals) else np.eye(normals.width, dtype=np.int64)
-        return _sorted(hilbert_basis(lattice, budget))
+    with limited(threads=threads, timeout=timeout, memory=memory, executor=executor, progress=progress) as budget:
+        return find_maximal_representation(source, budget)
+
+
+def find_maximal_representation(source: MatrixOrModel, budget: Budget) -> Array:
+    """Do what `maximal_representation` does, within a budget."""
+    normals = _log_space(source, budget).kernel()
+    return _sorted(all_minimal_solutions(Sublattice.kernel(normals), Box.orthant(normals.width), budget).to_dense())
 
 
 def facet_matrix(

@@ -4,7 +4,8 @@ import os
 from dataclasses import replace
 from typing import Any
 
-import toricperm.algebra.bases.groebner_basis  # noqa: F401 (An archive may hold one.)
+import toricperm.algebra.bases.groebner_basis
+import toricperm.algebra.bases.minimal_vectors  # noqa: F401 (An archive may hold these.)
 from toricperm._core.types import FilePath
 from toricperm.algebra.bases.classes import BasisClasses
 from toricperm.algebra.bases.formats import read_moves

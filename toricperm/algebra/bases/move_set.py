@@ -13,7 +13,6 @@ import numpy as np
 
 from toricperm._core.display import ROWS_SHOWN, Summarised, Summary, plain_text
 from toricperm._core.types import FilePath
-from toricperm._core.wording import counted
 from toricperm._io.archive import SUFFIX, archive_bytes, builds, storable
 from toricperm._io.output import format_of, write_atomically
 from toricperm._io.text_files import file_path
@@ -279,26 +278,6 @@ class TitledMoves(MoveSet):
     def _identity(self) -> list[object]:
         """The heading is compared as the title, so that these equal the moves that were saved."""
         return super()._identity()[:-1]
-
-
-@saved_as("Graver basis")
-@dataclass(frozen=True, repr=False, eq=False)
-class GraverBasis(MoveSet):
-    """The kernel vectors, up to sign, that are no sum of two others in their orthant.
-
-    `ToricIdeal.graver_basis` returns one. It has the members of a `MoveSet`.
-
-    Examples
-    --------
-    >>> import toricperm as tp
-    >>> tp.ToricIdeal([[1, 2, 3]]).graver_basis().degrees  # doctest: +SKIP
-    {2: 3, 3: 2}
-    """
-
-    @property
-    def title(self) -> str:
-        """One line that says what the moves are."""
-        return f"Graver basis: {counted(len(self), 'move')}"
 
 
 @saved_as("indispensable moves")

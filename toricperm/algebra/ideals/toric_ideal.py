@@ -21,9 +21,11 @@ from toricperm.algebra.bases.binomial import Binomial, SympyExpression, variable
 from toricperm.algebra.bases.computation import find_markov_basis
 from toricperm.algebra.bases.groebner_basis import GroebnerBasis, TermOrder, find_groebner_basis, term_order
 from toricperm.algebra.bases.markov_basis import MarkovBasis
-from toricperm.algebra.bases.move_set import GraverBasis
+from toricperm.algebra.bases.minimal_vectors import GraverBasis
 from toricperm.algebra.design import ByOutcome, MatrixOrModel, design_of, integers_by_outcome, labelled_moves, matched
 from toricperm.algebra.ideals.hilbert_series import HilbertSeries, degree_of, hilbert_numerator
+from toricperm.algebra.polyhedra.graver_basis import find_graver_basis
+from toricperm.algebra.polyhedra.systems import GRAVER, linear_system
 from toricperm.errors import InputError
 from toricperm_backends import selection
 from toricperm_backends.budget import Budget
@@ -183,10 +185,9 @@ class ToricIdeal(Summarised):
             return self._groebner_basis(order, variables, budget)
 
     def graver_basis(self) -> GraverBasis:
-        """Return the Graver basis. This needs 4ti2."""
+        """Return the Graver basis, as `graver_basis` does."""
         with self._limited() as budget:
-            moves, used = selection.graver(self.design, budget)
-        return GraverBasis(moves, self.labels, used.name, used.version(), design=self.design)
+            return find_graver_basis(linear_system(self._source, GRAVER), budget)
 
     def _terms(self, polynomial: Any) -> tuple[SparseRows, list[Any]]:
         """Return the exponents and coefficients of a Binomial, a move or a sympy expression."""

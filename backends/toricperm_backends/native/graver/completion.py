@@ -47,7 +47,7 @@ class _Completion:
             old, values = np.vstack([old, old[values != 0]]), np.append(values, values[values != 0] - period)
         kind = entry_type(max(largest_entry(old), largest_entry(values), period), old.shape[1] + 1)
         self.budget.reserve(len(old) * (old.shape[1] + 1) * np.dtype(kind).itemsize)
-        extended = np.empty((len(old), old.shape[1] + 1), kind)
+        extended: Array = np.empty((len(old), old.shape[1] + 1), kind)
         extended[:, :-1], extended[:, -1] = old, values
         return extended
 

@@ -157,5 +157,8 @@ class Lift:
             sums = self.store.entries[leaders] + self.store.entries[partners]
             if entry_type(largest_entry(sums), sums.shape[1]) is np.int64 and sums.dtype != np.int64:
                 self.budget.reserve(4 * self.store.entries.nbytes)
-                self.store, sums = self.store._replace(entries=self.store.entries.astype(np.int64)), sums.astype(np.int64)
+                self.store, sums = (
+                    self.store._replace(entries=self.store.entries.astype(np.int64)),
+                    sums.astype(np.int64),
+                )
             self.store = admitted(self.store, self.group, sums, partners.copy(), self.budget)

@@ -209,7 +209,10 @@ def _pair(
         entry = as_int(entries[leader, column])
         if entry:
             _demand(scratch, _short_of(levels, column, -1 if entry > 0 else 1))
-            _demand(scratch, _short_of(levels, column, box[1, column] + 1 - entry if entry > 0 else box[0, column] - 1 - entry))
+            _demand(
+                scratch,
+                _short_of(levels, column, box[1, column] + 1 - entry if entry > 0 else box[0, column] - 1 - entry),
+            )
     state[WORK] += width
     for block in range((end + BLOCK - 1) // BLOCK):
         alive = ~load(table, block, narrow)
