@@ -25,10 +25,12 @@ from toricperm.algebra.bases.groebner_computation import find_groebner_basis
 from toricperm.algebra.bases.integer_program import least_point, normal_forms
 from toricperm.algebra.bases.lattice import Lattice, columns_of, lattice_of, special_lattice
 from toricperm.algebra.bases.markov_basis import MarkovBasis
-from toricperm.algebra.bases.move_set import GraverBasis
+from toricperm.algebra.bases.minimal_vectors import GraverBasis
 from toricperm.algebra.bases.term_order import Ties
 from toricperm.algebra.design import ByOutcome, MatrixOrModel, integers_by_outcome, labelled_moves, matched
 from toricperm.algebra.ideals.hilbert_series import HilbertSeries, degree_of, hilbert_numerator
+from toricperm.algebra.polyhedra.graver_basis import find_graver_basis
+from toricperm.algebra.polyhedra.systems import GRAVER, linear_system
 from toricperm.errors import InputError
 from toricperm_backends import selection
 from toricperm_backends.budget import Budget, OutOfWork, WorkAllowance
@@ -200,10 +202,9 @@ class ToricIdeal(Summarised):
             return self._groebner_basis(term_order(order, variables, self._lattice, budget, ties), budget)
 
     def graver_basis(self) -> GraverBasis:
-        """Return the Graver basis. This needs 4ti2."""
+        """Return the Graver basis, as `graver_basis` does."""
         with self._limited() as budget:
-            moves, used = selection.graver(self.design, budget)
-        return GraverBasis(moves, self.labels, used.name, used.version(), design=self.design)
+            return find_graver_basis(linear_system(self._given, GRAVER), budget)
 
     def _terms(self, polynomial: Any) -> tuple[SparseRows, list[Any]]:
         """Return the exponents and coefficients of a Binomial, a move or a sympy expression."""
