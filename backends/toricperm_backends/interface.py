@@ -69,7 +69,9 @@ class Backend(ABC):
         raise Unsupported(f"{self.name} cannot stop at a degree; the native backend can")
 
     def groebner(self, matrix: SparseRows, generators: SparseRows, order: SparseRows, budget: Budget) -> SparseRows:
-        """Return the reduced Gröbner basis, each move with either sign, of the toric ideal with these generators.
+        """Return the reduced Gröbner basis, each move with either sign, of the ideal with these generators.
+
+        They are a Markov basis of the kernel, or of a lattice of finite index in it.
 
         Monomials are compared by their product with each row of `order` in turn, and then reverse
         lexicographically: the one with less of the last variable in which they differ is larger. The rows are

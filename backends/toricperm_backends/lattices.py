@@ -1,7 +1,7 @@
 """Markov and Gröbner bases of any lattice, by the backends, which know only kernels.
 
-A congruence c u = 0 (mod m) says that c u + m t = 0 for an integer t. One more variable, whose column is minus the sum of
-those of all the t, lets them all grow together, so that their signs never stand in the way of a move. Without these
+A congruence c u = 0 (mod m) says that c u + m t = 0 for an integer t. One more variable, whose column is minus the sum
+of those of all the t, lets them all grow together, so that their signs never stand in the way of a move. Without these
 variables, a Markov basis of the larger matrix is one of the lattice. They are unbounded, and cost the engine no lift.
 """
 

@@ -49,8 +49,9 @@ def _options(
 def build_app() -> typer.Typer:
     app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
     app.callback()(_options)
-    for module in pkgutil.iter_modules(commands.__path__):
-        app.command(module.name, cls=Command)(import_module(f"{commands.__name__}.{module.name}").command)
+    for found in pkgutil.iter_modules(commands.__path__):
+        module = import_module(f"{commands.__name__}.{found.name}")
+        app.command(**{"name": found.name, "cls": Command, **getattr(module, "SETTINGS", {})})(module.command)
     return app
 
 

@@ -1,7 +1,8 @@
-"""The arguments MODEL N or INPUT of the commands that compute a basis."""
+"""The arguments MODEL N or INPUT of the commands that compute a basis, and how they show it."""
 
 from __future__ import annotations
 
+import json
 import sys
 from collections.abc import Iterable
 from pathlib import Path
@@ -13,6 +14,8 @@ from toricperm.cli.options import TORIC_MODELS, named_model, with_model_names
 from toricperm.errors import InputError
 
 if TYPE_CHECKING:
+    from toricperm.algebra.bases.classes import BasisClasses
+    from toricperm.algebra.bases.move_set import MoveSet
     from toricperm.data.readers.projects import Project
     from toricperm.models.rankings.path_model import PathModel
 
@@ -46,3 +49,15 @@ def model_or_project(source: str, n: int | None, poset: Path | None, command: st
 def show_notes(notes: Iterable[str]) -> None:
     for note in notes:
         print(f"toricperm: {note}", file=sys.stderr)
+
+
+def show_moves(result: MoveSet | BasisClasses, saved: Path | None, as_json: bool) -> None:
+    from toricperm._core.display import ROWS_SHOWN
+    from toricperm._io.output import is_stream
+
+    if as_json:
+        print(json.dumps(result.to_dict() | {"output": saved and str(saved)}))
+    elif saved is None:
+        print(result, *["  (--output FILE saves them all)"] * (len(result) > ROWS_SHOWN), sep="\n")
+    else:
+        print(f"{result}\nSaved to {saved}", file=sys.stderr if is_stream(saved) else sys.stdout)

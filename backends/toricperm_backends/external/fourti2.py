@@ -15,6 +15,7 @@ from toricperm_backends.errors import Unsupported
 from toricperm_backends.external import process, python_child, zsolve
 from toricperm_backends.interface import Backend, Generators
 from toricperm_backends.linalg import lattice
+from toricperm_backends.linalg.sublattice import spanned_by
 from toricperm_backends.matrix_text import program_answer, write_matrix
 from toricperm_backends.sparse_rows import SparseRows
 
@@ -26,6 +27,15 @@ _PROGRAMS = {"markov": ("mar", "arb"), "groebner": ("gro", "arb")}
 
 def _installed() -> tuple[str, str] | None:
     return process.find_program(VARIABLE, _MARKOV_NAMES, r"4ti2 version (\S+)")
+
+
+def real_program(name: str) -> Path | None:
+    """Return one of the programs of the installed 4ti2, which is never a launcher of ours."""
+    if (found := _installed()) is None:
+        return None
+    markov = Path(found[0])
+    path = markov.with_name(markov.name.replace("markov", name))
+    return path if path.is_file() and not process.is_launcher(path) else None
 
 
 class FourTi2Backend(Backend):
@@ -48,7 +58,10 @@ class FourTi2Backend(Backend):
         # 4ti2 breaks ties in its own way, so leave it none.
         width, steps = matrix.width, np.arange(matrix.width)
         reverse = SparseRows.from_entries(steps, steps[::-1], np.full(width, -1), (width, width))
-        return _solve("groebner", matrix, {"mar": generators, "cost": SparseRows.stack([order, reverse])}, budget)
+        # The generators may be those of a lattice that is smaller than the kernel.
+        basis = SparseRows.from_dense(spanned_by(generators, budget))
+        files = {"lat": basis, "mar": generators, "cost": SparseRows.stack([order, reverse])}
+        return _solve("groebner", matrix, files, budget)
 
     def minimal_vectors(self, basis: SparseRows, box: Box, budget: Budget) -> SparseRows:
         if (found := _installed()) is None:
@@ -61,7 +74,7 @@ def _solve(program: str, matrix: SparseRows, extras: Mapping[str, SparseRows], b
     if found is None:
         raise Unsupported("4ti2 was not found")
     markov, (result, arbitrary) = Path(found[0]), _PROGRAMS[program]
-    kernel = python_child.stoppably(lattice.kernel_basis, matrix, budget)
+    kernel = extras["lat"] if "lat" in extras else python_child.stoppably(lattice.kernel_basis, matrix, budget)
     if not len(kernel):
         return kernel
     # 4ti2 cannot read a matrix without rows.

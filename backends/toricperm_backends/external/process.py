@@ -1,4 +1,4 @@
-"""The only place that starts programs. Each runs in a new folder and its own process group."""
+"""The only place that starts programs. A backend's runs in a new folder and its own process group."""
 
 import os
 import re
@@ -17,6 +17,7 @@ import psutil
 from toricperm_backends.budget import Budget
 from toricperm_backends.errors import CouldNotFinish, Unsupported
 
+LAUNCHER_MARK = "# A launcher that `toricperm 4ti2 --launchers` wrote."
 _LOG = "log"
 _SECONDS_BETWEEN_LOOKS = 0.1
 # Its input ends only if this process is killed outright, as a notebook's is on a restart.
@@ -129,17 +130,30 @@ def _version_text(program: str) -> str:
             return ""
 
 
+def is_launcher(path: str | Path) -> bool:
+    """Whether this is a script of ours that bears the name of another program."""
+    with suppress(OSError), open(path, "rb") as stream:
+        return LAUNCHER_MARK.encode() in stream.read(200)
+    return False
+
+
 def find_program(variable: str, names: Sequence[str], version: str) -> tuple[str, str] | None:
     """Return the path and version of the first of `names` whose --version matches the pattern `version`.
 
-    The environment `variable` may name the program, or a folder to search in place of PATH.
+    The environment `variable` may name the program, or a folder to search in place of PATH. Launchers are passed over.
     """
     chosen = os.environ.get(variable) or None
-    if chosen and (chosen in names or not os.path.isdir(chosen)):
-        candidates = [shutil.which(chosen)]
+    if chosen and chosen not in names and os.path.isdir(chosen):
+        folders = [chosen]
     else:
-        candidates = [shutil.which(name, path=chosen) for name in names]
+        names, folders = [chosen] if chosen else names, os.get_exec_path()
+    candidates = (shutil.which(name, path=folder or os.curdir) for name in names for folder in folders)
     for path in map(os.path.abspath, filter(None, candidates)):
-        if found := re.search(version, _version_text(path)):
+        if not is_launcher(path) and (found := re.search(version, _version_text(path))):
             return path, found[1]
     return None
+
+
+def hand_over(command: Sequence[str]) -> int:
+    """Run a program on this one's standard streams, in its folder and process group, and return the exit status."""
+    return subprocess.call(command)

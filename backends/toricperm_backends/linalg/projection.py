@@ -18,13 +18,13 @@ def _echelon_by(basis: Array, columns: Array) -> tuple[Array, Array]:
 
 
 def split_by(basis: Array, columns: Array) -> tuple[Array, Array]:
-    """Return another basis in two parts: vectors that are independent on these columns, and vectors that are zero there."""
+    """Return another basis in two parts: one is independent on these columns, and the other is zero there."""
     seen, unseen = _echelon_by(basis, columns)
     return lll(seen), lll(unseen)
 
 
 def along(basis: Array, values: Array) -> tuple[Array, int, Array]:
-    """Take a linear form's values on a basis. Return a vector, its value, which is their gcd, and a basis of the kernel."""
+    """Take a linear form's values on a basis. Return a vector whose value is their gcd, that, and a kernel basis."""
     vectors, values = basis.astype(object), values.astype(object)
     while len(used := values.nonzero()[0]) > 1:
         least = used[abs(values[used]).argmin()]
@@ -103,7 +103,7 @@ class Projection:
         return reduced_modulo(self._unseen, point[None, self._order])[0, self._order.argsort()]
 
     def forms(self, rows: SparseRows) -> SparseRows | None:
-        """Return forms on the image that are positive multiples of these; None if one is not constant along `unseen`."""
+        """Return forms on the image that are positive multiples of these; None if one varies along `unseen`."""
         if self.is_identity:
             return rows
         placed = rows.to_dense()[:, self._order]

@@ -42,6 +42,8 @@ class Sublattice:
 
     @classmethod
     def generated_by(cls, generators: SparseRows, budget: Budget = UNLIMITED) -> Sublattice:
+        if not generators.width:
+            return cls.kernel(SparseRows.empty(0))
         form = spanned_by(generators, budget)
         saturation = cls.kernel(RowSpace.of(SparseRows.from_dense(form), budget).kernel())
         pivots = (form != 0).argmax(axis=1)
@@ -81,7 +83,7 @@ class Sublattice:
 
     def within(self, kernel: Array) -> Array:
         """Turn a triangular basis of the kernel of the equations into one of the lattice."""
-        if self.is_saturated:
+        if self.is_saturated or not len(kernel):
             return kernel
         both = np.hstack([kernel, exact_product(kernel, self.congruences.to_dense().T)]).astype(object)
         for k, modulus in enumerate(self.moduli):

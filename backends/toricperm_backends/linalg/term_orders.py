@@ -24,7 +24,8 @@ def non_negative_rows(matrix: SparseRows, costs: SparseRows, grading: Array, bud
     rows = []
     for index, cost in enumerate(costs.to_dense().astype(object)):
         if (cost[grading == 0] < 0).any():
-            # With the slack s = -cost, a grading that is positive on s is a positive multiple of the cost on each fibre.
+            # With the slack s = -cost, a grading that is positive on s is a positive multiple of the cost on each
+            # fibre.
             known = SparseRows.stack([matrix, costs.take(np.arange(index))])
             with_slack = SparseRows.stack(
                 [known.renumbered(np.arange(known.width), known.width + 1), SparseRows.from_dense([[*cost, 1]])]
@@ -40,8 +41,9 @@ def non_negative_rows(matrix: SparseRows, costs: SparseRows, grading: Array, bud
 def without_degree(matrix: SparseRows, costs: SparseRows, budget: Budget) -> tuple[SparseRows, Array] | None:
     """Return 4ti2's term order for some costs: its rows, and its variables from the largest. None if there is none.
 
-    Ties go to the point with more of the first variable, then of the second, and so on. That alone would never end where
-    variables can grow at no cost, so their sum is compared first. And unbounded variables come after all the others.
+    Ties go to the point with more of the first variable, then of the second, and so on. That alone would never end
+    where variables can grow at no cost, so their sum is compared first. And unbounded variables come after all the
+    others.
     """
     grading = widest_grading(matrix, budget)
     if (rows := non_negative_rows(matrix, costs, grading, budget)) is None:

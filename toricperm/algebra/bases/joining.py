@@ -96,7 +96,7 @@ def unjoined_move(matrix: SparseRows, basis: SparseRows, moves: SparseRows, aske
 
 
 def unreached_vector(projection: Projection, moves: SparseRows) -> SparseRows | None:
-    """Take moves that connect the fibres but for their free variables. Return a vector on those that no walk adds up to.
+    """Take moves that connect the fibres but for their free variables. Return a vector on those that no walk makes.
 
     A walk that can start in every fibre starts from zero, and so takes only the moves among the unbounded variables.
     """

@@ -14,7 +14,7 @@ from toricperm.algebra.bases.truncation import Truncation, wanted_fibres
 from toricperm.algebra.design import MatrixOrModel, MovesLike
 from toricperm.errors import InputError, Stopped
 from toricperm_backends import lattices, selection
-from toricperm_backends.budget import Budget
+from toricperm_backends.budget import UNLIMITED, Budget
 from toricperm_backends.canonical import checked, extended_moves
 from toricperm_backends.errors import reason_for
 from toricperm_backends.interface import Backend, Generators, StoppedRun
@@ -28,7 +28,7 @@ def _described(lattice: Lattice, found: Generators, backend: Backend) -> MarkovB
     """Take moves on the variables that are not free."""
     moves, projection = found.moves, lattice._projection
     if lattice.free:
-        moves = tidy(checked(lattice._group, SparseRows.stack([projection.lift(moves), projection.unseen])))
+        moves = tidy(checked(lattice._group, SparseRows.stack([projection.lift(moves), projection.unseen]), UNLIMITED))
     facts = found.complete, found.minimal, found.grounds, found.max_degree, found.grading
     return MarkovBasis(moves, lattice.labels, backend.name, backend.version(), *facts, **lattice._home)
 

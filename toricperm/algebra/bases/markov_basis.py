@@ -159,7 +159,7 @@ class MarkovBasis(MoveSet):
 @saved_as("truncated Markov basis")
 @dataclass(frozen=True, repr=False, eq=False)
 class TruncatedBasis(MarkovBasis):
-    """The moves of a minimal Markov basis that the fibres of a `Truncation` need. `scope` has words for those fibres."""
+    """The moves of a minimal Markov basis that the fibres of a `Truncation` need. `scope` names those fibres."""
 
     scope: str = ""
 

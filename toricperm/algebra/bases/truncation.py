@@ -15,7 +15,7 @@ from toricperm.errors import InputError
 from toricperm_backends.budget import Budget
 from toricperm_backends.linalg.projection import Projection
 from toricperm_backends.linalg.row_space import exact_product
-from toricperm_backends.native.programs.wanted_fibres import WantedFibres
+from toricperm_backends.native.programs.wanted_fibres import WantedFibres, tightest_grading
 from toricperm_backends.sparse_rows import Array
 
 
@@ -76,6 +76,16 @@ def _by_weights(truncation: Truncation, matrix: MatrixOrModel, projection: Proje
     return WantedFibres(weights[:, projection.signed].astype(object), limits.astype(object))
 
 
+def _signed_point(truncation: Truncation, matrix: MatrixOrModel, budget: Budget) -> Array:
+    """Return a point of the one fibre, without the free variables."""
+    from toricperm_backends.native.programs.optimum import any_point
+
+    projection, point = lattice_of(matrix)._projection, fibre_point(matrix, truncation.point, truncation.rhs, budget)
+    if point is None or (point := any_point(point[projection.signed], projection.image.basis, budget)) is None:
+        raise InputError("the fibre to truncate at is empty: it has no non-negative integer point")
+    return point
+
+
 def wanted_fibres(truncation: Any, matrix: MatrixOrModel, budget: Budget) -> tuple[WantedFibres, str]:
     """Return the fibres, on the variables that are not free, and words for them."""
     if not isinstance(truncation, Truncation):
@@ -84,10 +94,18 @@ def wanted_fibres(truncation: Any, matrix: MatrixOrModel, budget: Budget) -> tup
     wanted = _by_weights(truncation, matrix, projection)
     scopes = [f"the fibres of weight up to {listing(wanted.limits)}"] * bool(len(wanted.limits))
     if truncation.point is not None or truncation.rhs is not None:
-        from toricperm_backends.native.programs.optimum import any_point
-
-        point: Array | None = fibre_point(matrix, truncation.point, truncation.rhs, budget)
-        if point is None or (point := any_point(point[projection.signed], projection.image.basis, budget)) is None:
-            raise InputError("the fibre to truncate at is empty: it has no non-negative integer point")
+        point = _signed_point(truncation, matrix, budget)
         wanted, scopes = wanted.below(projection.image, point, budget), ["one fibre", *scopes]
     return wanted, ", within ".join(scopes)
+
+
+def by_one_grading(truncation: Truncation, matrix: MatrixOrModel, budget: Budget) -> Truncation:
+    """Replace the one fibre by all those up to its degree in the grading that suits it best, which is quick to test."""
+    projection = lattice_of(matrix)._projection
+    point, weights = _signed_point(truncation, matrix, budget), np.zeros((1, projection.whole.width), object)
+    weights[0, projection.signed] = tightest_grading(projection.image, point, budget)
+    limits = weights[:, projection.signed] @ point
+    if truncation.weights is not None:
+        weights = np.vstack([weight_rows(truncation.weights, columns_of(matrix)).to_dense(), weights])
+        limits = np.append(integer_array(truncation.limits, "the limits"), limits)
+    return Truncation(weights, limits)

@@ -41,8 +41,8 @@ if TYPE_CHECKING:
     from sympy import Expr, Symbol
 
 # The least point of a fibre comes from a Gröbner basis or from an integer program, and either can be hopeless where the
-# other is quick. So they take turns. The first turn, in units of work, lasts about a tenth of a second, and each later one
-# so many times longer. The program gets a share of it, as the basis serves later questions too.
+# other is quick. So they take turns. The first turn, in units of work, lasts about a tenth of a second, and each later
+# one so many times longer. The program gets a share of it, as the basis serves later questions too.
 _FIRST_TURN, _TURN_GROWTH, _TURNS_A_SHARE = 2_000_000, 8, 2
 
 

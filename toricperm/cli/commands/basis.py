@@ -1,35 +1,21 @@
 from __future__ import annotations
 
 import json
-import sys
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from toricperm.cli.options import (
-    TORIC_MODELS,
-    Backend,
-    Json,
-    Memory,
-    PosetFile,
-    Threads,
-    Timeout,
-    named_model,
-    with_model_names,
-)
-from toricperm.errors import InputError, Stopped, ToricpermError
+from toricperm.cli.options import Backend, Json, Memory, PosetFile, Threads, Timeout
+from toricperm.cli.sources import Items, Source, model_or_project, show_moves, show_notes
+from toricperm.errors import Stopped, ToricpermError
 
 if TYPE_CHECKING:
-    from toricperm.algebra.bases.classes import BasisClasses
     from toricperm.algebra.bases.markov_basis import MarkovBasis
+    from toricperm.algebra.bases.truncation import Truncation
     from toricperm.algebra.design import MatrixOrModel
 
-Source = Annotated[
-    str, typer.Argument(metavar="MODEL|MATRIX_FILE", help=f"{TORIC_MODELS}; or a matrix in 4ti2's format or CSV.")
-]
-Items = Annotated[int | None, typer.Argument(metavar="[N]", help="The model's number of items.")]
 Output = Annotated[
     Path | None,
     typer.Option(
@@ -47,47 +33,32 @@ MaxDegree = Annotated[
 Classes = Annotated[bool, typer.Option("--classes", help="Show one move of each symmetry class, and save that table.")]
 
 
-def _matrix_or_model(source: str, n: int | None, poset: Path | None) -> MatrixOrModel:
-    if n is not None:
-        return named_model(source, n, poset)
-    if not Path(source).exists():
-        from toricperm.models.rankings.registry import standard_name
+def _question(source: str, n: int | None, poset: Path | None) -> tuple[MatrixOrModel, Truncation | None, list[Path]]:
+    """Return the model, matrix or lattice, how it is truncated, and the files that say so."""
+    from toricperm.algebra.bases.projects import markov_question
+    from toricperm.data.readers.projects import Project
 
-        if standard_name(source):
-            raise InputError(f"the model {source} needs a number of items, as in `toricperm basis {source} 4`")
-        raise InputError(f"{source} is neither a file nor a model ({with_model_names(TORIC_MODELS)})")
-    if poset is not None:
-        raise InputError("--poset constrains a ranking model, not a matrix file")
-    from toricperm.data.readers.matrices import read_labelled_matrix
-
-    return read_labelled_matrix(source)
+    if not isinstance(given := model_or_project(source, n, poset, "basis"), Project):
+        return given, None, []
+    question = markov_question(given)
+    show_notes(question.notes)
+    return question.source, question.truncation, list(question.project.files.values())
 
 
 def _require_output(output: Path, matrix: MatrixOrModel, classes: bool, inputs: list[Path | None]) -> None:
     """Refuse a name before the run, rather than after it."""
     from toricperm._io.output import require_writable
     from toricperm.algebra.bases.formats import require_format_of_classes, require_format_of_moves
+    from toricperm.algebra.bases.lattice import columns_of
     from toricperm.algebra.bases.partial_files import partial_name
-    from toricperm.algebra.design import column_count, design_of
+    from toricperm.algebra.design import column_count
 
     require_writable(output, inputs)
     require_writable(partial_name(output))
     if classes:
         require_format_of_classes(output)
     else:
-        require_format_of_moves(output, column_count(design_of(matrix)))
-
-
-def _show(result: MarkovBasis | BasisClasses, saved: Path | None, as_json: bool) -> None:
-    from toricperm._core.display import ROWS_SHOWN
-    from toricperm._io.output import is_stream
-
-    if as_json:
-        print(json.dumps(result.to_dict() | {"output": saved and str(saved)}))
-    elif saved is None:
-        print(result, *["  (--output FILE saves them all)"] * (len(result) > ROWS_SHOWN), sep="\n")
-    else:
-        print(f"{result}\nSaved to {saved}", file=sys.stderr if is_stream(saved) else sys.stdout)
+        require_format_of_moves(output, column_count(columns_of(matrix)))
 
 
 def _rescue(basis: MarkovBasis, output: Path | None, as_json: bool, error: BaseException) -> None:
@@ -101,7 +72,7 @@ def _rescue(basis: MarkovBasis, output: Path | None, as_json: bool, error: BaseE
         with suppress(ToricpermError, OSError):
             saved = basis.save(free_name(output.with_name(output.name + SUFFIX)))
             error.add_note(f"the basis is kept in {saved}, which toricperm.load_basis reads")
-    _show(basis, saved, as_json)
+    show_moves(basis, saved, as_json)
 
 
 def _advice(saved: Path | None, max_degree: int | None) -> str:
@@ -126,19 +97,21 @@ def command(
     poset: PosetFile = None,
     as_json: Json = False,
 ) -> None:
-    """Compute a minimal Markov basis of a ranking model, or of the matrix in a file."""
+    """Compute a minimal Markov basis of a ranking model, a matrix or a lattice."""
     from toricperm._core.limits import limited
     from toricperm.algebra.bases.computation import find_markov_basis
     from toricperm.algebra.bases.markov_basis import find_classes
 
-    matrix = _matrix_or_model(source, n, poset)
+    matrix, truncation, inputs = _question(source, n, poset)
     if output is not None:
-        _require_output(output, matrix, classes, [Path(source) if n is None else None, poset, start])
+        _require_output(output, matrix, classes, [*inputs, poset, start])
     basis, stopped = None, None
     try:
         with limited(threads=threads, timeout=timeout, memory=memory) as budget:
             try:
-                basis = find_markov_basis(matrix, budget, backend, start=start, max_degree=max_degree)
+                basis = find_markov_basis(
+                    matrix, budget, backend, start=start, max_degree=max_degree, truncation=truncation
+                )
             except Stopped as stop:
                 if (basis := stop.partial) is None:
                     raise
@@ -151,6 +124,6 @@ def command(
         elif as_json and isinstance(error, Stopped):
             print(json.dumps({"size": 0, "degrees": {}, "backend": backend, "complete": False}))
         raise
-    _show(result, saved, as_json)
+    show_moves(result, saved, as_json)
     if stopped:
         raise Stopped(stopped + _advice(saved, max_degree))

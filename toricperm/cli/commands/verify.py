@@ -5,8 +5,12 @@ from typing import Annotated
 import typer
 
 from toricperm.cli.options import Backend, Json, Memory, Threads, Timeout
+from toricperm.cli.sources import show_notes
 
-MatrixFile = Annotated[Path, typer.Argument(metavar="MATRIX_FILE", help="The matrix, in 4ti2's format or CSV.")]
+MatrixFile = Annotated[
+    Path,
+    typer.Argument(metavar="INPUT", help="A matrix in 4ti2's format or CSV, a .lat file, or a 4ti2 project's stem."),
+]
 MovesFile = Annotated[Path, typer.Argument(metavar="MOVES_FILE", help="The moves, one a row, or a saved basis.")]
 
 
@@ -20,11 +24,13 @@ def command(
     as_json: Json = False,
 ) -> None:
     """Decide whether moves are a Markov basis; if not, show two vectors that they fail to connect."""
+    from toricperm.algebra.bases.projects import Question
     from toricperm.algebra.bases.verification import verify
-    from toricperm.data.readers.matrices import read_labelled_matrix
+    from toricperm.data.readers.projects import read_project
 
-    matrix = read_labelled_matrix(matrix_file)
-    result = verify(matrix, moves_file, backend, threads=threads, timeout=timeout, memory=memory)
+    question = Question.of(read_project(matrix_file), "the check of a whole Markov basis", (), (".cost", ".feas"))
+    show_notes(question.notes)
+    result = verify(question.source, moves_file, backend, threads=threads, timeout=timeout, memory=memory)
     witness = result.witness and [vector.tolist() for vector in result.witness]
     if as_json:
         rows = [position + 1 for position in result.outside_kernel]

@@ -23,7 +23,7 @@ SUFFIXES = (
     *(".mat", ".lat", ".sign", ".rel", ".rhs", ".lb", ".ub"),
     *(".cost", ".zsol", ".feas", ".weights", ".weights.max", ".mar", ".gro"),
 )
-# Answers of earlier runs, which a job may use to save work, but which are no part of its question.
+# Answers of earlier runs, which are no part of the question.
 _ANSWERS = (".mar", ".gro")
 _RELATIONS = {"<": "<", "<=": "<", "-1": "<", "=": "=", "==": "=", "0": "=", ">": ">", ">=": ">", "1": ">"}
 _SIGNS = {"0": 0, "1": 1, "-1": -1, "2": 2, "free": 0, "f": 0, "+": 1, "hil": 1, "h": 1, "-": -1, "graver": 2, "g": 2}
@@ -64,11 +64,11 @@ class Project:
         for suffix, file in self.files.items():
             if suffix in (".mat", ".lat", *used):
                 kept[suffix] = file
-            elif suffix in _ANSWERS or self._is_all(suffix, harmless.get(suffix)):
+            elif self._is_all(suffix, harmless.get(suffix)):
                 continue
             elif suffix in set_aside:
                 notes.append(f"{file} is set aside, as {job} does not depend on it")
-            else:
+            elif suffix not in _ANSWERS:
                 raise InputError(f"{file} cannot be applied to {job}; move it away to go on without it")
         return Project(self.stem, kept), notes
 

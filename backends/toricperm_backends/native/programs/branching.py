@@ -91,7 +91,7 @@ def _rounded(basis: Array, forms: Array, ranges: list[Fraction]) -> Array:
     """Return another basis, in which the values of the forms are small against their ranges."""
     from flint import fmpz_mat
 
-    widest = max(*ranges, 1) * _LEAST_SCALE
+    widest = max([*ranges, Fraction(1)]) * _LEAST_SCALE
     scales = np.array([widest // max(each, _THINNEST) for each in ranges], object)
     change = fmpz_mat((forms * scales).tolist()).lll(transform=True)[1]
     return exact_product(exact_array(list(map(int, change.entries()))).reshape(len(basis), -1), basis)
@@ -108,7 +108,8 @@ def _beside_ray(point: Array, basis: Array, signed: Array, cost: Array, ray: Arr
 def cheapest(point: Array, basis: Array, signed: Array, cost: Array, budget: Budget, wanted: int = 1) -> Cheapest:
     """Search the points `point + y @ basis`, for integers y, that are non-negative on the columns `signed`.
 
-    The rows of `basis` are independent on those columns, and the cost is bounded below. Up to `wanted` points are listed.
+    The rows of `basis` are independent on those columns, and the cost is bounded below. Up to `wanted` points are
+    listed.
     """
     values = exact_product(basis, cost[:, None])[:, 0]
     unit = gcd(*values.tolist()) or 1

@@ -4,8 +4,8 @@ Row i of a table is the linear form (table[i, 0] + sum of table[i, k] t_k) / tab
 `labels[k]`, which is zero at the current vertex and may only grow. A column whose label is `CLOSED` is held at zero.
 The rows from 1 up to `end` must stay non-negative.
 
-Compiled, the kernels are exact for entries below `LARGEST`, and report an overflow beyond. The same source, run by Python
-on a table of Python integers, has no limit.
+Compiled, the kernels are exact for entries below `LARGEST`, and report an overflow beyond. The same source, run by
+Python on a table of Python integers, has no limit.
 """
 
 from typing import Any

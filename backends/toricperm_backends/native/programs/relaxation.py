@@ -80,7 +80,7 @@ class Relaxation:
         return found
 
     def minimise(self, row: int, sign: int = 1) -> Array | None:
-        """Go to the least value of `sign` times a form. If there is none, return the y of a ray along which it falls."""
+        """Go to the least value of `sign` times a form. If there is none, return the y of a ray on which it falls."""
         self._budget.check()
         column = self._run(pivoting.descend, self.variables.stop, row, sign)
         return self._table[self.coordinates, column].astype(object) if column else None

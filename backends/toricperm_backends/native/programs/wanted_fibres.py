@@ -5,6 +5,7 @@ fibres depends on no move outside them.
 """
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -49,7 +50,7 @@ class WantedFibres:
 
     def support(self, lattice: Sublattice, budget: Budget) -> Array:
         """Return the columns that may occur. Any other is zero throughout the wanted fibres."""
-        occurs = (self.gradings <= self.limits[:, None]).all(axis=0)
+        occurs: Any = (self.gradings <= self.limits[:, None]).all(axis=0)
         if self.point is not None:
             from toricperm_backends.native.programs.relaxation import Relaxation
 
