@@ -15,7 +15,7 @@ from toricperm_backends.errors import Unsupported
 from toricperm_backends.external import process, python_child, zsolve
 from toricperm_backends.interface import Backend, Generators
 from toricperm_backends.linalg import lattice
-from toricperm_backends.linalg.sublattice import spanned_by
+from toricperm_backends.linalg.sublattice import Sublattice
 from toricperm_backends.matrix_text import program_answer, write_matrix
 from toricperm_backends.sparse_rows import SparseRows
 
@@ -59,7 +59,7 @@ class FourTi2Backend(Backend):
         width, steps = matrix.width, np.arange(matrix.width)
         reverse = SparseRows.from_entries(steps, steps[::-1], np.full(width, -1), (width, width))
         # The generators may be those of a lattice that is smaller than the kernel.
-        basis = SparseRows.from_dense(spanned_by(generators, budget))
+        basis = SparseRows.from_dense(Sublattice.generated_by(generators, budget).basis)
         files = {"lat": basis, "mar": generators, "cost": SparseRows.stack([order, reverse])}
         return _solve("groebner", matrix, files, budget)
 

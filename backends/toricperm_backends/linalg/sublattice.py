@@ -15,16 +15,6 @@ from toricperm_backends.linalg.tableau import Tableau
 from toricperm_backends.sparse_rows import Array, SparseRows, exact_array
 
 
-def spanned_by(generators: SparseRows, budget: Budget = UNLIMITED) -> Array:
-    """Return the Hermite form of the group that any number of rows generate."""
-    form = np.zeros((0, generators.width), np.int64)
-    for first in range(0, len(generators), max(generators.width, 1)):
-        budget.check()
-        more = generators.take(np.arange(first, min(first + generators.width, len(generators))))
-        form = hermite_form(np.vstack([form, more.to_dense()]))
-    return form
-
-
 @dataclass(frozen=True, eq=False)
 class Sublattice:
     """The vectors of the kernel of `equations` whose product with each row of `congruences` its modulus divides.
@@ -42,9 +32,18 @@ class Sublattice:
 
     @classmethod
     def generated_by(cls, generators: SparseRows, budget: Budget = UNLIMITED) -> Sublattice:
-        if not generators.width:
-            return cls.kernel(SparseRows.empty(0))
-        form = spanned_by(generators, budget)
+        """A few of the rows usually generate the rest, and it is far quicker to test that than to add them."""
+        form, lattice = np.zeros((0, generators.width), np.int64), cls.kernel(SparseRows.empty(generators.width))
+        while generators.width:
+            some = generators.take(np.arange(0, len(generators), 1 + len(generators) // (2 * generators.width)))
+            form = hermite_form(np.vstack([form, some.to_dense()]))
+            lattice = cls._of_hermite_form(form, budget)
+            if not len(generators := generators.take(np.flatnonzero(~lattice.contains(generators, budget)))):
+                break
+        return lattice
+
+    @classmethod
+    def _of_hermite_form(cls, form: Array, budget: Budget) -> Sublattice:
         saturation = cls.kernel(RowSpace.of(SparseRows.from_dense(form), budget).kernel())
         pivots = (form != 0).argmax(axis=1)
         if (form[np.arange(len(form)), pivots] == 1).all():
@@ -59,7 +58,7 @@ class Sublattice:
                 common = gcd(denominator, *column)
                 rows.append([entry % denominator // common for entry in column])
                 moduli.append(denominator // common)
-        congruences = SparseRows.from_dense(rows, len(form)).renumbered(pivots, generators.width)
+        congruences = SparseRows.from_dense(rows, len(form)).renumbered(pivots, form.shape[1])
         return cls(saturation.equations, congruences, tuple(moduli))
 
     @property
