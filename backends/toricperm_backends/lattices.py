@@ -6,18 +6,25 @@ variables, a Markov basis of the larger matrix is one of the lattice. They are u
 """
 
 from dataclasses import replace
+from math import comb
 
 import numpy as np
 
 from toricperm_backends import selection
 from toricperm_backends.budget import Budget
 from toricperm_backends.canonical import canonical_basis, checked
-from toricperm_backends.errors import Stopped, reason_for
+from toricperm_backends.errors import Stopped, Unsupported, reason_for
 from toricperm_backends.interface import Backend, Generators, StoppedRun
+from toricperm_backends.linalg.flag import Flag, find_flag
 from toricperm_backends.linalg.lattice import positive_grading
+from toricperm_backends.linalg.projection import Projection
 from toricperm_backends.linalg.sublattice import Sublattice
 from toricperm_backends.native.programs.wanted_fibres import WantedFibres
 from toricperm_backends.sparse_rows import SparseRows
+
+# Fibres are listed degree by degree if the monomials have at most so many factors, and there are at most so many.
+# In total degree, a matrix tends to have symmetries, which help the listing, and layers too wide to be truncated.
+_LONGEST_LISTED, _LISTED, _LISTED_IN_TOTAL_DEGREE = 16, 3 * 10**6, 3 * 10**8
 
 
 def enlarged_matrix(lattice: Sublattice) -> SparseRows:
@@ -69,21 +76,47 @@ def markov(
         raise StoppedRun(reason_for(stop), found.moves, used.name) from None
 
 
-def _covering(lattice: Sublattice, wanted: WantedFibres, budget: Budget, backend: str) -> tuple[Generators, Backend]:
-    """Return the canonical minimal generators of the wanted fibres, and perhaps of others."""
-    columns = wanted.support(lattice, budget)
-    part = lattice.on(columns)
-    grading = positive_grading(part.equations, budget) if part.is_saturated and len(columns) else None
-    degree = None if grading is None else wanted.on(columns).highest_degree(grading)
+def _by_truncated_lifts(lattice: Sublattice, flag: Flag, wanted: WantedFibres, budget: Budget) -> Generators:
+    from toricperm_backends.native.programs.truncated_lifts import lifted, shared_layers
+
+    later = range(flag.ends[shared_layers(flag) - 1], lattice.width)
+    projection = Projection(lattice.renumbered(np.argsort(flag.columns)), tuple(later))
     try:
-        if degree and selection.is_native(backend):
-            found, used = selection.markov(part.equations, budget, backend, max_degree=degree)
-        else:
-            found, used = markov(part, budget, backend)
+        moves = projection.lift(generators(projection.image, budget, "native")[0].moves)
+    except StoppedRun as stop:  # Its moves lack the later variables.
+        raise Stopped(str(stop)) from None
+    moves = checked(lattice, lifted(flag, moves, wanted.on(flag.columns), budget).renumbered(flag.columns), budget)
+    return Generators(moves, False, False, "project-and-lift ran to its end within those fibres")
+
+
+def _within_support(
+    lattice: Sublattice, wanted: WantedFibres, budget: Budget, backend: str
+) -> tuple[Generators, Backend]:
+    grading = positive_grading(lattice.equations, budget) if lattice.width and wanted.is_bounded else None
+    if grading is None or not selection.is_native(backend):
+        return markov(lattice, budget, backend)
+    degree = max(wanted.highest_degree(grading), 1)
+    length = min(degree // int(grading.min()), _LONGEST_LISTED + 1)
+    most = _LISTED_IN_TOTAL_DEGREE if (grading == 1).all() else _LISTED
+    if lattice.is_saturated and length <= _LONGEST_LISTED and comb(lattice.width + length - 1, lattice.width) <= most:
+        return selection.markov(lattice.equations, budget, backend, max_degree=degree)
+    try:
+        return _by_truncated_lifts(
+            lattice, find_flag(lattice.equations, budget, for_lifting=True), wanted, budget
+        ), _native()
+    except Unsupported:  # Another backend may take the large numbers.
+        return markov(lattice, budget, backend)
+
+
+def _covering(lattice: Sublattice, wanted: WantedFibres, budget: Budget, backend: str) -> tuple[Generators, Backend]:
+    """Return moves that connect the wanted fibres, and perhaps others."""
+    columns = wanted.support(lattice, budget)
+    try:
+        found, used = _within_support(lattice.on(columns), wanted.on(columns), budget, backend)
     except StoppedRun as stop:
         raise StoppedRun(str(stop), stop.moves.renumbered(columns, lattice.width), stop.backend) from None
-    complete = found.complete and len(columns) == lattice.width
-    return Generators(found.moves.renumbered(columns, lattice.width), complete, found.minimal, found.grounds), used
+    moves, complete = found.moves.renumbered(columns, lattice.width), found.complete and len(columns) == lattice.width
+    return replace(found, moves=moves, complete=complete, max_degree=None, grading=None), used
 
 
 def _wanted_moves(lattice: Sublattice, wanted: WantedFibres, moves: SparseRows, budget: Budget) -> SparseRows:
@@ -96,7 +129,10 @@ def truncated_markov(
     """Return the moves of the canonical minimal basis that lie in the wanted fibres."""
     found, used = _covering(lattice, wanted, budget, backend)
     moves = _wanted_moves(lattice, wanted, found.moves, budget)
-    return replace(found, moves=moves, complete=found.complete and len(moves) == len(found.moves)), used
+    complete = found.complete and len(moves) == len(found.moves)
+    # The moves connect the fibres of all divisors of their sides, which is all that the canonical choice needs.
+    found = canonical_basis(lattice, replace(found, moves=moves, complete=True), budget)
+    return replace(found, complete=complete), used
 
 
 def generators_for(lattice: Sublattice, wanted: WantedFibres, budget: Budget, backend: str = "auto") -> SparseRows:

@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 
@@ -37,6 +39,20 @@ def test_weights_keep_exactly_the_moves_up_to_their_limits(seed):
         whole = compute(matrix).to_array()
         expected = whole[(np.maximum(whole, 0) @ weights.T <= limits).all(axis=1)]
         assert rows(compute(matrix, truncation=tp.Truncation(weights, limits))) == rows(expected)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_lifts_within_the_wanted_fibres_give_the_moves_that_a_cut_of_the_whole_basis_does(seed):
+    rng = np.random.default_rng(seed)
+    matrix, point = rng.integers(seed % 2, 12, (4, 8)), rng.integers(1, 6, 8)
+    weights, cost = matrix.sum(axis=0), rng.integers(0, 9, 8)
+    for compute in tp.markov_basis, partial(tp.groebner_basis, order=cost):
+        whole = compute(matrix).to_array()
+        degrees = np.maximum(whole, 0) @ weights
+        limit = int(np.median(degrees))
+        assert rows(compute(matrix, truncation=tp.Truncation(weights, limit))) == rows(whole[degrees <= limit])
+        usable = [bool(tp.minimize(matrix, 0 * cost, point=point - np.maximum(move, 0))) for move in whole]
+        assert rows(compute(matrix, truncation=tp.Truncation(point=point))) == rows(whole[usable])
 
 
 @pytest.mark.parametrize("backend", [FOURTI2, "sympy"])

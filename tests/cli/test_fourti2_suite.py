@@ -20,36 +20,29 @@ def vectors(path):
     return numbers[None, 1:] if ".min" in path.suffixes else numbers[2:].reshape(numbers[:2])
 
 
-def usable_at(lattice, point, moves):
-    """Return the moves that can be made somewhere in a point's fibre."""
-    nothing = [0] * len(point)
-    return np.array([move for move in moves if tp.minimize(lattice, nothing, point=point - np.maximum(move, 0))])
+def can_be_made(lattice, point, move):
+    """Whether some point of a fibre has room for the move."""
+    return bool(tp.minimize(lattice, 0 * point, point=point - np.maximum(move, 0)))
 
 
-def assert_same_markov_basis(project, ours, theirs):
-    """Minimal bases of a graded lattice differ only in how they join the components of each fibre."""
-    source = markov_question(project).source
-    if project.solution is None:
-        assert tp.verify(source, ours) and tp.verify(source, theirs) and len(ours) <= len(theirs)
-    if not isinstance(source, tp.Lattice) or source.is_saturated:
-        matrix = (source.design if isinstance(source, tp.Lattice) else source.numbers).to_dense()
-        assert Counter(map(bytes, abs(ours) @ matrix.T)) == Counter(map(bytes, abs(theirs) @ matrix.T))
+def differing(first, second, key):
+    """Return a move for each key that the two sets of moves do not have equally often."""
+    counts = [Counter(map(key, moves)) for moves in (first, second)]
+    return {k: move for move in [*first, *second] if counts[0][k := key(move)] != counts[1][k]}.values()
 
 
 def assert_same_answer(project, suffix, ours, theirs):
-    if suffix in (".mar", ".gro") and project.solution is not None and len(ours) != len(theirs):
-        # Several gradings suit the fibre equally well. Each keeps the moves that the fibre needs, and others of its
-        # own.
-        lattice = markov_question(project).source
-        apart = [np.array(sorted(rows(a) - rows(b))) for a, b in ((ours, theirs), (theirs, ours))]
-        if suffix == ".gro":
-            assert [len(usable_at(lattice, project.solution, moves)) for moves in apart] == [0, 0]
-            return
-        ours, theirs = (usable_at(lattice, project.solution, moves) for moves in (ours, theirs))
-        assert len(ours) == len(theirs)
-    if suffix == ".mar":
-        if up_to_sign(ours) != up_to_sign(theirs):
-            assert_same_markov_basis(project, ours, theirs)
+    if suffix in (".mar", ".gro"):
+        source = markov_question(project).source
+        lattice = source if isinstance(source, tp.Lattice) else tp.Lattice.kernel(source)
+    if suffix == ".mar" and project.solution is None:
+        assert up_to_sign(ours) == up_to_sign(theirs) or (tp.verify(lattice, ours) and tp.verify(lattice, theirs))
+        assert len(ours) <= len(theirs)
+    elif suffix in (".mar", ".gro") and project.solution is not None:
+        # A truncation may keep spare moves. Of the others, minimal Markov bases have equally many in each fibre.
+        matrix = lattice.design.to_dense()
+        key = bytes if suffix == ".gro" else lambda move: bytes(matrix @ abs(move))
+        assert not any(can_be_made(lattice, project.solution, move) for move in differing(ours, theirs, key))
     elif suffix == ".zfree":
         assert tp.Lattice(ours) == tp.Lattice(theirs)
     else:

@@ -12,7 +12,7 @@ from toricperm_backends.budget import UNLIMITED, Budget
 from toricperm_backends.linalg.lattice import echelon_kernel, hermite_form, impose_congruence, in_kernel, lll
 from toricperm_backends.linalg.row_space import RowSpace, exact_product, exact_solution
 from toricperm_backends.linalg.tableau import Tableau
-from toricperm_backends.sparse_rows import Array, SparseRows, exact_array
+from toricperm_backends.sparse_rows import Array, SparseRows, exact_array, largest_entry
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,8 +95,9 @@ class Sublattice:
 
     @cached_property
     def basis(self) -> Array:
-        """A basis of short vectors."""
-        return lll(self.triangular_basis())
+        """A basis of short vectors. One of zeros and ones is left as it is, since reducing a wide lattice is slow."""
+        triangular = self.triangular_basis()
+        return triangular if largest_entry(triangular) <= 1 else lll(triangular)
 
     def contains(self, vectors: SparseRows, budget: Budget = UNLIMITED) -> Array:
         """Return, for each row, whether it is in the lattice. The arithmetic is exact."""

@@ -1,6 +1,9 @@
 """What each program writes for a project: the vectors by suffix, and notes for the user."""
 
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -9,26 +12,33 @@ from toricperm.algebra.bases.groebner_basis import TermOrder, term_order
 from toricperm.algebra.bases.groebner_computation import find_groebner_basis
 from toricperm.algebra.bases.integer_program import find_optimum, least_point, normal_forms
 from toricperm.algebra.bases.lattice import Lattice, lattice_of
-from toricperm.algebra.bases.move_set import require_moves
+from toricperm.algebra.bases.move_set import MoveSet, require_moves
 from toricperm.algebra.bases.projects import Question, groebner_question, markov_question
 from toricperm.algebra.bases.truncation import Truncation, by_one_grading
 from toricperm.algebra.polyhedra.project_answers import Answer, graver_files, hilbert_files, zsolve_files
 from toricperm.data.readers.projects import SUFFIXES, Project
 from toricperm.errors import InputError
-from toricperm_backends.budget import Budget
+from toricperm_backends.budget import Budget, OutOfWork, WorkAllowance
 from toricperm_backends.linalg.row_order import leading_first
 from toricperm_backends.sparse_rows import SparseRows
 
 _WEIGHTS = (".weights", ".weights.max")
+# 4ti2's default truncation keeps more moves than the fibre needs. They are found by cutting the whole basis, if that
+# takes no more work than this, about half a second. Otherwise the answer holds just the moves that the fibre needs.
+_WORK = 10_000_000
 
 
-def _truncation(question: Question, method: str, budget: Budget) -> Truncation | None:
+def _truncated(
+    question: Question, method: str, budget: Budget, job: Callable[[Truncation | None, Budget], MoveSet]
+) -> SparseRows:
     truncation = question.truncation
-    if truncation is None or method in ("ip", "lp") or (truncation.point is None and truncation.rhs is None):
-        return truncation
-    if method == "weight":
-        return by_one_grading(truncation, question.source, budget)
-    return None if truncation.weights is None else replace(truncation, point=None, rhs=None)
+    if truncation is not None and (truncation.point is not None or truncation.rhs is not None):
+        if method == "none":
+            truncation = None if truncation.weights is None else replace(truncation, point=None, rhs=None)
+        elif method == "weight":
+            with suppress(OutOfWork):
+                return job(by_one_grading(truncation, question.source, budget), WorkAllowance(_WORK, budget)).moves
+    return job(truncation, budget).moves
 
 
 def _order(question: Question, budget: Budget) -> TermOrder:
@@ -38,14 +48,14 @@ def _order(question: Question, budget: Budget) -> TermOrder:
 
 def _markov(project: Project, method: str, budget: Budget) -> Answer:
     question = markov_question(project)
-    basis = find_markov_basis(question.source, budget, truncation=_truncation(question, method, budget))
-    return {".mar": basis.moves}, question.notes
+    moves = _truncated(question, method, budget, lambda cut, b: find_markov_basis(question.source, b, truncation=cut))
+    return {".mar": moves}, question.notes
 
 
 def _groebner(project: Project, method: str, budget: Budget) -> Answer:
     question = groebner_question(project)
-    truncation = _truncation(question, method, budget)
-    moves = find_groebner_basis(question.source, _order(question, budget), budget, truncation=truncation).moves
+    job = partial(find_groebner_basis, question.source, _order(question, budget))
+    moves = _truncated(question, method, budget, lambda cut, b: job(b, truncation=cut))
     # 4ti2 leaves out the vectors among the free variables, which have no leading term.
     led = lattice_of(question.source)._projection.project(moves).lengths > 0
     return {".gro": moves.take(np.flatnonzero(led))}, question.notes

@@ -15,6 +15,9 @@ from toricperm_backends.linalg.sublattice import Sublattice
 from toricperm_backends.linalg.term_orders import widest_grading
 from toricperm_backends.sparse_rows import Array, SparseRows, exact_array
 
+# Added to each entry of a point, this takes it off the boundary.
+_INSIDE = 0.05
+
 
 def tightest_grading(lattice: Sublattice, point: Array, budget: Budget) -> Array:
     """Return the non-negative grading of sum 1, scaled to integers, in which a point has least degree; or else zeros.
@@ -23,12 +26,13 @@ def tightest_grading(lattice: Sublattice, point: Array, budget: Budget) -> Array
     """
     from toricperm_backends.native.programs.relaxation import Relaxation
 
-    if not widest_grading(lattice.equations, budget).any():
-        return np.zeros(lattice.width, np.int64)
     basis = np.vstack([lattice.basis, np.full(lattice.width, -1)])
+    if not lattice.equations.dot(basis[-1]).any():  # The lattice has a positive vector, and so no such grading.
+        return np.zeros(lattice.width, np.int64)
     relaxed = Relaxation(point, basis, -np.eye(len(basis), dtype=np.int64)[-1:], budget)
     relaxed.find_vertex()
-    relaxed.minimise(relaxed.costs[0])
+    if relaxed.minimise(relaxed.costs[0]) is not None:
+        return np.zeros(lattice.width, np.int64)
     return primitive(relaxed.reduced_costs(relaxed.costs[0]))
 
 
@@ -69,13 +73,25 @@ class WantedFibres:
     def ceiling(self) -> tuple[Array, float] | None:
         """Return positive weights that are constant on fibres, and a degree that no wanted fibre exceeds, if known."""
         shares = (self.gradings / np.maximum(self.limits, 1)[:, None]).astype(float)
-        weights = shares.sum(axis=0)
-        return (weights, float(shares.any(axis=1).sum())) if weights.all() else None
+        return (shares.sum(axis=0), float(shares.any(axis=1).sum())) if self.is_bounded else None
 
-    def highest_degree(self, grading: Array) -> int | None:
-        """Return a bound on the degree of the wanted fibres in a positive grading, if one is known."""
+    @property
+    def is_bounded(self) -> bool:
+        """Whether the gradings bound every variable."""
+        return bool(self.gradings.any(axis=0).all())
+
+    def centre(self) -> Array:
+        """Return positive real numbers that are typical of a point in the highest wanted fibres, which `is_bounded`."""
+        if self.point is not None:
+            return self.point.astype(float) + _INSIDE
+        return 1 / (self.gradings / np.maximum(self.limits, 1)[:, None]).astype(float).sum(axis=0)
+
+    def highest_degree(self, grading: Array) -> int:
+        """Return a bound on the degree of the wanted fibres, which `is_bounded`, in a non-negative grading."""
+        if self.point is not None:
+            return int(grading.astype(object) @ self.point)
         rows = zip([*self.gradings, self.gradings.sum(axis=0)], [*self.limits, self.limits.sum()], strict=True)
-        return min(((limit * grading.astype(object) // row).max() for row, limit in rows if row.all()), default=None)
+        return int(min((limit * grading.astype(object) // row).max() for row, limit in rows if row.all()))
 
     def holds(self, lattice: Sublattice, monomials: SparseRows, budget: Budget) -> Array:
         """Return, for each monomial, whether its fibre is wanted."""
@@ -87,13 +103,19 @@ class WantedFibres:
         from toricperm_backends.native.programs.optimum import any_point
 
         rows = np.flatnonzero(wanted)
-        doubtful = monomials.take(rows).to_dense()
+        doubtful = monomials.take(rows)
         while len(rows):
             budget.check(f"truncating: {len(rows):,} moves to go")
-            if (rest := any_point(self.point - doubtful[0], lattice.basis, budget)) is None:
-                settled = (doubtful >= doubtful[0]).all(axis=1)
-                wanted[rows[settled]] = False
+            first = doubtful.take(np.arange(1)).to_dense()[0]
+            # One integer program settles many monomials: by the point that it finds, or by the reason why there is
+            # none.
+            if (rest := any_point(self.point - first, lattice.basis, budget)) is not None:
+                settled = doubtful.where(doubtful.values > (first + rest)[doubtful.columns]).lengths == 0
             else:
-                settled = (doubtful <= doubtful[0] + rest).all(axis=1)
-            rows, doubtful = rows[~settled], doubtful[~settled]
+                grading = tightest_grading(lattice, self.point - first, budget)
+                reached = (first[doubtful.columns] > 0) & (doubtful.values >= first[doubtful.columns])
+                settled = doubtful.where(reached).lengths == np.count_nonzero(first)
+                settled |= doubtful.dot(grading) > grading.astype(object) @ self.point
+                wanted[rows[settled]] = False
+            rows, doubtful = rows[~settled], doubtful.take(np.flatnonzero(~settled))
         return wanted
