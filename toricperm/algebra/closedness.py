@@ -26,6 +26,8 @@ __all__ = ["Closedness", "closedness", "facet_matrix", "maximal_representation"]
 
 # Most models that are not closed fail on one of a few random chains of faces, which cost far less than all facets.
 _CHAINS_OF_FACES = 4
+# With no more rows than this, the vertices that they cut out are found quickly.
+_FEW_ROWS = 200
 
 
 @dataclass(frozen=True, repr=False)
@@ -185,12 +187,16 @@ def find_closedness(source: MatrixOrModel, budget: Budget) -> Closedness:
     model = design_of(source)
     matrix = exponent_matrix(model)
     if (witness := _random_witness(model, matrix, budget)) is None:
-        columns = with_ones(matrix).transposed()
-        rays = SparseRows.from_dense(extreme_rays(RowSpace.of(columns, budget), budget))
-        if (positions_in(columns, rays) >= 0).all():
-            return Closedness(True, f"its rows alone cut out the polytope, with {len(rays):,} vertices")
+        # Each inequality is a step of the search, so it starts from the rows or the columns, whichever are fewer.
+        if len(matrix) <= max(matrix.width, _FEW_ROWS):
+            columns = with_ones(matrix).transposed()
+            rays = SparseRows.from_dense(extreme_rays(RowSpace.of(columns, budget), budget))
+            if (positions_in(columns, rays) >= 0).all():
+                return Closedness(True, f"its rows alone cut out the polytope, with {len(rays):,} vertices")
         facets = extreme_rays(_log_space(model, budget), budget) == 0
-        facet = next(facet for facet in facets if (feasible_hull(matrix, facet) != facet).any())
+        facet = next((facet for facet in facets if (feasible_hull(matrix, facet) != facet).any()), None)
+        if facet is None:
+            return Closedness(True, f"each of the {len(facets):,} facets of the polytope is feasible")
         witness = find_membership(model, facet.astype(int), budget)
     return Closedness(False, "a face of the polytope is not feasible", witness)
 

@@ -15,7 +15,7 @@ from toricperm.models.containment import log_space
 from toricperm.models.inversions import inversion_model
 from toricperm.models.rankings.registry import model, toric_names
 from toricperm.theorems.instances import engine_basis, model_basis, monomials, perturbed, random_member
-from toricperm.theorems.statement import THESIS_SIZES, Finding, Statement, seconds_for_a_step, step
+from toricperm.theorems.statement import THESIS_SIZES, Finding, Statement, parallel_step, seconds_for_a_step, step
 from toricperm_backends.budget import Budget
 from toricperm_backends.linalg.row_space import RowSpace
 from toricperm_backends.sparse_rows import Array, SparseRows
@@ -65,13 +65,13 @@ def check_closure(n: int, budget: Budget) -> Finding:
 
 
 def check_maximal_representation(n: int, budget: Budget) -> Finding:
-    names = toric_names() if n <= 4 else ("L", "birkhoff", "inversion") if n == 5 else ("L",)
+    names = toric_names() if n <= 5 else ("L",)
     subjects: dict[str, ToricModel] = {name: model(name, n) for name in names}
     if n > 5:
         subjects["the pairwise inversions of 1..4"] = inversion_model(n, inversion_model(4).inversions)
     holds, sizes = True, []
     for name, subject in subjects.items():
-        rows, limit = step(budget, maximal_representation, subject), step(budget, closedness, subject).witness
+        rows, limit = parallel_step(budget, maximal_representation, subject), step(budget, closedness, subject).witness
         holds &= RowSpace.of(rows) == log_space(subject) and step(budget, closedness, rows).is_closed
         holds &= limit is None or locate(rows, limit.probabilities).status == "model"
         sizes.append(f"{name} {len(rows)}{'' if limit is None else ' (F(M) is not closed)'}")

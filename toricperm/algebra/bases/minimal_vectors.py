@@ -116,7 +116,10 @@ class HilbertBasis(MinimalVectors):
     def summary(self) -> Summary:
         """Return what the vectors print."""
         rows = [[vector_text(row)] for row in next(self.moves.pieces()).to_dense()[:ROWS_SHOWN].tolist()]
-        return Summary(self.title, self._facts(), rows=rows, omitted=len(self) - len(rows))
+        facts = self._facts()
+        if self.complete and not len(self) and self.free is None and self.design is not None:
+            facts.append(("hint", "only 0 solves A x = 0; toricperm.normality has the cone over the columns"))
+        return Summary(self.title, facts, rows=rows, omitted=len(self) - len(rows))
 
     def _repr_html_(self) -> str:
         return self.summary().html()

@@ -9,6 +9,10 @@ from toricperm_backends.sparse_rows import SAFE_INTEGER, Array, largest_entry
 
 # Keeps the temporary arrays to some tens of megabytes, and the budget checked often.
 _CELLS_A_BLOCK = 2**22
+# While the rays are few, several are looked at together, which spares calls to numpy.
+_CELLS_A_LOOK = 2**9
+# So many rays rule out most of the pairs that are not adjacent.
+_LIKELY_THIRDS = 48
 
 
 def extreme_rays(space: RowSpace, budget: Budget) -> Array:
@@ -35,20 +39,35 @@ def extreme_rays(space: RowSpace, budget: Budget) -> Array:
 
 
 def _adjacent_pairs(tight: Array, side: Array, dimension: int, budget: Budget, status: str) -> Array:
-    """Two rays are adjacent if no third is zero wherever both are. Floats hold such counts exactly."""
-    zeros = tight.astype(np.float32)
-    above, below = np.flatnonzero(side > 0), np.flatnonzero(side < 0)
+    """Two rays are adjacent if no third is zero wherever both are. Floats hold such counts exactly.
+
+    Adjacent rays share many zeros, and so would a third. The rays that share the most are the likeliest thirds.
+    """
+    zeros, below = tight.astype(np.float32), np.flatnonzero(side < 0)
     pairs, step = [np.zeros((2, 0), np.int64)], max(1, _CELLS_A_BLOCK // max(zeros.shape))
-    for start in range(0, len(below), step):
-        budget.check(status)
-        first, second = np.nonzero(zeros[above] @ zeros[below[start : start + step]].T >= dimension - 2)
-        candidates = np.stack([above[first], below[start + second]])
-        for block in np.split(candidates, range(step, len(first), step), axis=1):
+    few = max(1, _CELLS_A_LOOK // len(zeros))
+    for block in np.split(below, range(step, len(below), step)):
+        overlaps = zeros[block] @ zeros.T
+        for start in range(0, len(block), few):
             budget.check(status)
-            shared = zeros[block[0]] * zeros[block[1]]
-            holders = (shared @ zeros.T == shared.sum(axis=1, keepdims=True)).sum(axis=1)
-            pairs.append(block[:, holders == 2])
+            most = overlaps[start : start + few].max(axis=0)
+            near = np.flatnonzero(most >= dimension - 2)
+            above = near[side[near] > 0]
+            second, first = np.nonzero(overlaps[start : start + few, above] >= dimension - 2)
+            tried = np.stack([above[first], block[start + second]])
+            if few == 1 and len(near) > _LIKELY_THIRDS:
+                likely = near[np.argpartition(-most[near], _LIKELY_THIRDS)[:_LIKELY_THIRDS]]
+                tried = _without_a_third(tried, zeros, likely)
+            for piece in range(0, tried.shape[1], step):
+                budget.check(status)
+                pairs.append(_without_a_third(tried[:, piece : piece + step], zeros, near))
     return np.hstack(pairs)
+
+
+def _without_a_third(pairs: Array, zeros: Array, thirds: Array) -> Array:
+    shared = zeros[pairs[0]] * zeros[pairs[1]]
+    holds = shared @ zeros[thirds].T == shared.sum(axis=1, keepdims=True)
+    return pairs[:, ~(holds & (thirds != pairs[0, :, None]) & (thirds != pairs[1, :, None])).any(axis=1)]
 
 
 def exposing_vector(space: RowSpace, support: Array) -> Array | None:

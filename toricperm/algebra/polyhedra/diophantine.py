@@ -158,7 +158,7 @@ def integer_solutions(
         ``"+"`` or ``"-"`` for a variable that is non-negative or non-positive. One that is ``"both"`` takes either
         sign, and vectors are minimal within each orthant. One that is ``"free"`` does not count towards minimality.
         4ti2's codes 1, -1, 2 and 0 stand for these. The default is ``"+"``, or ``"both"`` with a negative bound.
-        In a file or project without ``.sign`` it is ``"free"``, as in 4ti2.
+        In a 4ti2 project without ``.sign`` it is ``"free"``, as in 4ti2.
     lower, upper : int or vector, optional
         Bounds on the variables, with None for no bound.
     threads, timeout, memory, executor, progress

@@ -56,9 +56,14 @@ def _free_vectors(basis: Array, box: Box) -> Array:
     return form[~form[:, : box.free.count(False)].any(axis=1)][:, order.argsort()]
 
 
-def minimal_solutions(group: Sublattice, box: Box, budget: Budget, backend: str = "auto") -> Found:
-    """Return the minimal vectors of a lattice in a box, or those that a stopped run had found."""
-    basis, stopped = group.triangular_basis(budget), None
+def minimal_solutions(
+    group: Sublattice, box: Box, budget: Budget, backend: str = "auto", basis: Array | None = None
+) -> Found:
+    """Return the minimal vectors of a lattice in a box, or those that a stopped run had found.
+
+    Pass a `basis` of the lattice if one is at hand.
+    """
+    basis, stopped = group.triangular_basis(budget) if basis is None else basis, None
     try:
         vectors, used = selection.minimal_vectors(SparseRows.from_dense(basis), box, budget, backend)
     except StoppedRun as stop:

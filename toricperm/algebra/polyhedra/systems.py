@@ -92,7 +92,8 @@ def _from_project(project: Project, job: Job, given: Conditions) -> tuple[Matrix
     # In these files, a bound on the wrong side of 0 stands for no bound.
     for name, side in ("lower", -1), ("upper", 1):
         read[name] = read[name] and [None if bound is None or side * bound < 0 else bound for bound in read[name]]
-    if read["signs"] is None and given.signs is None and job.sign_in_project != job.sign:
+    is_4ti2s = any(file.suffix.lower() in (".mat", ".lat") for file in project.files.values())
+    if is_4ti2s and read["signs"] is None and given.signs is None and job.sign_in_project != job.sign:
         read["signs"] = job.sign_in_project
     return source, replace(given, **{name: value for name, value in read.items() if value is not None}), notes
 

@@ -30,7 +30,8 @@ class _Completion:
         if len(determined := left[periods[left] == 0]):
             values = self.projection.values(self.vectors[:: len(self.vectors) // SAMPLE_SIZE + 1], determined)
             above, below = (np.maximum(side * values, 0).sum(axis=0).astype(float) for side in (1, -1))
-            return int(determined[(above * below).argmin()])
+            # Few and low pairs are quick to complete, and a column that cuts off much leaves less for the next.
+            return int(determined[(above * below / np.maximum((values < 0).sum(axis=0), 1) ** 2).argmin()])
         sizes = np.unique(periods[left], return_inverse=True)[1]
         return int(left[np.lexsort([self.projection.leverages()[left].round(7), sizes, is_open])[0]])
 
