@@ -8,10 +8,12 @@ from fractions import Fraction
 from toricperm_backends.box import Box
 from toricperm_backends.budget import Budget
 from toricperm_backends.errors import Stopped, Unsupported
-from toricperm_backends.sparse_rows import SparseRows
+from toricperm_backends.sparse_rows import Array, SparseRows
 
 Polynomial = dict[tuple[int, ...], Fraction]
 """The coefficient of each exponent vector."""
+Ceiling = tuple[Array, float]
+"""Positive real weights that are constant on each fibre, and a degree in them."""
 
 
 @dataclass(frozen=True)
@@ -67,13 +69,24 @@ class Backend(ABC):
         raise Unsupported(f"{self.name} cannot stop at a degree; the native backend can")
 
     def groebner(self, matrix: SparseRows, generators: SparseRows, order: SparseRows, budget: Budget) -> SparseRows:
-        """Return the reduced Gröbner basis, each move with either sign, of the toric ideal with these generators.
+        """Return the reduced Gröbner basis, each move with either sign, of the ideal with these generators.
+
+        They are a Markov basis of the kernel, or of a lattice of finite index in it.
 
         Monomials are compared by their product with each row of `order` in turn, and then reverse
         lexicographically: the one with less of the last variable in which they differ is larger. The rows are
         non-negative, and no column of `order` is zero.
         """
         raise Unsupported(f"{self.name} computes no Gröbner bases")
+
+    def groebner_up_to(
+        self, matrix: SparseRows, generators: SparseRows, order: SparseRows, ceiling: Ceiling, budget: Budget
+    ) -> SparseRows:
+        """Return moves that agree with those of `groebner` in some of the fibres below the ceiling.
+
+        These are the fibres that the generators connect, if they also connect those of all their points' divisors.
+        """
+        raise Unsupported(f"{self.name} cannot stop at a degree; the native backend can")
 
     def minimal_vectors(self, basis: SparseRows, box: Box, budget: Budget) -> SparseRows:
         """Return the minimal vectors, as `Box` orders them, of those in the box that the rows of `basis` generate.

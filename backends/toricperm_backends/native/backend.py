@@ -2,7 +2,7 @@
 
 from toricperm_backends.box import Box
 from toricperm_backends.budget import Budget
-from toricperm_backends.interface import Backend, Generators
+from toricperm_backends.interface import Backend, Ceiling, Generators
 from toricperm_backends.sparse_rows import SparseRows
 
 VERSION = "0.1.0"
@@ -32,6 +32,13 @@ class NativeBackend(Backend):
         from toricperm_backends.native.groebner import reduced_groebner
 
         return reduced_groebner(matrix, generators, order, budget)
+
+    def groebner_up_to(
+        self, matrix: SparseRows, generators: SparseRows, order: SparseRows, ceiling: Ceiling, budget: Budget
+    ) -> SparseRows:
+        from toricperm_backends.native.groebner import reduced_groebner
+
+        return reduced_groebner(matrix, generators, order, budget, ceiling)
 
     def minimal_vectors(self, basis: SparseRows, box: Box, budget: Budget) -> SparseRows:
         from toricperm_backends.native.graver.completion import minimal_vectors
