@@ -13,6 +13,8 @@ Result = TypeVar("Result")
 _MODULES = (
     "algebra.bases.files",
     "algebra.bases.integer_program",
+    "algebra.polyhedra.diophantine",
+    "algebra.polyhedra.normality",
     "inference.cbn.result",
     "inference.comparison",
     "inference.exact.result",

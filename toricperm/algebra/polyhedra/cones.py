@@ -10,7 +10,7 @@ from toricperm_backends.sparse_rows import SAFE_INTEGER, Array, largest_entry
 # Keeps the temporary arrays to some tens of megabytes, and the budget checked often.
 _CELLS_A_BLOCK = 2**22
 # While the rays are few, several are looked at together, which spares calls to numpy.
-_CELLS_A_LOOK = 2**9
+_FEW_RAYS = 1000
 # So many rays rule out most of the pairs that are not adjacent.
 _LIKELY_THIRDS = 48
 
@@ -45,7 +45,7 @@ def _adjacent_pairs(tight: Array, side: Array, dimension: int, budget: Budget, s
     """
     zeros, below = tight.astype(np.float32), np.flatnonzero(side < 0)
     pairs, step = [np.zeros((2, 0), np.int64)], max(1, _CELLS_A_BLOCK // max(zeros.shape))
-    few = max(1, _CELLS_A_LOOK // len(zeros))
+    few = step if len(zeros) <= _FEW_RAYS else 1
     for block in np.split(below, range(step, len(below), step)):
         overlaps = zeros[block] @ zeros.T
         for start in range(0, len(block), few):
