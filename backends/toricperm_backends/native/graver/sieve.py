@@ -24,14 +24,15 @@ from toricperm_backends.native.graver.index import HIGHEST, LOWEST, ORIGIN, Inde
 from toricperm_backends.native.graver.store import HEIGHT, NO_PART, NORM, PART, Store, precedes
 from toricperm_backends.native.graver.tuning import (
     MOST_RULES,
-    RULE_LENGTH,
     RULES_A_PARTNER,
     WORK_A_CALL,
     WORK_OF_A_SEARCH,
 )
 from toricperm_backends.sparse_rows import Array
 
-NEXT, FOUND, WORK, DEMANDS, RULES = range(5)
+NEXT, FOUND, WORK, _LAST_BLOCK, _DEMANDS, _RULES = range(6)
+# Rules are kept apart by length, since the short ones are both cheaper and stronger.
+_SHORT, _MEDIUM, _LONG = 2, 4, 8
 _ALIVE, _HITS = range(2)
 _NONE = -1
 
@@ -53,9 +54,9 @@ def new_scratch(store: Store) -> Scratch:
         np.empty(width, store.entries.dtype),
         np.empty(width + 4, np.int64),
         np.empty(2 * width + MOST_RULES, np.int64),
-        np.empty((MOST_RULES + 1, RULE_LENGTH), np.int32),
+        np.empty((3, MOST_RULES, _LONG), np.int32),
         np.empty((2, BLOCK_WORDS), np.int64),
-        np.zeros(5, np.int64),
+        np.zeros(_RULES + 3, np.int64),
     )
 
 
@@ -96,10 +97,14 @@ def _reducer(store: Store, reducers: Index, scratch: Scratch, leader: int, partn
     # Of the two summands of a reducible vector, one has at most half its norm.
     half = (facts[leader, NORM] + facts[partner, NORM]) >> 1
     scratch.state[WORK] += WORK_OF_A_SEARCH
-    for block in range(len(table)):
-        if facts[members[block * BLOCK], NORM] > half:
+    # Partners that follow each other are alike, so the block of the last reducer is tried first.
+    for turn in range(-(scratch.state[_LAST_BLOCK] > 0), len(table)):
+        block = scratch.state[_LAST_BLOCK] if turn < 0 else turn
+        if turn >= 0 and facts[members[block * BLOCK], NORM] > half:
             break
         hits = load(table, block, near) & load(table, block, far)
+        if not filled_words(hits):
+            continue
         for column in range(0, width, 4):
             hits &= load(table, block, slices[column]) & load(table, block, slices[column + 1])
             hits &= load(table, block, slices[column + 2]) & load(table, block, slices[column + 3])
@@ -113,6 +118,7 @@ def _reducer(store: Store, reducers: Index, scratch: Scratch, leader: int, partn
                 candidate = members[block * BLOCK + 64 * word + lowest_bit(left)]
                 left &= left - 1
                 if _reduces(store, total, candidate, leader, partner):
+                    scratch.state[_LAST_BLOCK] = block
                     return candidate
     return _NONE
 
@@ -126,8 +132,8 @@ def _short_of(levels: Array, column: int, entry: int) -> int:
 
 @inlined
 def _demand(scratch: Scratch, wanted: int) -> None:
-    scratch.demands[scratch.state[DEMANDS]] = wanted
-    scratch.state[DEMANDS] += wanted != _NONE and scratch.state[DEMANDS] + 1 < len(scratch.demands)
+    scratch.demands[scratch.state[_DEMANDS]] = wanted
+    scratch.state[_DEMANDS] += wanted != _NONE and scratch.state[_DEMANDS] + 1 < len(scratch.demands)
 
 
 @inlined
@@ -139,37 +145,38 @@ def _learn(entries: Array, partners: Index, scratch: Scratch, leader: int, reduc
         beyond = entry - as_int(entries[leader, column])
         slices[length] = column
         length += (entry > 0) & (beyond > 0) | (entry < 0) & (beyond < 0)
-    if length == 0 or length > RULE_LENGTH:
+    if length == 0 or length > _LONG:
         return length > 0
-    rule, spared = state[RULES], repeated(0)
+    kind, spared = (length > _SHORT) + (length > _MEDIUM), repeated(0)
+    rule = state[_RULES + kind]
     for place in range(length):
         column = slices[place]
         wanted = _short_of(partners.levels, column, as_int(entries[reducer, column]) - as_int(entries[leader, column]))
         if wanted == _NONE:
             return True
-        rules[rule, place] = wanted
+        rules[kind, rule, place] = wanted
         spared |= load(partners.table, block, wanted)
     save(scratch.bits, _ALIVE, 0, load(scratch.bits, _ALIVE, 0) & spared)
     if length == 1:
-        _demand(scratch, rules[rule, 0])
-    elif rule < MOST_RULES:
-        for place in range(length, RULE_LENGTH):
-            rules[rule, place] = rules[rule, 0]
-        state[RULES] += 1
+        _demand(scratch, rules[kind, rule, 0])
+    elif rule + 1 < MOST_RULES:
+        for place in range(length, _LONG):
+            rules[kind, rule, place] = rules[kind, rule, 0]
+        state[_RULES + kind] += 1
     return True
 
 
 @inlined
-def _strike(table: Array, scratch: Scratch, block: int) -> None:
-    """Apply the rules to the living partners of a block, for as long as that costs less than their searches."""
+def _strike(table: Array, scratch: Scratch, block: int, kind: int, length: int) -> None:
+    """Apply rules to the living partners of a block, for as long as that costs less than their searches."""
     rules, bits, count = scratch.rules, scratch.bits, 0
     for word in range(BLOCK_WORDS):
         count += _bit_count(bits[_ALIVE, word])
-    alive, rule, end = load(bits, _ALIVE, 0), 0, min(scratch.state[RULES], RULES_A_PARTNER * count)
+    alive, rule, end = load(bits, _ALIVE, 0), 0, min(scratch.state[_RULES + kind], RULES_A_PARTNER * count)
     while rule < end and filled_words(alive):
         spared = repeated(0)
-        for place in range(RULE_LENGTH):
-            spared |= load(table, block, rules[rule, place])
+        for place in range(length):
+            spared |= load(table, block, rules[kind, rule, place])
         alive &= spared
         rule += 1
     scratch.state[WORK] += rule
@@ -204,7 +211,7 @@ def _pair(
         return
     end = _first_after(facts, members, 0, len(members), bound)
     narrow = slice_at(levels, width, level(facts[leader, HEIGHT]))
-    state[DEMANDS] = state[RULES] = 0
+    state[_DEMANDS] = state[_RULES] = state[_RULES + 1] = state[_RULES + 2] = 0
     for column in range(width):
         entry = as_int(entries[leader, column])
         if entry:
@@ -213,19 +220,22 @@ def _pair(
                 scratch,
                 _short_of(levels, column, box[1, column] + 1 - entry if entry > 0 else box[0, column] - 1 - entry),
             )
+    state[_LAST_BLOCK] = 0
     state[WORK] += width
     for block in range((end + BLOCK - 1) // BLOCK):
         alive = ~load(table, block, narrow)
-        for demand in range(state[DEMANDS]):
+        for demand in range(state[_DEMANDS]):
             alive &= load(table, block, demands[demand])
-        state[WORK] += 1 + (state[DEMANDS] >> 2)
+        state[WORK] += 1 + (state[_DEMANDS] >> 2)
         if not filled_words(alive):
             continue
         save(bits, _ALIVE, 0, alive)
         if end < (block + 1) * BLOCK:
             for word in range(BLOCK_WORDS):
                 bits[_ALIVE, word] &= _ones_below(end - block * BLOCK - 64 * word)
-        _strike(table, scratch, block)
+        _strike(table, scratch, block, 0, _SHORT)
+        _strike(table, scratch, block, 1, _MEDIUM)
+        _strike(table, scratch, block, 2, _LONG)
         word = 0
         while word < BLOCK_WORDS:
             if not bits[_ALIVE, word]:

@@ -8,11 +8,10 @@ WORK_OF_A_SEARCH = 64
 PAIRS_FOR_THREADS = 1_000_000
 SEARCHES_FOR_THREADS = 10_000
 
-# A rule with more conditions than this strikes too few partners to be worth keeping. It is a multiple of 4.
-RULE_LENGTH = 8
-MOST_RULES = 4096
+# A leader keeps so many rules of each length. Later ones strike too few partners to repay their cost.
+MOST_RULES = 1024
 # A search for one partner costs about as much as so many rules on a whole block.
-RULES_A_PARTNER = 48
+RULES_A_PARTNER = 64
 
 # The search for symmetries takes some milliseconds, which the sieve needs for about so many pairs.
 PAIRS_FOR_SYMMETRY = 30_000_000
