@@ -62,6 +62,7 @@ class Budget:
 
     Long loops call `check` several times a second. `memory` bounds the growth of this process, or the size of
     an external program. Independent jobs go to `executor`, if there is one, and otherwise to `threads` threads.
+    For a `second_opinion`, a backend that has several ways to a result avoids its usual one.
     """
 
     timeout: float | None = None
@@ -70,6 +71,7 @@ class Budget:
     progress: Callable[[str], None] | None = None
     executor: Executor | None = None
     checkpoints: Checkpoints = NO_CHECKPOINTS
+    second_opinion: bool = False
     _started: float = field(default_factory=time.monotonic, init=False)
     _looked: float = field(default_factory=time.monotonic, init=False)
     _baseline: int | None = field(default=None, init=False)

@@ -23,5 +23,8 @@ class Checkpoints:
     def offer(self) -> None:
         """Keep a record if one is due. Call this only while no thread is at work."""
 
+    def close(self) -> None:
+        """Keep the record of a run that has stopped, and let go of its memory."""
+
 
 NO_CHECKPOINTS = Checkpoints()

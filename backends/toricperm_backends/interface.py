@@ -5,12 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
+from toricperm_backends.box import Box
 from toricperm_backends.budget import Budget
 from toricperm_backends.errors import Stopped, Unsupported
-from toricperm_backends.sparse_rows import SparseRows
+from toricperm_backends.sparse_rows import Array, SparseRows
 
 Polynomial = dict[tuple[int, ...], Fraction]
 """The coefficient of each exponent vector."""
+Ceiling = tuple[Array, float]
+"""Positive real weights that are constant on each fibre, and a degree in them."""
 
 
 @dataclass(frozen=True)
@@ -66,7 +69,9 @@ class Backend(ABC):
         raise Unsupported(f"{self.name} cannot stop at a degree; the native backend can")
 
     def groebner(self, matrix: SparseRows, generators: SparseRows, order: SparseRows, budget: Budget) -> SparseRows:
-        """Return the reduced Gröbner basis, each move with either sign, of the toric ideal with these generators.
+        """Return the reduced Gröbner basis, each move with either sign, of the ideal with these generators.
+
+        They are a Markov basis of the kernel, or of a lattice of finite index in it.
 
         Monomials are compared by their product with each row of `order` in turn, and then reverse
         lexicographically: the one with less of the last variable in which they differ is larger. The rows are
@@ -74,9 +79,22 @@ class Backend(ABC):
         """
         raise Unsupported(f"{self.name} computes no Gröbner bases")
 
-    def graver(self, matrix: SparseRows, budget: Budget) -> SparseRows:
-        """Return one of each pair of opposite kernel vectors that are minimal in their orthant."""
-        raise Unsupported(f"{self.name} computes no Graver bases")
+    def groebner_up_to(
+        self, matrix: SparseRows, generators: SparseRows, order: SparseRows, ceiling: Ceiling, budget: Budget
+    ) -> SparseRows:
+        """Return moves that agree with those of `groebner` in some of the fibres below the ceiling.
+
+        These are the fibres that the generators connect, if they also connect those of all their points' divisors.
+        """
+        raise Unsupported(f"{self.name} cannot stop at a degree; the native backend can")
+
+    def minimal_vectors(self, basis: SparseRows, box: Box, budget: Budget) -> SparseRows:
+        """Return the minimal vectors, as `Box` orders them, of those in the box that the rows of `basis` generate.
+
+        Vectors that are 0 outside the free columns do not count, and two that differ by one count as the same. If
+        the box is symmetric, only one of each opposite pair is returned.
+        """
+        raise Unsupported(f"{self.name} computes no Graver or Hilbert bases")
 
     def betti(self, generators: SparseRows, grading: Sequence[int], budget: Budget) -> dict[tuple[int, int], int]:
         """Return the Betti numbers of the quotient ring over the rationals, by step and degree."""

@@ -97,6 +97,12 @@ def test_a_run_up_to_a_degree_goes_on_among_its_fibres(tmp_path, stop_after):
     assert not any(tmp_path.iterdir())
 
 
+def test_a_lattice_that_is_not_saturated_goes_on(tmp_path, stop_after):
+    lattice = tp.Lattice(tp.Lattice.kernel(TABLES).basis * np.array([2] + [1] * 11)[:, None])
+    basis, records = in_slices(lattice, tmp_path / "work", stop_after, 1)
+    assert records and basis.moves == tp.markov_basis(lattice).moves
+
+
 def stopped(matrix, path, stop_after, **options):
     stop_after(20)
     with pytest.raises(tp.Stopped):

@@ -12,6 +12,9 @@ Result = TypeVar("Result")
 # Importing a module registers the classes in it that can be saved.
 _MODULES = (
     "algebra.bases.files",
+    "algebra.bases.integer_program",
+    "algebra.polyhedra.diophantine",
+    "algebra.polyhedra.normality",
     "inference.cbn.result",
     "inference.comparison",
     "inference.exact.result",

@@ -39,7 +39,8 @@ def pivot_on_central_rays(
     """
     if len(tableau.rows) < 2:
         return []
-    frame, chosen = orthonormal_frame(tableau.rows), []
+    frame = orthonormal_frame(tableau.rows)
+    chosen: list[int] = []
     if distinct_leverages(frame) <= _FEW_LEVERAGES:
         return []
     grading = positive_grading()

@@ -89,6 +89,8 @@ POINTS_WORTH_LISTING = 1024
 POINTS_BESIDE_NORMAL_FORMS = 16
 # That Gröbner basis is given up, for tests of membership, at so many binomials for each move and so many more.
 BINOMIALS_A_MOVE, BINOMIALS_ANYWAY = 2, 2000
+# Their lifts may be so many times larger. Beyond that, the moves are a truncated basis, and the whole is out of reach.
+LIFTS_ALLOWED = 20
 # The vectors that are tested at once have so many entries.
 ENTRIES_A_QUESTION = 2**20
 # A stopped run should end soon. It spends about a second on dropping moves that others generate, so many at a time.

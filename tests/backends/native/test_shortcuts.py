@@ -126,6 +126,13 @@ def test_tests_of_membership_find_the_greatest_points_that_a_list_of_each_fibre_
             assert tp.markov_basis(matrix, "native").moves == listed
 
 
+def test_tests_of_membership_are_not_made_for_a_lattice_that_is_not_saturated(monkeypatch):
+    monkeypatch.setattr(minimal, "find_components", nothing_listed)
+    monkeypatch.setattr(minimal, "BINOMIALS_A_MOVE", 0)
+    monkeypatch.setattr(minimal, "BINOMIALS_ANYWAY", 0.5)
+    assert tp.markov_basis(tp.Lattice([[2, -2, 0], [0, 1, -1]])).to_array().tolist() == [[0, 1, -1], [2, -2, 0]]
+
+
 def nothing_listed(*arguments, **options):
     found = find_components(*arguments, **options)
     return replace(found, of_side=np.full_like(found.of_side, TOO_MANY_POINTS))

@@ -4,6 +4,7 @@ import time
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from toricperm._core.checks import whole_number
@@ -11,12 +12,15 @@ from toricperm._core.types import FilePath
 from toricperm._io.archive import archive_bytes, read_archive, storable
 from toricperm._io.output import is_stream, require_writable, write_atomically
 from toricperm._io.text_files import file_path
+from toricperm.algebra.bases.lattice import special_lattice
 from toricperm.algebra.bases.partial_files import have_one_kernel
-from toricperm.algebra.design import Design
+from toricperm.algebra.design import MatrixOrModel, design_of
 from toricperm.errors import InputError, TooLarge
 from toricperm_backends.checkpoints import NO_CHECKPOINTS, Checkpoints
+from toricperm_backends.lattices import enlarged_matrix
 from toricperm_backends.linalg.flag import Flag
 from toricperm_backends.native import records
+from toricperm_backends.selection import is_native
 from toricperm_backends.sparse_rows import SparseRows
 
 CHECKPOINT = ".checkpoint"
@@ -51,7 +55,15 @@ def checkpoint_name(output: Path) -> Path | None:
     return None if is_stream(output) else output.with_name(output.name + CHECKPOINT)
 
 
-def _earlier_runs(path: Path, source: Design) -> dict[int | None, object]:
+def why_no_checkpoint(source: MatrixOrModel, backend: str, max_degree: int | None, truncation: object) -> str | None:
+    if not is_native(backend):
+        return f"{backend} cannot keep a checkpoint; the native backend can"
+    if truncation is not None or (max_degree is not None and special_lattice(source)):
+        return "a run cannot keep a checkpoint with a truncation, or with a largest degree for a lattice"
+    return None
+
+
+def _earlier_runs(path: Path, matrix: SparseRows) -> dict[int | None, object]:
     advice = "It was left as it is; move or delete it to start afresh"
     try:
         stored = read_archive(path)
@@ -61,7 +73,7 @@ def _earlier_runs(path: Path, source: Design) -> dict[int | None, object]:
         raise InputError(f"{path} is not a checkpoint. {advice}")
     if stored.version > VERSION:
         raise InputError(f"{path} is a checkpoint of a newer toricperm; upgrade to go on from it. {advice}")
-    if not have_one_kernel(stored.matrix, source.design):
+    if not have_one_kernel(stored.matrix, matrix):
         raise InputError(f"{path} is the checkpoint of another matrix. {advice}")
     return stored.runs
 
@@ -69,20 +81,26 @@ def _earlier_runs(path: Path, source: Design) -> dict[int | None, object]:
 class CheckpointFile(Checkpoints):
     """Keeps one job's record in a file, beside those of the matrix's other jobs. `is_kept` says whether it has one."""
 
-    def __init__(self, path: FilePath, source: Design, max_degree: int | None) -> None:
+    def __init__(self, path: FilePath, source: MatrixOrModel, max_degree: int | None) -> None:
         self.path, self._source = file_path(path), source
         self._job = None if max_degree is None else whole_number(max_degree, "the largest degree")
         if is_stream(self.path):
             raise InputError(f"{self.path} cannot hold a checkpoint, since it is not a file")
         require_writable(self.path)
-        self._others = _earlier_runs(self.path, source) if self.path.exists() else {}
+        self._others = _earlier_runs(self.path, self._matrix) if self.path.exists() else {}
         self._earlier = self._others.pop(self._job, None)
         self.is_kept = self._earlier is not None
         self._record: Callable[[], object] | None = None
         self._due = time.monotonic() + SECONDS_BETWEEN
 
+    @cached_property
+    def _matrix(self) -> SparseRows:
+        """What the engine runs on. A basis that a theorem gives never needs it."""
+        lattice = special_lattice(self._source)
+        return enlarged_matrix(lattice._projection.image) if lattice else design_of(self._source).design
+
     def concerning(self, matrix: object) -> Checkpoints:
-        return self if matrix == self._source.design else NO_CHECKPOINTS
+        return self if matrix == self._matrix else NO_CHECKPOINTS
 
     def earlier(self) -> object:
         return self._earlier
@@ -110,7 +128,6 @@ class CheckpointFile(Checkpoints):
         self._due = now + min(max(SECONDS_BETWEEN, WAITS_A_WRITE * (now - started)), MOST_SECONDS_BETWEEN)
 
     def close(self) -> None:
-        """Keep the record of a run that has stopped, and let go of its memory."""
         self.keep()
         self._record = None
 
@@ -123,4 +140,4 @@ class CheckpointFile(Checkpoints):
         self._record, self.is_kept = None, False
 
     def _write(self, runs: dict[int | None, object]) -> None:
-        write_atomically(self.path, [archive_bytes(Checkpoint(VERSION, self._source.design, runs), packed=False)])
+        write_atomically(self.path, [archive_bytes(Checkpoint(VERSION, self._matrix, runs), packed=False)])

@@ -28,12 +28,13 @@ def _require_small(size: float) -> None:
 class Semigroup:
     """That of the columns of a matrix with a positive grading."""
 
-    def __init__(self, matrix: SparseRows, budget: Budget) -> None:
+    def __init__(self, matrix: SparseRows, size_limit: float, budget: Budget) -> None:
         self._flag, self._budget = lifting_flag(matrix, budget), budget
         bases: dict[int, SparseRows] = {}
         lifting = Lifting.along(self._flag, SparseRows.empty(matrix.width), budget)
         while lifting.remaining:
-            lifting.lift(groebner_bases=bases)
+            if not lifting.lift(size_limit, bases):
+                raise Unsupported(f"a lift needs more than {size_limit:,.0f} binomials")
         steps = circuits(self._flag.rows, self._flag.basis)
         _require_small(max(largest_entry(each.values) for each in (steps, *bases.values())))
         self._stores = {layer: indexed(basis, budget) for layer, basis in bases.items()}
@@ -114,7 +115,7 @@ def greatest_in_component(semigroup: Semigroup, sides: Array) -> Array:
     point of a whole fibre: as much of the first variable that occurs as can be, and so on.
     """
     greatest, left, candidates = np.zeros_like(sides), sides.copy(), _component(semigroup, sides)
-    while len(rows := left.any(axis=1).nonzero()[0]):
+    while len(rows := np.flatnonzero(left.any(axis=1))):
         variable = candidates[rows].argmax(axis=1)
         greatest[rows, variable], left[rows] = _largest_power(semigroup, left[rows], variable)
         candidates[rows, variable] = False

@@ -22,6 +22,7 @@ from toricperm_backends.native.fibres.membership import Semigroup, greatest_in_c
 from toricperm_backends.native.tuning import (
     BINOMIALS_A_MOVE,
     BINOMIALS_ANYWAY,
+    LIFTS_ALLOWED,
     MOVES_PRUNED_AT_ONCE,
     POINTS_FOR_PRUNING,
     POINTS_WORTH_LISTING,
@@ -74,7 +75,8 @@ def _greatest_unlisted(
             return points
         with suppress(Unsupported):
             sides = _sides(found.moves, unlisted).to_dense()
-            return SparseRows.from_dense(greatest_in_component(Semigroup(matrix, budget), sides))
+            semigroup = Semigroup(matrix, LIFTS_ALLOWED * size_limit, budget)
+            return SparseRows.from_dense(greatest_in_component(semigroup, sides))
     points = _greatest_by_normal_form(found, unlisted, grading, np.inf, budget)
     assert points is not None
     return points

@@ -119,7 +119,7 @@ class Lifting:
     def waste(self) -> float:
         """How many binomials the running lift has stored for each that may be needed as a generator."""
         running = self._now[1]
-        return 1 if running is None else len(running) / max(np.count_nonzero(running.originals()), 1)
+        return 1 if running is None else len(running) / max(int(running.originals().sum()), 1)
 
     def lift(self, size_limit: float = np.inf, groebner_bases: dict[int, SparseRows] | None = None) -> bool:
         """Take in the next layer and return True; or pause, once its Gröbner basis has grown past `size_limit`.

@@ -5,6 +5,8 @@ of two quadrics that share a variable has degree 3, so all those pairs are then 
 quadrics, they are most of the work.
 """
 
+from functools import reduce
+
 import numpy as np
 
 from toricperm_backends.budget import Budget
@@ -18,7 +20,7 @@ from toricperm_backends.sparse_rows import Array, SparseRows
 
 def _leads_among(monomials: Array, words: Array) -> tuple[Array, SparseRows]:
     """Of monomials as rows of variables, smallest first, return those that are not first in a fibre, and moves."""
-    keys = sum(words[variables] for variables in monomials.T)
+    keys = reduce(np.add, (words[variables] for variables in monomials.T))
     ordered = np.sort(keys)
     repeated = np.unique(ordered[1:][ordered[1:] == ordered[:-1]])
     shared = np.isin(keys, repeated).nonzero()[0]
