@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from math import inf, log10
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -24,8 +23,8 @@ from toricperm.algebra.design import (
     integers_by_outcome,
     numbers,
 )
-from toricperm.algebra.fibres.search import DEPTH, STEPS, Search, advance, new_search, probe
-from toricperm.algebra.fibres.size import log10_gaussian_size
+from toricperm.algebra.fibres.search import DEPTH, STEPS, STEPS_A_CALL, Search, advance, new_search
+from toricperm.algebra.fibres.size import estimated_size, size_above
 from toricperm.data.labels import in_outcome_order
 from toricperm.data.matrices import integer_array
 from toricperm.errors import InputError, TooLarge
@@ -38,16 +37,10 @@ from toricperm_backends.sparse_rows import SAFE_INTEGER, Array, SparseRows, exac
 if TYPE_CHECKING:
     import networkx
 
-# Counting visits every point, and so many take about an hour.
-MAX_COUNTED = 10**10
-# About a tenth of a second between looks at the budget, and the points that one call may write.
-_STEPS_A_CALL, _POINTS_A_BATCH = 10**7, 2**14
+# The points that one call may write.
+_POINTS_A_BATCH = 2**14
 # So few points are listed sooner than their number is estimated. A graph has room for fewer.
 _FEW_POINTS, _FEW_NODES = 10**5, 10**4
-# Random descents for an estimate of the size, which is then good to some tens of percent.
-_PROBES = 2000
-# The normal approximation is rough, so it refuses only what is far past a limit.
-_MARGIN = 1000
 # What networkx's dictionaries take.
 _BYTES_AN_EDGE = 400
 
@@ -120,7 +113,7 @@ class Fibre(Summarised):
         room = 16 * _POINTS_A_BATCH + len(usable)
         ends = np.zeros(_POINTS_A_BATCH + 1, np.int64)
         columns, values = np.empty(room, np.int64), np.empty(room, np.int64)
-        found = advance(search, min(until, search.state[STEPS] + _STEPS_A_CALL), ends, columns, values)
+        found = advance(search, min(until, search.state[STEPS] + STEPS_A_CALL), ends, columns, values)
         filled = ends[found]
         return SparseRows(ends[: found + 1].copy(), usable[columns[:filled]], values[:filled].copy(), self.matrix.width)
 
@@ -170,40 +163,41 @@ class Fibre(Summarised):
             return list_points(self, budget)
 
     def count(
-        self, *, timeout: float | None = None, memory: int | str | None = None, progress: bool | Progress | None = None
+        self,
+        backend: str = "auto",
+        *,
+        timeout: float | None = None,
+        memory: int | str | None = None,
+        progress: bool | Progress | None = None,
     ) -> int:
-        """Return the number of points, without keeping them. Refuse if there seem to be more than 10^10.
+        """Return the exact number of points.
+
+        Two-way tables are counted from their margins, and a large fibre of few dimensions by barvinok if that is
+        installed. Otherwise each point is visited, unless there seem to be more than 10^10.
 
         Parameters
         ----------
+        backend : str
+            "auto", "barvinok", or "native" to do without it.
         timeout, memory, progress
             Limits on the run; see `markov_basis`.
+
+        Examples
+        --------
+        >>> import toricperm as tp
+        >>> tp.fibre(tp.table_model((3, 5)), statistic=[65, 25, 45, 10, 62, 13, 11, 39]).count()
+        239382173
         """
         with limited(timeout=timeout, memory=memory, progress=progress) as budget:
-            search, nothing, found = self._search(), np.zeros(0, np.int64), 0
-            while search.state[DEPTH] >= 0:
-                if _STEPS_A_CALL <= search.state[STEPS] < 2 * _STEPS_A_CALL:
-                    self._refuse_above(MAX_COUNTED, "can be counted")
-                budget.check(f"{found:,} points of the fibre")
-                found += advance(search, search.state[STEPS] + _STEPS_A_CALL, nothing, nothing, nothing)
-        return found
+            return count_fibre(self, backend, budget)
 
     def estimated_size(self) -> float:
         """Estimate the number of points by random descents. It errs low where dead ends are common."""
-        search, rng = self._search(), np.random.default_rng(0)
-        weights: list[float] = []
-        while len(weights) < _PROBES and search.state[STEPS] < 2 * _STEPS_A_CALL:
-            weights.append(probe(search, rng.random(len(search.alive))))
-        return sum(weights) / len(weights)
+        return estimated_size(*self._usable[1:])
 
     def _refuse_above(self, most: int, purpose: str) -> None:
-        if (estimate := self.estimated_size()) > most and estimate < inf:
-            size = f"about {estimate:.1e}"
-        elif (digits := log10_gaussian_size(*self._usable[1:])) > log10(most * _MARGIN):
-            size = f"roughly 1e+{round(digits)}"
-        else:
-            return
-        raise TooLarge(f"the fibre has {size} points, and at most {most:,} {purpose}")
+        if size := size_above(*self._usable[1:], most):
+            raise TooLarge(f"the fibre has {size} points, and at most {most:,} {purpose}")
 
     def graph(
         self,
@@ -229,7 +223,7 @@ class Fibre(Summarised):
         with limited(timeout=timeout, memory=memory, progress=progress) as budget:
             steps = given_moves(moves, BareMatrix(self.matrix, self.labels or numbers(width), ())).moves
             node_bytes = _BYTES_AN_EDGE + 24 * width
-            if (points := self.points_within(_FEW_NODES, _STEPS_A_CALL)) is None:
+            if (points := self.points_within(_FEW_NODES, STEPS_A_CALL)) is None:
                 self._refuse_above(default_memory() // node_bytes, "fit in memory as a graph")
                 points = list_points(self, budget)
             require_memory(len(points) * node_bytes, f"the graph of a fibre of {len(points):,} points")
@@ -242,14 +236,21 @@ class Fibre(Summarised):
 
     def summary(self) -> Summary:
         """Return what the fibre prints."""
-        few = self.points_within(_FEW_POINTS, _STEPS_A_CALL)
+        few = self.points_within(_FEW_POINTS, STEPS_A_CALL)
         size = "not listed; see count() and estimated_size()" if few is None else f"{len(few):,}"
         return Summary("Fibre", [("cells", f"{self.matrix.width:,}"), ("points", size)])
 
 
+def count_fibre(whole: Fibre, backend: str, budget: Budget) -> int:
+    """Do what `Fibre.count` does, within a budget."""
+    from toricperm.algebra.fibres.counting import count_points
+
+    return count_points(*whole._usable[1:], backend, budget)
+
+
 def list_points(whole: Fibre, budget: Budget) -> SparseRows:
     """Do what `Fibre.points` does, within a budget."""
-    if (few := whole.points_within(_FEW_POINTS, _STEPS_A_CALL)) is not None:
+    if (few := whole.points_within(_FEW_POINTS, STEPS_A_CALL)) is not None:
         return few
     usable, _, statistic = whole._usable
     entries = min(len(usable), int(statistic.sum())) if whole.member is None else int(np.count_nonzero(whole.member))

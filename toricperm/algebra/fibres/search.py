@@ -9,6 +9,7 @@ from toricperm_backends.sparse_rows import Array, SparseRows
 
 DEAD_END, SOLVED, BRANCHED = 0, 1, 2
 DEPTH, STEPS = 0, 1
+STEPS_A_CALL = 10**7  # About a tenth of a second between looks at the budget.
 
 
 class Search(NamedTuple):
