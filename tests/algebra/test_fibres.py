@@ -73,7 +73,7 @@ def test_an_infinite_fibre_is_refused(matrix):
 
 
 @pytest.mark.parametrize(
-    "huge", [(two_way(5), [10] * 25), (model("bi-L", 5), [40] * 120), (model("inversion", 6), ([1] + [0] * 17) * 40)]
+    "huge", [(two_way(8), [10] * 64), (model("bi-L", 5), [40] * 120), (model("inversion", 6), ([1] + [0] * 17) * 40)]
 )
 def test_a_huge_fibre_is_refused_with_its_size(huge):
     for action in ("points", "count"):

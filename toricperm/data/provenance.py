@@ -8,7 +8,7 @@ from typing import Any
 from toricperm._core.wording import counted, listing
 from toricperm._io.archive import storable
 
-_ROLES = ("ballot", "event", "count", "group", "label", "unused")
+_ROLES = ("ballot", "event", "factor", "count", "group", "label", "unused")
 _FAULTS = {"gaps": "a gap", "repeats": "a repeat", "overvotes": "an overvote"}
 _RULES = {"skip": "read past each fault", "stop": "cut at the first fault", "drop": "left out"}
 _COUNTS = ("spoilt", *_FAULTS, "empty", "incomplete")
@@ -24,14 +24,14 @@ def _abridged(name: str) -> str:
 class Provenance:
     """How data were read: the role of each column, and what each rule did.
 
-    `Ballots` and `Genotypes` have one, and every result on them prints its notes.
+    `Ballots`, `Genotypes` and a `ContingencyTable` have one, and every result on them prints its notes.
 
     Attributes
     ----------
     dropped : tuple of str
         The items that were struck from the ballots after they were cast.
     columns : tuple of (str, str)
-        Each column's name and role: "ballot", "event", "count", "group", "label" or "unused".
+        Each column's name and role: "ballot", "event", "factor", "count", "group", "label" or "unused".
     skipped_lines : tuple of int
         The lines that were taken for titles or totals.
     groups : tuple of str

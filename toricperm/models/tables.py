@@ -16,9 +16,10 @@ from toricperm._io.archive import storable
 from toricperm.data.labels import Cell
 from toricperm.data.matrices import integer_array
 from toricperm.errors import InputError
+from toricperm.estimation.estimate import Estimate, Options
 from toricperm.models.base import ToricModel
 from toricperm.models.table_labels import table_of
-from toricperm_backends.budget import require_memory
+from toricperm_backends.budget import Budget, require_memory
 from toricperm_backends.sparse_rows import Array, SparseRows, offsets
 
 
@@ -96,14 +97,50 @@ class TableModel(ToricModel):
             raise InputError(f"the table has {what} in a structural zero")
         return table[self.cells]
 
+    def _codes(self, margin: tuple[int, ...]) -> Array:
+        """Return for each outcome the number of the cell of this margin that it lies in."""
+        codes = np.zeros(len(self.cells[0]), np.int64)
+        for axis in margin:
+            codes = codes * self.shape[axis] + self.cells[axis]
+        return codes
+
     def _margin_rows(self, margin: tuple[int, ...]) -> SparseRows:
         """Return a row for each cell of this margin that has an outcome in it."""
-        code = np.zeros(len(self.cells[0]), np.int64)
-        for axis in margin:
-            code = code * self.shape[axis] + self.cells[axis]
-        sizes = np.bincount(code)
-        columns = np.argsort(code, kind="stable").astype(np.int32)
-        return SparseRows(offsets(sizes[sizes > 0]), columns, np.ones(len(code), np.int64), len(code))
+        return rows_of_classes(self._codes(margin))
+
+    def _decomposition(self) -> list[tuple[tuple[int, ...], tuple[int, ...]]] | None:
+        """Order the margins so that what each shares with the earlier ones lies in one of those, and say what that is.
+
+        The margin that shares most comes next, which finds such an order if there is any (Tarjan and Yannakakis, 1984).
+        """
+        sets = set(map(frozenset, self.margins))
+        waiting = sorted((each for each in sets if not any(each < other for other in sets)), key=sorted)
+        order, earlier, seen = [], list[frozenset[int]](), frozenset[int]()
+        while waiting:
+            waiting.remove(margin := max(waiting, key=lambda each: len(each & seen)))
+            if earlier and not any(margin & seen <= each for each in earlier):
+                return None
+            order.append((tuple(sorted(margin)), tuple(sorted(margin & seen))))
+            earlier.append(margin)
+            seen |= margin
+        return order
+
+    def _estimate(self, data: Any, options: Options, budget: Budget) -> Estimate:
+        """A decomposable model's fit is the product of its margins, over those of what they share."""
+        steps = None if self.structural_zeros or options.method else self._decomposition()
+        if not steps or len(set().union(*self.margins)) < len(self.shape):
+            return super()._estimate(data, options, budget)
+        from toricperm.estimation.toric.law import PathLaw
+
+        logs, live, free, dimension = np.zeros(len(data)), np.ones(len(data), bool), 0, 0
+        for step in steps:
+            for sign, margin in zip((1, -1), step, strict=True):
+                sums = np.bincount(codes := self._codes(margin), data)
+                logs += sign * np.log(sums.clip(1))[codes]
+                live &= sums[codes] > 0
+                free, dimension = free + sign * int(np.count_nonzero(sums)), dimension + sign * len(sums)
+        law = PathLaw(self._graph, np.where(live, logs, -np.inf))
+        return Estimate(law, "closed form", free, dimension, on_boundary=not live.all())
 
     @cached_property
     def design(self) -> SparseRows:
@@ -121,7 +158,13 @@ class TableModel(ToricModel):
         )
 
 
-def _zero_cells(zeros: Any, shape: tuple[int, ...]) -> tuple[tuple[int, ...], ...]:
+def rows_of_classes(codes: Array) -> SparseRows:
+    """Return a row for each code that occurs, with a 1 in each column that has it."""
+    sizes, columns = np.bincount(codes), np.argsort(codes, kind="stable").astype(np.int32)
+    return SparseRows(offsets(sizes[sizes > 0]), columns, np.ones(len(codes), np.int64), len(codes))
+
+
+def masked_cells(zeros: Any, shape: tuple[int, ...]) -> tuple[tuple[int, ...], ...]:
     if isinstance(zeros, set | frozenset):
         zeros = list(zeros)
     cells = integer_array(zeros, "structural_zeros")
@@ -140,15 +183,20 @@ def _zero_cells(zeros: Any, shape: tuple[int, ...]) -> tuple[tuple[int, ...], ..
     return tuple(listed)
 
 
-def _cliques(graph: Any, axes: int) -> list[list[int]]:
+def cliques(graph: Any) -> list[list[Any]]:
     """The margins of a graphical model are the maximal cliques of its graph."""
     import networkx
 
     if graph.is_directed():
         raise InputError("the graph of a log-linear model is undirected; for a directed one, see bayesian_network")
+    return list(networkx.find_cliques(graph))
+
+
+def _numbered_cliques(graph: Any, axes: int) -> list[list[int]]:
+    found = cliques(graph)
     if set(graph) != set(range(axes)):
         raise InputError(f"the nodes of the graph must be the axes 0 to {axes - 1}, each once, not {listing(graph)}")
-    return sorted(map(sorted, networkx.find_cliques(graph)))
+    return sorted(map(sorted, found))
 
 
 def table_model(
@@ -157,6 +205,8 @@ def table_model(
     structural_zeros: Iterable[Sequence[int]] | Listable = (),
 ) -> TableModel:
     """Return the log-linear model of a contingency table that fixes the given margins.
+
+    Axes and levels go by number. `log_linear_model` takes names and formulas.
 
     Parameters
     ----------
@@ -186,7 +236,7 @@ def table_model(
     if sizes.ndim != 1 or sizes.size == 0 or (sizes < 1).any():
         raise InputError(f"the table's shape must be a list of positive sizes, not {shape!r}")
     if hasattr(margins, "is_directed"):
-        margins = _cliques(margins, len(sizes))
+        margins = _numbered_cliques(margins, len(sizes))
     elif isinstance(margins, Mapping) or hasattr(margins, "iloc"):
         raise InputError("the margins are a list of sets of axes, such as [(0, 1), (1, 2)], or a networkx graph")
     kept = []
@@ -198,4 +248,4 @@ def table_model(
     if not kept:
         raise InputError("a table model needs a margin; the margin () fixes only the total")
     dimensions = tuple(sizes.tolist())
-    return TableModel(dimensions, tuple(kept), _zero_cells(structural_zeros, dimensions))
+    return TableModel(dimensions, tuple(kept), masked_cells(structural_zeros, dimensions))

@@ -29,6 +29,6 @@ def count_points(matrix: SparseRows, statistic: Array, budget: Budget) -> int:
             "".join(" ".join(map(str, row)) + "\n" for row in [[len(rows), width + 2], *rows])
         )
         printed = process.run("barvinok", ["/bin/sh", "-c", _FROM_FILE, found[0]], folder, budget)
-    if not (answer := printed.strip().rpartition("\n")[2]).isdecimal():
+    if not (answer := printed.strip().rpartition("\n")[2].strip()).isdecimal():
         raise process.ProgramFailed(f"barvinok printed no count, but {answer!r:.100}")
     return int(answer)

@@ -64,8 +64,7 @@ def test_a_three_by_three_table_gets_fishers_p_value():
 
 def test_large_counts_mix_and_agree_with_the_chi_squared_law():
     fit = two_way(np.random.default_rng(0).multinomial(10**9, np.full(12, 1 / 12)).reshape(3, 4))
-    test = fit.exact_test(statistic="pearson", rng=0, samples=5000)
-    assert test.method == "markov-chain"
+    test = fit.exact_test(statistic="pearson", method="markov-chain", rng=0, samples=5000)
     assert test.effective_samples > 1500
     assert test.p_value == pytest.approx(stats.chi2.sf(fit.pearson, 6), abs=4 * test.standard_error)
 
@@ -351,7 +350,7 @@ def test_the_apa_election_agrees_with_the_chi_squared_law(public_data, name):
 
 def test_a_p_value_at_its_floor_is_printed_as_a_bound():
     fit = tp.fit(tp.table_model((4, 4)), 300 * np.eye(4, dtype=int) + 50)
-    test = fit.exact_test(samples=999, rng=0)
+    test = fit.exact_test(method="independent-draws", samples=999, rng=0)
     assert test.p_value_is_bound and "at most 0.001" in str(test) and "at most" in test.plot().get_suptitle()
     assert "at most" not in str(tp.fit(tp.table_model((4, 4)), np.full((4, 4), 50)).exact_test(samples=999, rng=0))
 
@@ -369,7 +368,7 @@ def test_whether_a_chain_is_run_again_does_not_depend_on_the_rank_of_the_observe
             return tp.ExactTest("", "", 0.0, plan.method, p_value, error, samples, **figures), None
 
         monkeypatch.setattr(monte_carlo, "_chain_test", mediocre)
-        tp.fit(tp.table_model((4, 4)), np.full((4, 4), 50)).exact_test(rng=0)
+        tp.fit(tp.table_model((4, 4)), np.full((4, 4), 50)).exact_test(method="markov-chain", rng=0)
         return runs
 
     assert runs_made(0.5) == runs_made(0.01) and len(runs_made(0.01)) > 1

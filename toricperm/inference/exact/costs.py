@@ -24,6 +24,14 @@ SEARCH_STEPS = 15_000_000  # A search that fails wastes about a tenth of a secon
 FEW_DIMENSIONS, PATIENT_STEPS = 6, 500_000_000  # A fibre of low dimension is sized well, so its search may go on.
 LARGEST_SEARCHED_MATRIX = 500_000  # Each step down the search reads the matrix, so more entries leave too few steps.
 
+# The network of a two-way table.
+NETWORK_MERGES = 400_000_000  # Partial sums that are carried over an edge and merged: some five seconds.
+LOOKUPS_A_MERGE = 6  # Where the two ends meet, the sums of one are only looked up, which is so much quicker.
+NETWORK_TRIAL = 10_000_000  # From a layer of so many on, a forecast may end the attempt, which has cost little so far.
+NETWORK_ENTRIES = 20_000_000  # So many edges, and so many partial sums at each end, stay within 2 GB.
+LISTED_TWO_WAY, TWO_WAY_STEPS = 10_000, 1_000_000  # So few tables are listed at once, with their whole law.
+DRAWS_FOR_A_PLOT = 1999  # The network gives only the p-value, so its plot shows a sample.
+
 # A Markov basis is computed unasked only where that is quick.
 CELLS_FOR_A_BASIS, CELLS_FOR_A_COSTLY_BASIS = 400, 60
 BASIS_WORK = 32_000_000  # In the units of `WorkAllowance`: about a second.

@@ -11,6 +11,7 @@ import numpy as np
 
 from toricperm.algebra.design import columns_at, with_ones
 from toricperm.algebra.fibres.fibre import Fibre, fibre
+from toricperm.algebra.fibres.two_way import Layout, two_way_layout
 from toricperm.combinatorics.graphs.path_graph import PathGraph
 from toricperm.data.ballots import BLANK, Ballots
 from toricperm.estimation.toric.law import PathLaw
@@ -42,6 +43,11 @@ class Listing:
     @cached_property
     def _keys(self) -> Array:
         return _as_keys(self.outcomes)
+
+    @cached_property
+    def layout(self) -> Layout | None:
+        """How the cells make up a two-way table, if the model is that its rows and columns are independent."""
+        return two_way_layout(self.matrix) if self.outcomes.ndim == 1 else None
 
     def positions(self, orderings: Array) -> Array:
         """Return the cell of each ordering, which must be listed."""

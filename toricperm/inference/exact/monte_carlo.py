@@ -99,7 +99,7 @@ def by_independent_draws(plan: Plan, statistic: Statistic, samples: int | None, 
     samples = samples or costs.affordable(costs.DRAWS, walker.table_cost)
     state, seeds = sampler.state_of(setting.fit.data), np.random.SeedSequence(seed).spawn(CHAINS)
     futures = [jobs.submit(walker.walk, state, *job) for job in zip(_shares(samples), seeds, strict=True)]
-    observed = statistic.of_tables(setting, setting.observed(listed=False), jobs.budget)
+    observed = statistic.of_tables(setting, setting.observed(listed=not setting.fit.items), jobs.budget)
     values = [observed, *(jobs.result(future, f"drawing {samples:,} tables").values for future in futures)]
     test = ranked_test(plan, statistic, float(observed[0]), [np.concatenate(values)])
     return replace(test, acceptance_rate=1.0)

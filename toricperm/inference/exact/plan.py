@@ -19,20 +19,24 @@ from toricperm.inference.exact.result import Method
 from toricperm.inference.exact.samplers import short_moves
 from toricperm.inference.exact.samplers.ballot_chain import BallotChain
 from toricperm.inference.exact.samplers.count_chain import CountChain
+from toricperm.inference.exact.samplers.decomposable import DecomposableDraws
 from toricperm.inference.exact.samplers.independent import IndependentDraws
 from toricperm.inference.exact.samplers.mixture_chain import MixtureChain
 from toricperm.inference.exact.samplers.sampler import Sampler
-from toricperm.inference.exact.statistics import Statistic
+from toricperm.inference.exact.statistics import Statistic, UsersStatistic
 from toricperm.inference.exact.tables import Tables
+from toricperm.inference.exact.two_way.tail import ADDITIVE
 from toricperm.inference.fitted import Fitted
 from toricperm.models.base import ToricModel
 from toricperm.models.ranking_model import RankingModel
 from toricperm.models.rankings.path_model import BallotMoves, PathModel
+from toricperm.models.tables import TableModel
 from toricperm_backends import selection
 from toricperm_backends.budget import Budget
 from toricperm_backends.sparse_rows import SparseRows
 
 _WHOLE_FIBRE = "the whole fibre was listed"
+_AFRESH = "each table is drawn afresh from the whole fibre"
 # Swapping tails keeps the ballots on each edge, and so the statistics of every path model.
 _SHARED_MOVES = BallotMoves({Sweep.SWAPS: 1}, 4, "the swaps of Csiszár's Theorem 3.3")
 # Tests of many data sets with one facial set, as in a simulation, need its basis only once.
@@ -44,7 +48,8 @@ _RECENT_BASES: dict[SparseRows, SparseRows | None] = {}
 class Plan:
     """The method, and the `grounds` on which it is valid.
 
-    An enumeration has its `tables`. Draws and chains have a `sampler`, unless no move applies.
+    An enumeration has its `tables`. Draws and chains have a `sampler`, unless no move applies. The network
+    has the sampler that takes over if it is too much work.
     """
 
     method: Method
@@ -65,8 +70,12 @@ def plan_test(fit: Fitted, statistic: Statistic, asked: Method | None, moves: An
         return Plan(Method.BOOTSTRAP, reason or "the bootstrap was asked for", Setting(fit, None))
 
     complete = not fit.ballots or fit.ballots.is_complete
-    if asked is Method.INDEPENDENT and not _fixes_flow(fit):
-        raise InputError(f"independent draws are for the model L, not {fit.name}")
+    if (
+        asked in (Method.INDEPENDENT, Method.NETWORK)
+        and fit.items
+        and (asked is Method.NETWORK or not _fixes_flow(fit))
+    ):
+        raise _not_for(asked, fit)
     if not complete and (asked in (Method.CHAIN, Method.EXCHANGEABLE) or moves is not None):
         raise InputError("chains need complete ballots; L tests top-k ballots by independent draws")
     if complete and not fit.df:
@@ -75,11 +84,20 @@ def plan_test(fit: Fitted, statistic: Statistic, asked: Method | None, moves: An
     setting = Setting(fit, list_cells(fit))
     if asked is Method.ENUMERATION:
         return Plan(asked, _WHOLE_FIBRE, setting, _whole_fibre(setting, budget))
-    if asked is None and moves is None and (tables := _small_fibre(setting, statistic)):
+    summable = bool(setting.listing and setting.listing.layout) and statistic.name in ADDITIVE
+    summable = summable and not isinstance(statistic, UsersStatistic)
+    if asked is None and moves is None and (tables := _small_fibre(setting, statistic, summable)):
         return Plan(Method.ENUMERATION, _WHOLE_FIBRE, setting, tables)
+    if not fit.items and asked in (None, Method.NETWORK, Method.INDEPENDENT) and moves is None:
+        draws = _decomposable_draws(setting)
+        if summable and asked is not Method.INDEPENDENT:
+            return Plan(Method.NETWORK, "the chances of all the tables were added up", setting, sampler=draws)
+        if draws and asked is not Method.NETWORK:
+            return drawn_afresh(setting, draws)
+        if asked:
+            raise _not_for(asked, fit)
     if _fixes_flow(fit) and asked in (None, Method.INDEPENDENT) and moves is None:
-        grounds = "each table is drawn afresh from the whole fibre"
-        return Plan(Method.INDEPENDENT, grounds, setting, sampler=IndependentDraws.of(fit._require_ballots()))
+        return drawn_afresh(setting, IndependentDraws.of(fit._require_ballots()))
 
     plan = _best_chain(setting, asked, budget) if moves is None else _chain_on_given_moves(setting, moves)
     if plan.method is Method.CHAIN and plan.sampler is None:
@@ -95,6 +113,30 @@ def plan_if_alone(setting: Setting) -> Plan | None:
         if setting.listing and setting.fibre().points_within(1, costs.PATIENT_STEPS) is not None:
             return _alone(setting)
     return None
+
+
+def drawn_afresh(setting: Setting, sampler: Sampler | None) -> Plan:
+    return Plan(Method.INDEPENDENT, _AFRESH, setting, sampler=sampler)
+
+
+def _not_for(asked: Method, fit: Fitted) -> InputError:
+    if asked is Method.NETWORK:
+        return InputError(f"the network tests only independence in a two-way table, by {', '.join(ADDITIVE)}")
+    return InputError(f"independent draws are for the model L and for decomposable models of tables, not {fit.name}")
+
+
+def _decomposable_draws(setting: Setting) -> DecomposableDraws | None:
+    model, listing = setting.fit.model, setting.listing
+    assert listing is not None
+    if layout := listing.layout:
+        steps = [(codes, 0 * codes) for codes in (layout.rows, layout.columns)]
+    elif isinstance(model, TableModel) and (order := model._decomposition()):
+        steps = [
+            (model._codes(margin)[listing.outcomes], model._codes(shared)[listing.outcomes]) for margin, shared in order
+        ]
+    else:
+        return None
+    return DecomposableDraws.of(steps, listing.counts_of(setting.fit.data))
 
 
 def _fixes_flow(fit: Fitted) -> bool:
@@ -123,8 +165,8 @@ def _whole_fibre(setting: Setting, budget: Budget) -> Tables:
     return Tables.of_points(setting.fibre().points(timeout=budget.seconds_left, progress=budget.progress or False))
 
 
-def _small_fibre(setting: Setting, statistic: Statistic) -> Tables | None:
-    """Return the fibre if a bounded search finishes it."""
+def _small_fibre(setting: Setting, statistic: Statistic, summable: bool) -> Tables | None:
+    """Return the fibre if a bounded search finishes it. One that the network can sum is listed only if it is tiny."""
     fit, listing = setting.fit, setting.listing
     if listing is None or (len(listing.matrix.values) > costs.LARGEST_SEARCHED_MATRIX and fit.total > 10):
         return None
@@ -135,6 +177,9 @@ def _small_fibre(setting: Setting, statistic: Statistic) -> Tables | None:
     most = int(min(costs.MOST_ENTRIES / entries, max(costs.ENUMERATION_WORK / statistic.cost(fit, entries), 100)))
     whole, thin = setting.fibre(), fit.df <= costs.FEW_DIMENSIONS
     try:
+        if summable:
+            points = whole.points_within(costs.LISTED_TWO_WAY, costs.TWO_WAY_STEPS)
+            return None if points is None else Tables.of_points(points)
         if thin and whole.estimated_size() > 2 * most:
             return None
         points = whole.points_within(most, costs.PATIENT_STEPS if thin else costs.SEARCH_STEPS)

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 class Method(StrEnum):
     ENUMERATION = "enumeration"
+    NETWORK = "network"
     INDEPENDENT = "independent-draws"
     CHAIN = "markov-chain"
     EXCHANGEABLE = "besag-clifford"
@@ -40,7 +41,7 @@ class ExactTest(Summarised):
     Attributes
     ----------
     p_value, standard_error : float
-        The p-value and its Monte Carlo error, which is 0 for an enumeration.
+        The p-value and its Monte Carlo error, which is 0 for an enumeration and for the network.
     p_value_is_bound : bool
         Whether no other table was as extreme, so that the p-value is only an upper bound.
     model, statistic : str
@@ -50,7 +51,7 @@ class ExactTest(Summarised):
     method, grounds : str
         How the tables were found, and why that is valid.
     samples : int
-        The number of tables that were drawn or listed.
+        The number of tables that were drawn or listed. The network draws some only to show the null distribution.
     traces : tuple of numpy.ndarray
         The statistic of each table, chain by chain. In a Monte Carlo test the observed table is among them.
     weights : numpy.ndarray or None
@@ -150,12 +151,12 @@ class ExactTest(Summarised):
             and f"{self.standard_error:.2g}",
             "statistic": f"{self.statistic} = {self.observed:.6g}",
             "method": self.method.value,
-            "grounds" if self.method is Method.BOOTSTRAP else "connectivity": self.grounds,
-            "tables": tables,
+            "grounds" if self.method in (Method.BOOTSTRAP, Method.NETWORK) else "connectivity": self.grounds,
+            "tables": self.method is not Method.NETWORK and tables,
             "effective samples": self.effective_samples and f"{self.effective_samples:,.0f}",
             "agreement (R-hat)": self.r_hat and f"{self.r_hat:.3f}",
             "acceptance rate": self.acceptance_rate is not None and f"{self.acceptance_rate:.1%}",
-            "seed": self.seed is not None and str(self.seed),
+            "seed": self.seed is not None and self.method is not Method.NETWORK and str(self.seed),
         }
         title = "Parametric bootstrap test" if self.method is Method.BOOTSTRAP else "Exact test"
         shown = [(name, value) for name, value in facts.items() if value]

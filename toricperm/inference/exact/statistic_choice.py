@@ -13,12 +13,14 @@ from toricperm.data.matrices import labelled
 from toricperm.errors import InputError
 from toricperm.inference.exact import costs
 from toricperm.inference.exact.kendall_kernel import KendallKernel
+from toricperm.inference.exact.listing import list_cells
 from toricperm.inference.exact.statistics import (
     Deviance,
     Kernel,
     LikelihoodRatio,
     Pearson,
     Probability,
+    RatioOfCounts,
     Statistic,
     UsersStatistic,
 )
@@ -26,6 +28,7 @@ from toricperm.inference.fitted import Fitted
 from toricperm.models.base import Model, ToricModel
 from toricperm.models.containment import contains
 from toricperm.models.matrix_model import matrix_model
+from toricperm.models.named_tables import NamedTableModel
 from toricperm.models.ranking_model import ModelOfRankings
 from toricperm.models.rankings.named import NamedModel
 from toricperm.models.rankings.registry import is_nested, known_name, named_model, toric_names
@@ -55,6 +58,8 @@ def _larger_model(model: Model, against: Any) -> ToricModel:
     of_rankings = isinstance(model, ModelOfRankings)
     if isinstance(against, str) and isinstance(model, ModelOfRankings):
         against = named_model(known_name(against), model.n, model.predecessors)
+    elif isinstance(against, str) and isinstance(model, NamedTableModel):
+        against = model.with_terms(against)
     elif not isinstance(against, str | Model):
         against = _on_outcomes_of(model, against)
     if isinstance(against, str) or isinstance(against, ModelOfRankings) != of_rankings:
@@ -74,12 +79,14 @@ def choose_statistic(fit: Fitted, statistic: Any, against: Any) -> Statistic:
     if against is not None:
         if statistic is not None:
             raise InputError("a test against a larger model uses the likelihood ratio, so it takes no other statistic")
-        return LikelihoodRatio(_larger_model(fit.model, against))
+        larger = _larger_model(fit.model, against)
+        listing = None if fit.ballots else list_cells(fit)
+        return RatioOfCounts.of(larger, listing) if listing else LikelihoodRatio(larger)
     if statistic is None:
         return default_statistic(fit)
     if callable(statistic):
         return UsersStatistic(statistic)
-    name = str(statistic).strip().lower()
+    name = str(statistic).strip().lower().replace("fisher", Probability.name)
     if name not in STATISTICS:
         raise InputError(f'there is no statistic "{statistic}"; the statistics are {", ".join(STATISTICS)}')
     return _PLAIN.get(name) or Kernel(KendallKernel.of(fit._require_ballots()))

@@ -4,18 +4,20 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from math import isnan, lgamma, log
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
+from toricperm.algebra.design import columns_at, with_ones
 from toricperm.data.ballots import Ballots
 from toricperm.errors import InputError
 from toricperm.estimation.estimate import Options
 from toricperm.inference.exact.kendall_kernel import KendallKernel
-from toricperm.inference.exact.listing import Setting
+from toricperm.inference.exact.listing import Listing, Setting
+from toricperm.inference.exact.refitting import Larger, likelihood_ratios
 from toricperm.inference.exact.tables import Tables
 from toricperm.inference.fitted import Fitted
 from toricperm.inference.random_draws import log_factorial
@@ -193,6 +195,32 @@ class LikelihoodRatio(_OfData):
 
     def tolerance(self, fit: Fitted, observed: float) -> float:
         return 1e-6 + super().tolerance(fit, observed)
+
+
+@dataclass(frozen=True)
+class RatioOfCounts(LikelihoodRatio):
+    """The ratio against a larger model of counts. That is fitted on the `listing` alone, where all the tables lie."""
+
+    prepared: Larger = field(compare=False)
+
+    @classmethod
+    def of(cls, larger: ToricModel, listing: Listing) -> LikelihoodRatio:
+        prepared = Larger.of(with_ones(columns_at(larger.design, listing.outcomes)))
+        return cls(larger, prepared) if prepared else LikelihoodRatio(larger)
+
+    def of_tables(self, setting: Setting, tables: Tables, budget: Budget) -> Array:
+        assert setting.listing is not None
+        typed = Tables(*(np.array(part, np.int64) for part in tables))
+        ratios = likelihood_ratios(self.prepared, setting.listing.expected, typed)
+        for table in np.flatnonzero(np.isnan(ratios)).tolist():
+            ratios[table] = super().of_tables(setting, tables.part(table, table + 1), budget)[0]
+        return ratios.clip(0)
+
+    def cost(self, fit: Fitted, entries: int) -> float:
+        model = self.prepared
+        scaling, climbing = 30.0 * len(model.cells), model.rank**3 + 300.0 * len(model.rows)
+        # Where the counts are sparse, more of the tables lie on a boundary.
+        return scaling + climbing / 10 * min(len(model.column_starts) / fit.total, 1) if scaling else climbing
 
 
 @dataclass(frozen=True)

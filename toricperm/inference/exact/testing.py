@@ -16,10 +16,11 @@ from toricperm.inference import fit_report
 from toricperm.inference.exact import costs
 from toricperm.inference.exact.bootstrap import by_bootstrap
 from toricperm.inference.exact.monte_carlo import by_chains, by_independent_draws
-from toricperm.inference.exact.plan import Plan, plan_if_alone, plan_test
+from toricperm.inference.exact.plan import Plan, drawn_afresh, plan_if_alone, plan_test
 from toricperm.inference.exact.result import ExactTest, FailedTest, Method
 from toricperm.inference.exact.statistic_choice import choose_statistic
 from toricperm.inference.exact.statistics import Statistic, log_factorial_sums
+from toricperm.inference.exact.two_way.tail import two_way_tail
 from toricperm.inference.fitted import Fitted
 from toricperm_backends.budget import Budget, require_memory
 from toricperm_backends.jobs import Jobs, jobs_within
@@ -45,7 +46,11 @@ def exact_test(
     if fit.total > MAX_TOTAL:
         raise TooLarge(f"a test of {fit.total:,} observations is past the limit of {MAX_TOTAL:,}")
     with one_blas_thread(), jobs_within(budget) as jobs:
-        test = _carried_out(plan_test(fit, measure, asked, moves, budget), measure, samples, seed, jobs)
+        plan = plan_test(fit, measure, asked, moves, budget)
+        if plan.method is Method.NETWORK:
+            test = _by_network(plan, measure, samples, seed, jobs, asked=bool(asked))
+        else:
+            test = _carried_out(plan, measure, samples, seed, jobs)
     notes = (*test.notes, *_notes(test, fit, measure, samples), *fit_report.data_notes(fit))
     provenance = fit.ballots.provenance if fit.ballots else None
     return replace(test, seed=seed, notes=notes, length_test=fit.length_test, provenance=provenance)
@@ -75,6 +80,32 @@ def _carried_out(plan: Plan, statistic: Statistic, samples: int | None, seed: in
     return _by_enumeration(alone, statistic, jobs.budget)
 
 
+def _by_network(plan: Plan, statistic: Statistic, samples: int | None, seed: int, jobs: Jobs, asked: bool) -> ExactTest:
+    fit, listing = plan.setting.fit, plan.setting.listing
+    assert listing and listing.layout
+    try:
+        tail = two_way_tail(
+            listing.layout.table(listing.counts_of(fit.data)), statistic.name, jobs.budget, limited=not asked
+        )
+    except TooLarge:
+        if asked:
+            raise
+        test = by_independent_draws(drawn_afresh(plan.setting, plan.sampler), statistic, samples, seed, jobs)
+        return replace(test, notes=("Adding up all the tables would pass the default work, so tables were drawn.",))
+    assert plan.sampler is not None
+    few = costs.affordable(costs.DRAWS_FOR_A_PLOT, plan.sampler.record_cost, costs.WORK_A_BATCH)
+    shown = by_independent_draws(plan, statistic, samples or few, seed, jobs)
+    return replace(
+        shown,
+        p_value=max(tail, sys.float_info.min),
+        p_value_is_bound=tail < sys.float_info.min,
+        standard_error=0.0,
+        traces=(shown.traces[0][1:],),
+        effective_samples=None,
+        acceptance_rate=None,
+    )
+
+
 def _by_enumeration(plan: Plan, statistic: Statistic, budget: Budget) -> ExactTest:
     setting, fit, tables, parts = plan.setting, plan.setting.fit, plan.tables, []
     assert tables is not None
@@ -102,8 +133,10 @@ def _by_enumeration(plan: Plan, statistic: Statistic, budget: Budget) -> ExactTe
 
 
 def _notes(test: ExactTest, fit: Fitted, statistic: Statistic, samples: int | None) -> list[str]:
-    notes, values = [], test.null_distribution
+    notes, values = list[str](), test.null_distribution
     all_differ = fit.ballots is not None and fit.ballots.counts.max() == 1
+    if test.method is Method.NETWORK:
+        return []
     if len(values) == 1:
         notes.append("No other table has these sufficient statistics, so the data cannot contradict the model.")
     elif test.p_value == 1 and test.statistic in ("deviance", "probability") and all_differ:

@@ -1,0 +1,1 @@
+"""Exact p-values of independence in a two-way table, without listing its fibre."""
