@@ -102,6 +102,20 @@ def test_a_word_typed_in_several_ways_is_one_level_but_genotypes_stay_apart(read
     assert "In ill, Yes, yes. was read as yes." in str(table)
 
 
+def test_counts_are_not_taken_for_labels_or_totals_by_chance():
+    frame = pd.DataFrame({"case": [18, 12], "control": [24, 13], "unsure": [15, 16]})
+    assert tp.read_table(frame).counts.tolist() == frame.to_numpy().tolist()
+    assert tp.read_table([[1, 2, 3], [4, 5, 9]]).counts.shape == (2, 3)
+
+
+def test_in_a_crosstab_the_chosen_columns_are_counts(read):
+    text = "A,B,u,v,w\na,x,1,2,9\na,y,3,4,9\nb,x,5,6,9\nb,y,7,8,1\n"
+    for columns in (["u", "v"], ["A", "B", "u", "v"]):
+        assert read(text, columns=columns).counts.ravel().tolist() == list(range(1, 9))
+    with pytest.raises(tp.InputError, match="chooses among the counts"):
+        read(text, columns=["A"])
+
+
 def test_a_level_called_all_stays_unless_it_is_the_sum(read):
     assert read("g,None,Some,All\na,1,2,7\nb,3,4,1\n").counts.tolist() == [[1, 2, 7], [3, 4, 1]]
 

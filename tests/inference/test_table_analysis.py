@@ -109,3 +109,12 @@ def test_a_stored_result_opens_whole():
     found = tp.load(ROOT / "tests" / "stored" / "table-analysis.tpz", tp.TableAnalysis)
     assert (found.p_value, found.tables, found.table.levels[0]) == (pytest.approx(3 / 13), 29, ("Left", "Right"))
     assert found.fit.exact_test(statistic="probability").p_value == pytest.approx(found.p_value)
+
+
+def test_a_larger_model_whose_levels_are_in_another_order_is_matched_by_name():
+    table = pd.DataFrame([[9, 4, 1], [1, 7, 5], [2, 0, 8]], list("abc"), list("abc"))
+    fit = tp.fit(tp.log_linear_model(table), table)
+    larger = tp.log_linear_model({"row": list("bca"), "column": list("bca")}, "quasi-symmetry")
+    shifted = tp.log_linear_model({"row": list("abc"), "column": list("bac")}, "quasi-independence")
+    assert fit.exact_test(against=larger).observed == pytest.approx(fit.exact_test(against="quasi-symmetry").observed)
+    assert fit.exact_test(against=shifted).observed == pytest.approx(fit.deviance - tp.fit(shifted, table).deviance)

@@ -158,6 +158,13 @@ def test_a_structural_zero_may_leave_factors_open():
         )
 
 
+def test_one_cell_a_list_of_cells_and_a_nested_mask_are_told_apart():
+    levels = {"A": [False, True], "B": [False, True]}
+    for zeros in ((False, True), [(False, True)], [[False, True], [False, False]]):
+        assert tp.log_linear_model(levels, structural_zeros=zeros).structural_zeros == ((0, 1),)
+    assert len(tp.log_linear_model(levels, structural_zeros=[(False, True), (False, False)]).structural_zeros) == 2
+
+
 def test_cells_that_do_not_match_the_zeros_are_refused_by_name():
     with pytest.raises(tp.InputError, match="father=low, son=top is a structural zero, but has a count of 1"):
         tp.analyse_table(square_frame(), structural_zeros=[("low", "top")])

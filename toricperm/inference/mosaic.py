@@ -60,7 +60,7 @@ def _label(panel: Axes, axis: int, factor: str, levels: Sequence[str], centres: 
         last = centres.shape[2] - 1 - filled[row].any(axis=2)[:, ::-1].argmax(axis=1)
         centres = centres[row, np.arange(len(last)), last]
     places, across = centres[..., axis % 2].ravel(), axis % 2
-    names = [shortened(plain_text(level), 20) for level in levels] * (len(places) // len(levels))
+    names = [shortened(plain_text(level), 32) for level in levels] * (len(places) // len(levels))
     every = -(-len(names) // _MOST_LABELS)
     places, names = places[::every], names[::every]
     width = 0.0135 * (max(map(len, names)) + 1)

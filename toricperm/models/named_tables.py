@@ -280,15 +280,18 @@ def _diagonal(frame: NamedTableModel, by_position: bool) -> list[tuple[str, str]
 def _zero_cells(zeros: Any, frame: NamedTableModel, by_position: bool) -> tuple[tuple[int, ...], ...]:
     if hasattr(zeros, "iloc"):
         zeros = frame._by_labels(zeros).astype(bool)
-    if isinstance(zeros, np.ndarray) and zeros.dtype == np.bool_:
-        return masked_cells(zeros, frame.shape)
-    cells, waiting = (
-        set[tuple[int, ...]](),
-        [zeros] if isinstance(zeros, Mapping | str) else as_list(zeros, "the zeros"),
-    )
-    for zero in waiting:
+    zeros = [zeros] if isinstance(zeros, Mapping | str) else as_list(() if zeros is None else zeros, "the zeros")
+    if len(zeros) == len(frame.factors) and all(map(np.isscalar, zeros)) and "diagonal" not in zeros:
+        zeros = [zeros]
+    marks = np.array(zeros, object)
+    # Factors may have the levels True and False, and then these are cells.
+    is_mask = marks.shape == frame.shape and all(isinstance(mark, bool | np.bool_) for mark in marks.flat)
+    if is_mask and not (isinstance(zeros[0], tuple) and {"True", "False"} & set(frame.levels[0])):
+        return masked_cells(marks.astype(bool), frame.shape)
+    cells = set[tuple[int, ...]]()
+    for zero in zeros:
         if isinstance(zero, str) and zero.strip().lower() == "diagonal":
-            waiting += _diagonal(frame, by_position)
+            zeros += _diagonal(frame, by_position)
             continue
         if isinstance(zero, Mapping):
             named = {factor_position(cell_text(factor), frame.factors): level for factor, level in zero.items()}

@@ -13,6 +13,7 @@ from toricperm._core.lazy_sequence import LazySequence
 from toricperm._core.types import Listable, NetworkxGraph
 from toricperm._core.wording import format_count, listing
 from toricperm._io.archive import storable
+from toricperm.data.contingency import ContingencyTable
 from toricperm.data.labels import Cell
 from toricperm.data.matrices import integer_array
 from toricperm.errors import InputError
@@ -90,6 +91,8 @@ class TableModel(ToricModel):
         what : str
             What one value is, for the message if they are refused.
         """
+        if isinstance(values, ContingencyTable):
+            raise InputError("this model goes by position; make one by name with log_linear_model, or pass the counts")
         table = table_of(values, self.shape, symmetric=not self.structural_zeros)
         if table is None:
             return super().arranged(values, what)

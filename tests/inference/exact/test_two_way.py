@@ -53,6 +53,17 @@ def test_the_network_agrees_with_the_listed_fibre_however_it_is_cut_into_calls(t
     assert alone.observed == pytest.approx(listed.observed)
 
 
+@pytest.mark.parametrize("statistic", STATISTICS[:2])
+def test_a_last_layer_that_is_too_large_to_hold_is_taken_in_shares(statistic, monkeypatch):
+    table, shares, whole = [[50, 22, 29], [24, 45, 26], [26, 31, 42]], [], tail._extreme_paths
+    fit = tp.fit(tp.table_model((3, 3)), table)
+    monkeypatch.setattr(costs, "NETWORK_ENTRIES", 30_000)
+    monkeypatch.setattr(tail, "_extreme_paths", lambda *given: shares.append(1) or whole(*given))
+    test = fit.exact_test(statistic=statistic)
+    assert test.method == "network" and len(shares) > 1
+    assert test.p_value == pytest.approx(by_network(table, statistic).p_value, rel=1e-12)
+
+
 @needs_r
 def test_fishers_p_values_are_those_of_r():
     rng = np.random.default_rng(0)
@@ -65,7 +76,7 @@ def test_fishers_p_values_are_those_of_r():
 
 
 def test_a_four_by_four_table_of_96_cases_has_no_monte_carlo_error():
-    """Agresti's table of income and job satisfaction, whose p-value R's manual computes."""
+    """Agresti's table of income and job satisfaction, with the p-value that R gives."""
     result = tp.analyse_table([[1, 3, 10, 6], [2, 3, 10, 7], [1, 6, 14, 12], [0, 1, 9, 11]])
     assert (result.test.method, result.test.standard_error) == ("network", 0)
     assert result.p_value == pytest.approx(0.7826849, abs=1e-7)

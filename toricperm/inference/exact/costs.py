@@ -26,9 +26,10 @@ LARGEST_SEARCHED_MATRIX = 500_000  # Each step down the search reads the matrix,
 
 # The network of a two-way table.
 NETWORK_MERGES = 400_000_000  # Partial sums that are carried over an edge and merged: some five seconds.
+COUNTS_A_MERGE = 3  # To try a count for a cell is so much quicker.
 LOOKUPS_A_MERGE = 6  # Where the two ends meet, the sums of one are only looked up, which is so much quicker.
 NETWORK_TRIAL = 10_000_000  # From a layer of so many on, a forecast may end the attempt, which has cost little so far.
-NETWORK_ENTRIES = 20_000_000  # So many edges, and so many partial sums at each end, stay within 2 GB.
+NETWORK_ENTRIES = 20_000_000  # So many edges, and so many partial sums at each end, take up to about 2 GB.
 LISTED_TWO_WAY, TWO_WAY_STEPS = 10_000, 1_000_000  # So few tables are listed at once, with their whole law.
 DRAWS_FOR_A_PLOT = 1999  # The network gives only the p-value, so its plot shows a sample.
 

@@ -70,11 +70,7 @@ def plan_test(fit: Fitted, statistic: Statistic, asked: Method | None, moves: An
         return Plan(Method.BOOTSTRAP, reason or "the bootstrap was asked for", Setting(fit, None))
 
     complete = not fit.ballots or fit.ballots.is_complete
-    if (
-        asked in (Method.INDEPENDENT, Method.NETWORK)
-        and fit.items
-        and (asked is Method.NETWORK or not _fixes_flow(fit))
-    ):
+    if fit.items and (asked is Method.NETWORK or (asked is Method.INDEPENDENT and not _fixes_flow(fit))):
         raise _not_for(asked, fit)
     if not complete and (asked in (Method.CHAIN, Method.EXCHANGEABLE) or moves is not None):
         raise InputError("chains need complete ballots; L tests top-k ballots by independent draws")

@@ -72,7 +72,18 @@ def _larger_model(model: Model, against: Any) -> ToricModel:
         known = [other for other in toric_names() if isinstance(model, NamedModel) and is_nested(model.name, other)]
         advice = f"; those that do are {', '.join(known)}" if known else ""
         raise InputError(f"{against.name} is not a larger model that contains {model.name}{advice}")
-    return against
+    return against if of_rankings else _in_order_of(model, against)
+
+
+def _in_order_of(model: Model, larger: ToricModel) -> ToricModel:
+    """The larger model is fitted to the same vector of counts, so outcomes of the same names must be in one order."""
+    assert isinstance(model, ToricModel)
+    if isinstance(model, NamedTableModel) and isinstance(larger, NamedTableModel) and model.factors != larger.factors:
+        raise InputError("the two models must have the same factors, in the same order")
+    own, theirs = (list(map(str, each.outcomes)) for each in (model, larger))
+    if own == theirs or set(own) != set(theirs):
+        return larger
+    return matrix_model(columns_at(larger.design, np.array(label_positions(own, theirs))), name=larger.name)
 
 
 def choose_statistic(fit: Fitted, statistic: Any, against: Any) -> Statistic:

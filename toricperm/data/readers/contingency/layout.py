@@ -22,6 +22,7 @@ from toricperm_backends.sparse_rows import Array
 LAYOUTS = ("crosstab", "long", "cases")
 _MANY_ROWS = 30  # A crosstab is seldom longer, and a list of cases seldom shorter.
 _MOST_CODES = 20  # A column with more distinct numbers is a measurement, unless the user names it as a factor.
+_NUMBERED_ROWS = 4  # Fewer counts may run 1, 2, 3 by chance.
 _NESTED_LEVELS = 5
 _FULL_ENOUGH = 4  # A long table lists at least one in so many of its cells.
 
@@ -131,20 +132,21 @@ class _Judge:
             named = [column for column in side if column not in self.labels]
             return named if named and side[0] in self.labels else side
         coded = any(map(cells.is_number, table.headings(self.filled[1:]))) and not cells.is_number(table.names[first])
-        return [first] if coded or first in self.labels or self.roles.numbers_rows(first) else []
+        numbered = len(table) >= _NUMBERED_ROWS and counts_upwards(table.column(first, _MANY_ROWS))
+        return [first] if coded or numbered or (first in self.labels and len(table) > _MANY_ROWS) else []
 
     def crosstab(self, certain: bool) -> Columns | None:
         """Labels that tell the rows apart, or none, and then two or more columns of counts."""
         table, side, chosen = self.table, self._side(), self.roles.chosen
         if certain and chosen:
-            side = [column for column in self.filled if column < min(chosen) and column in side] or [
-                column for column in self.filled if column < min(chosen)
-            ]
+            side = side or [column for column in self.filled if column < min(chosen)]
         while certain and side and not self._tell_apart(side) and side[-1] + 1 in self.numbers[:-2]:
             side.append(side[-1] + 1)
         rest = [column for column in range(table.width) if column > max(side, default=-1)]
         rest = [column for column in rest if column in self.filled or any(table.headings([column]))]
         counts = [column for column in chosen if column not in side] or rest
+        if certain and not counts:
+            raise table.error("a crosstab needs columns of counts, and none holds numbers")
         if not certain:
             named = any(name.casefold() == table.names[c].casefold() for name in self.wanted for c in rest)
             worded = any(table.kinds[column] > Kind.NUMBER for column in (counts if side else rest))
@@ -152,6 +154,8 @@ class _Judge:
                 return None
             if self._is_long(side, counts) or not self._holds_counts(side, counts):
                 return None
+        if set(chosen) & set(side) and not set(side) < set(chosen):
+            raise table.error("in a crosstab, --columns chooses among the counts; choose the factors in the model")
         if side or not table.header or (certain and chosen) or len(counts) < 3:
             return Columns("crosstab", side, counts)
         first = [cells.number(cell) or 0 for cell in table.column(counts[0])]

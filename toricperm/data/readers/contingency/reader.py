@@ -3,7 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any, Literal, SupportsInt
 
@@ -105,6 +105,8 @@ def table_from(source: Any, reading: Reading, wanted: Sequence[str] = ()) -> Con
     elif reading.header is not None:
         raise InputError("`header` is for files; a data frame has its names already")
     else:
+        if reading.totals is None and not hasattr(source, "keys"):
+            reading = replace(reading, totals=False)  # An array holds only the counts.
         frame, layout = _as_frame(source, layout)
         table, orders, above = table_reader.read_table(frame, "numbers"), _orders(frame), frame.columns.names
     by_numbers = False
@@ -178,9 +180,8 @@ def _assembled(entries: Entries, found: Columns, roles: Roles) -> ContingencyTab
     if not counts.any():
         raise table.error("every count is 0")
     named = dict.fromkeys(found.factors, "factor") | dict.fromkeys(found.counts, "count")
-    columns = [
-        (table.names[c], named.get(c) or ("label" if roles.is_label(c) else "unused")) for c in range(table.width)
-    ]
+    names = dict(enumerate(table.names)) | dict(zip(found.factors, entries.factors, strict=False))
+    columns = [(names[c], named.get(c) or ("label" if roles.is_label(c) else "unused")) for c in range(table.width)]
     if found.layout != "crosstab" and any(role == "unused" for _, role in columns):
         remarks.append("The table is summed over the unused columns.")
     provenance = Provenance(

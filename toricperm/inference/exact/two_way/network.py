@@ -13,7 +13,7 @@ from toricperm_backends.jit import bare_kernel, inlined, kernel
 from toricperm_backends.sparse_rows import Array
 
 _NEGLIGIBLE = 1e-17  # A term that is this share of a sum no longer changes it.
-_COUNTS_A_CALL = 5_000_000  # About a tenth of a second.
+COUNTS_A_CALL = 5_000_000  # About a tenth of a second.
 _SCATTER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -49,6 +49,9 @@ class Span(NamedTuple):
     low: Array
     high: Array
 
+    def lacking(self, threshold: float) -> "Span":
+        return Span(threshold - self.high, threshold - self.low)
+
     @classmethod
     def empty(cls, nodes: int) -> "Span":
         return cls(np.full(nodes, np.inf), np.full(nodes, -np.inf))
@@ -82,29 +85,37 @@ def _next_key(terms: Terms, column: int, row: int, count: int, state: Array, aft
 
 @bare_kernel
 def branch(
-    terms: Terms, column: int, row: int, keys: Array, room: Array, first: int, out: Edges, scratch: Array
-) -> int:
-    """Write the edges of some nodes from `first` on, with keys for their ends, and return the next node.
+    terms: Terms,
+    column: int,
+    row: int,
+    keys: Array,
+    lacking: Span,
+    first: int,
+    out: Edges,
+    extreme: Array,
+    scratch: Array,
+) -> tuple[int, bool]:
+    """Write the edges of some nodes from `first` on. Return the next node, and whether `out` is too full for it.
 
-    `room` is what each node may add before every table is extreme. It is replaced by the chance of the edges that are
-    left out. The node returned is -1 if `out` is full.
+    An edge has the key of its end. `lacking` spans what the paths to each node lack to be extreme, and `extreme` gets
+    the chance of the edges that are left out for being sure to add that. In the last layer, so are those sure not to.
     """
     rows, kinds, state, after = len(terms.kinds), terms.kinds, scratch[0], scratch[1]
     closing, with_last = column == len(terms.column_totals) - 2, row == rows - 2
     own, later = terms.own[column, kinds[row]], terms.least[column + 1, kinds[row]]
     own_last, later_last = terms.own[column, kinds[-1]], terms.least[column + 1, kinds[-1]]
-    edge, work = out.starts[first], _COUNTS_A_CALL
+    edge, work = out.starts[first], COUNTS_A_CALL
     for node in range(first, len(keys)):
         if work < 0:
-            return node
-        key, allowed, others = keys[node], room[node], 0
+            return node, False
+        key, allowed, others = keys[node], lacking.high[node], 0
         for each in range(rows + 1):
             key, state[each] = divmod(key, terms.radices[each])
         for each in range(rows):
             others += state[each] * (each > row)
             if each < row or (each > row and not with_last):
                 allowed -= terms.least[column + (each < row), kinds[each], state[each]]
-        good, drawn = state[row], state[rows]
+        good, drawn, needed = state[row], state[rows], lacking.low[node] if closing and with_last else -np.inf
         mode = int((good + 1.0) * (drawn + 1.0) / (good + others + 2.0))
         low, high = max(drawn - others, 0), min(good, drawn)
         mode, kept, left_out = min(max(mode, low), high), 0.0, 0.0
@@ -117,9 +128,11 @@ def branch(
                     term, rest = term + own_last[drawn - count], rest + later_last[others - drawn + count]
                 if step < 0 and count == mode:
                     pass
+                elif term + rest < needed:
+                    kept += chance
                 elif term + rest < allowed:
                     if edge == len(out.ends):
-                        return -1
+                        return node, True
                     out.ends[edge] = _next_key(terms, column, row, count, state, after)
                     out.terms[edge], out.chances[edge] = term + rest * closing, chance
                     edge, kept = edge + 1, kept + chance
@@ -138,8 +151,8 @@ def branch(
         scale = 1 / (kept + left_out)
         for each in range(out.starts[node], edge):
             out.chances[each] *= scale
-        room[node], out.starts[node + 1] = left_out * scale, edge
-    return len(keys)
+        extreme[node], out.starts[node + 1] = left_out * scale, edge
+    return len(keys), False
 
 
 @inlined

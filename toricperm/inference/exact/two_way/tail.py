@@ -3,6 +3,7 @@
 This is the network algorithm of Mehta and Patel (1983), by cells in place of columns, and run from both ends.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from math import inf, log, prod
@@ -13,6 +14,7 @@ from toricperm.errors import TooLarge
 from toricperm.inference.exact import costs
 from toricperm.inference.exact.two_way.fourfold import fourfold_tail
 from toricperm.inference.exact.two_way.network import (
+    COUNTS_A_CALL,
     Edges,
     Span,
     Terms,
@@ -51,6 +53,10 @@ class _Allowance:
         if merges > self.merges or entries > self.entries:
             raise TooLarge("the network of this table does not fit in memory; independent draws can test it")
 
+    def spend(self, merges: float) -> None:
+        self.require(merges)
+        self.merges -= merges
+
     def expect(self, merges: float = 0, entries: float = 0) -> None:
         """Give up on a forecast, unless the user has asked for the network at any cost."""
         if self.merges < inf:
@@ -59,7 +65,7 @@ class _Allowance:
 
 @dataclass(frozen=True)
 class _Network:
-    """Layer k of `edges` leads from level k to level k + 1. `left_out` is the chance of the paths that it lacks."""
+    """Layer k of `edges` leads from level k to level k + 1. `left_out` is the chance of the extreme paths it lacks."""
 
     edges: list[Edges]
     pasts: list[Span]
@@ -92,40 +98,44 @@ def _terms(rows: Array, columns: Array, statistic: str, allowance: _Allowance) -
     return Terms(kinds, radices, columns, own, least)
 
 
-def _trimmed(size: int, *arrays: Array) -> None:
-    for array in arrays:
-        array.resize(size, refcheck=False)
-
-
-def _network(terms: Terms, threshold: float, allowance: _Allowance) -> _Network:
+def _networks(terms: Terms, threshold: float, allowance: _Allowance) -> Iterator[_Network]:
+    """Yield the network. If its last layer is too large to hold, yield it several times, with a share of that each."""
     rows, columns = len(terms.kinds), len(terms.column_totals)
     state = np.append(terms.radices[:-1] - 1, terms.column_totals[0])
     keys = np.array([state @ np.append(1, terms.radices[:-1].cumprod())])
     layers, pasts, reach, left_out, held = list[Edges](), [Span(np.zeros(1), np.zeros(1))], np.ones(1), 0.0, 0
     scratch, depth = np.zeros((2, rows + 1), np.int64), (rows - 1) * (columns - 1)
     for layer in range(depth):
-        column, row = divmod(layer, rows - 1)
+        (column, row), is_last = divmod(layer, rows - 1), layer == depth - 1
         if layer:
-            # Layers grow up to the middle of the network, so this one foretells that many more like it.
-            foreseen = len(keys) * len(layers[-1].ends) / max(len(layers[-1].starts) - 1, 1) / 2
-            allowance.expect(entries=held + foreseen * max(depth - 2 * layer, 1))
+            # Half the nodes may have as many edges as those before them. Layers grow up to the middle of the network.
+            foreseen = len(keys) * len(layers[-1].ends) / (len(layers[-1].starts) - 1) / 2
+            allowance.expect(4 * foreseen / costs.COUNTS_A_MERGE, held + foreseen * max(depth - 2 * layer, not is_last))
         size = min(len(keys) * int(min(terms.radices[row], terms.column_totals[column] + 1)), allowance.entries - held)
         out = Edges(np.zeros(len(keys) + 1, np.int64), np.empty(size, np.int64), np.empty(size), np.empty(size))
-        room, node = threshold - pasts[-1].low, 0
+        lacking, extreme, node = pasts[-1].lacking(threshold), np.empty(len(keys)), 0
         while node < len(keys):
             allowance.budget.check(f"building the network, cell {layer + 1} of {depth}")
-            node = branch(terms, column, row, keys, room, node, out, scratch)
-            allowance.require(entries=inf if node < 0 else 0)
-        left_out += float(reach @ room)
-        _trimmed(size := int(out.starts[-1]), *out[1:])
-        layers.append(out._replace(ends=np.empty(size, np.int32)))
-        keys = out.ends[: numbered(out.ends, layers[-1].ends)].copy()
+            node, full = branch(terms, column, row, keys, lacking, node, out, extreme, scratch)
+            allowance.spend(COUNTS_A_CALL / costs.COUNTS_A_MERGE * (node < len(keys) and not full))
+            if full:
+                allowance.require(entries=0 if is_last and (size := out.starts[node]) > held else inf)
+                out.starts[node:] = size
+                share = Edges(out.starts, np.zeros(size, np.int32), out.terms[:size], out.chances[:size])
+                yield _Network([*layers, share], pasts, 0.0)
+                out.starts[:] = 0
+        left_out += float(reach @ extreme)
+        size = int(out.starts[-1])
+        if not size:
+            yield _Network([], pasts, left_out)
+            return
+        layers.append(Edges(out.starts, np.empty(size, np.int32), out.terms[:size], out.chances[:size]))
+        keys = out.ends[: numbered(out.ends[:size], layers[-1].ends)].copy()
         pasts.append(Span.empty(len(keys)))
         carry_forward(layers[-1], pasts[-2], reach, pasts[-1], reach := np.zeros(len(keys)))
         held += size
-        if not size:
-            break
-    return _Network(layers, pasts, left_out)
+    del out
+    yield _Network(layers, pasts, left_out)
 
 
 def _reversed(edges: Edges, nodes: int) -> Edges:
@@ -139,7 +149,7 @@ class _Step:
 
     def __init__(self, laws: Laws, edges: Edges, rest: Span, threshold: float, near: float) -> None:
         self.laws, self.edges, self.near = laws, edges, near
-        self.lacking = Span(threshold - rest.high, threshold - rest.low)
+        self.lacking = rest.lacking(threshold)
         # What each node takes in, which bounds both its work and its law.
         self.sizes = np.diff(offsets(np.diff(laws.starts)[edges.ends])[edges.starts]) + 1
 
@@ -153,14 +163,13 @@ class _Step:
         return out
 
     def whole(self, allowance: _Allowance) -> Laws:
-        allowance.require(merges := int(self.sizes.sum()), self.sizes.max())
-        allowance.merges -= merges
+        allowance.require(entries=self.sizes.max())
+        allowance.spend(merges := int(self.sizes.sum()))
         out = Laws.room(len(self.sizes), min(merges, allowance.entries))
         for first, end in _parts(self.sizes):
             allowance.budget.check("adding up the paths of the network")
             allowance.require(entries=0 if self.write(first, end, out._replace(starts=out.starts[first:])) else inf)
-        _trimmed(int(out.starts[-1]), *out[1:])
-        return out
+        return Laws(out.starts, *(part[: out.starts[-1]] for part in out[1:]))
 
 
 def _parts(sizes: Array) -> list[tuple[int, int]]:
@@ -171,7 +180,8 @@ def _meeting(steps: list[_Step], threshold: float, allowance: _Allowance) -> flo
     """The laws at the level where the two ends meet are the largest, so only a few nodes have theirs at a time."""
     small, large = sorted(steps, key=lambda step: step.sizes.sum())
     sizes = small.sizes + large.sizes // costs.LOOKUPS_A_MERGE
-    allowance.require(sizes.sum(), small.sizes.max())
+    allowance.require(entries=small.sizes.max())
+    allowance.spend(sizes.sum())
     parts = _parts(sizes)
 
     def chances(first: int, end: int, budget: Budget) -> list[float]:
@@ -235,7 +245,9 @@ def two_way_tail(table: Array, statistic: str, budget: Budget, *, limited: bool 
     threshold = float(terms.own[np.arange(table.shape[1]), terms.kinds[:, None], table].sum()) - tolerance
     # The bounds are long sums, whose rounding grows with the counts. They must never rule out a table wrongly.
     terms.least[:-1, :, 1:] -= 1e-12 * total * log(total)
-    network = _network(terms, threshold, allowance)
-    if not len(network.pasts[-1].low):
-        return 1.0
-    return min(network.left_out + _extreme_paths(network, len(table) - 1, threshold, tolerance / 100, allowance), 1.0)
+    tail = 0.0
+    for network in _networks(terms, threshold, allowance):
+        tail += network.left_out
+        if network.edges:
+            tail += _extreme_paths(network, len(table) - 1, threshold, tolerance / 100, allowance)
+    return min(tail, 1.0)
