@@ -76,7 +76,10 @@ def partial_ballots() -> None:
 
 def tables() -> None:
     for most in (2, 1000):
-        run_tests(tp.fit(tp.table_model((3, 4)), RNG.integers(1, most + 1, (3, 4))))
+        run_tests(tp.fit(tp.table_model((3, 4)), RNG.integers(1, most + 1, (3, 4))), {"method": "markov-chain"})
+    for statistic in ("probability", "pearson"):
+        tp.analyse_table(RNG.integers(3, 9, (4, 4)), statistic=statistic, count_tables=True)
+    tp.analyse_table(RNG.integers(3, 9, (3, 3, 3)), against=".^2", samples=SAMPLES)
 
 
 def genotypes() -> None:

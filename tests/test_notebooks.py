@@ -31,6 +31,11 @@ assert comparison["plackett-luce"].p_value < 0.001 < test.p_value
     "5": """
 assert set(fit.relations) == {*poset.covers, ("C", "E")}
 """,
+    "6": """
+assert 0.05 < plain.p_value < 0.1 and plain.test.method == "network" and party.p_value < 1e-100
+assert given_party.p_value > 0.5 and common.p_value > 0.5
+assert symmetry.p_value < 0.001 and quasi.p_value > 0.05
+""",
 }
 
 

@@ -36,8 +36,10 @@ from .combinatorics.permutations import Ranking as Ranking
 from .combinatorics.posets.poset import Distributivity as Distributivity
 from .combinatorics.posets.poset import Poset as Poset
 from .data.ballots import Ballots as Ballots
+from .data.contingency import ContingencyTable as ContingencyTable
 from .data.genotypes import Genotypes as Genotypes
 from .data.provenance import Provenance as Provenance
+from .data.readers.contingency.reader import read_table as read_table
 from .data.readers.genotypes import read_genotypes as read_genotypes
 from .data.readers.matrices import read_matrix as read_matrix
 from .data.readers.posets import read_poset as read_poset
@@ -61,6 +63,8 @@ from .inference.fit import fit as fit
 from .inference.lengths import LengthTest as LengthTest
 from .inference.loading import load as load
 from .inference.order_search import OrderSearch as OrderSearch
+from .inference.table_analysis import TableAnalysis as TableAnalysis
+from .inference.table_analysis import analyse_table as analyse_table
 from .models.base import Model as Model
 from .models.base import ToricModel as ToricModel
 from .models.bayesian_network import BayesianNetwork as BayesianNetwork
@@ -76,6 +80,8 @@ from .models.inversions import InversionModel as InversionModel
 from .models.inversions import inversion_model as inversion_model
 from .models.matrix_model import MatrixModel as MatrixModel
 from .models.matrix_model import matrix_model as matrix_model
+from .models.named_tables import NamedTableModel as NamedTableModel
+from .models.named_tables import log_linear_model as log_linear_model
 from .models.ranking_model import RankingModel as RankingModel
 from .models.rankings.path_model import PathModel as PathModel
 from .models.rankings.registry import model as model

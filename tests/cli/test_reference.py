@@ -50,6 +50,7 @@ def test_the_options_of_the_program_itself_are_named():
         ("fit", ELECTION, "--model", "S"),
         ("compare", ELECTION, "--models", "L,S"),
         ("test", ELECTION, "--model", "L", "--samples", 100),
+        ("table", ROOT / "examples" / "simulated_trial.csv", "--columns", "arm,outcome", "--count-tables"),
         ("cbn", GENOTYPES, "--error-rate", 0),
     ],
     ids=lambda arguments: arguments[0],

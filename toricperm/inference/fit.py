@@ -22,6 +22,7 @@ from toricperm._io.spreadsheets import frame, save_result
 from toricperm.combinatorics.permutations import Ordering, Ranking
 from toricperm.combinatorics.posets.poset import Poset, Relations
 from toricperm.data.ballots import BLANK, Ballots
+from toricperm.data.contingency import ContingencyTable
 from toricperm.data.matrices import MatrixLike
 from toricperm.data.readers.rankings import RankingsLike, read_rankings
 from toricperm.errors import InputError
@@ -45,7 +46,7 @@ if TYPE_CHECKING:
     from toricperm.algebra.bases.markov_basis import MarkovBasis
     from toricperm.inference.exact.result import ExactTest
 
-CountsLike = Vector | Sequence[Sequence[Any]] | Mapping[Any, SupportsInt] | PandasObject
+CountsLike = ContingencyTable | Vector | Sequence[Sequence[Any]] | Mapping[Any, SupportsInt] | PandasObject
 
 
 class Fit(Fitted):
@@ -98,14 +99,14 @@ class Fit(Fitted):
             "deviance", "pearson", "probability" or "kernel", or a function of data like `data` that is large for a
             poor fit. The default is "kernel" if ballots are few, and otherwise "deviance".
         against : str, ToricModel or matrix, optional
-            A larger model. The statistic is then the likelihood ratio against it.
+            A larger model, which for a named table may be a formula. The statistic is then the likelihood ratio.
         samples : int, optional
             The number of tables to draw. The default aims at a standard error under 0.005.
         rng : int or numpy.random.Generator, optional
             The source of randomness. The result names a seed that repeats it, on any number of threads.
         method : str, optional
-            "enumeration", "independent-draws", "markov-chain", "besag-clifford" or "parametric-bootstrap". By default
-            the model and the size of the problem decide.
+            "enumeration", "network", "independent-draws", "markov-chain", "besag-clifford" or "parametric-bootstrap".
+            By default the model and the size of the problem decide.
         moves : MarkovBasis, matrix or path, optional
             Moves for the chain. Only a complete `MarkovBasis` is trusted to reach every table.
         threads, timeout, memory, executor, progress : optional

@@ -18,6 +18,7 @@ _MODULES = (
     "inference.cbn.result",
     "inference.comparison",
     "inference.exact.result",
+    "inference.table_analysis",
     "estimation.mallows",
     "estimation.plackett_luce.law",
     "models.bayesian_network",

@@ -37,7 +37,7 @@ Method = Annotated[
     typer.Option(
         "--method",
         metavar="NAME",
-        help="enumeration, independent-draws, markov-chain, besag-clifford or parametric-bootstrap.",
+        help="enumeration, network, independent-draws, markov-chain, besag-clifford or parametric-bootstrap.",
     ),
 ]
 Moves = Annotated[Path | None, typer.Option("--moves", metavar="MOVES_FILE", help="Run the chains on these moves.")]
