@@ -116,6 +116,11 @@ def test_in_a_crosstab_the_chosen_columns_are_counts(read):
         read(text, columns=["A"])
 
 
+def test_a_range_of_percentages_is_a_level_and_rows_that_add_up_to_100_get_a_note(read):
+    table = read("g,under 10%,10% or more\na,40,60\nb,75,25\n")
+    assert table.counts.tolist() == [[40, 60], [75, 25]] and "always add up to 100" in str(table)
+
+
 def test_a_level_called_all_stays_unless_it_is_the_sum(read):
     assert read("g,None,Some,All\na,1,2,7\nb,3,4,1\n").counts.tolist() == [[1, 2, 7], [3, 4, 1]]
 
@@ -148,6 +153,9 @@ def test_a_level_called_all_stays_unless_it_is_the_sum(read):
             "--count",
             [({"count": "weight"}, (2, 2)), ({"count": "none"}, (2, 2, 2))],
         ),
+        (",Yes,No,% yes\nT,12,8,60\nC,5,15,25\n", "percentages", [({"columns": ["Yes", "No"]}, (2, 2))]),
+        (",T,C\nYes,12,5\nNo,8,15\nPercent,60,25\n", "percentages", [({"layout": "crosstab"}, (3, 2))]),
+        ("g,u,v,rate\na,12,8,60\nb,5,16,24\nc,1,2,33\n", '"rate" seems', [({"columns": ["u", "v"]}, (3, 2))]),
         ("1,2,3\n3,1,4\n1,5,2\n", "--header", [({"header": True}, (2, 3)), ({"header": False}, (3, 3))]),
         (",1,4\n1,5,2\n", "--header", [({"header": False}, (2, 3))]),
         ("x,u\ny,v\nx,v\ny,u\n", "--no-header", [({"header": False}, (2, 2))]),

@@ -18,6 +18,7 @@ from toricperm.data.contingency import ContingencyTable
 from toricperm.data.provenance import Provenance
 from toricperm.data.readers.contingency.entries import BLANK, Entries, crosstab_entries, row_entries
 from toricperm.data.readers.contingency.layout import LAYOUTS, Columns, find_columns, with_header, with_nested_header
+from toricperm.data.readers.contingency.percentages import note_sums_of_100, refuse_percentages
 from toricperm.data.readers.roles import ColumnName, Roles, name_list
 from toricperm.errors import InputError
 
@@ -126,6 +127,9 @@ def table_from(source: Any, reading: Reading, wanted: Sequence[str] = ()) -> Con
         entries.remarks.insert(0, f"The first line, {listing(table.header[0])}, names the columns.")
     if found.layout != "cases" and reading.totals is not False:
         entries.drop_totals()
+    if found.layout == "crosstab" and layout is None:
+        refuse_percentages(entries)
+        note_sums_of_100(entries)
     return _assembled(entries, found, roles)
 
 
