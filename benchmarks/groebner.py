@@ -109,7 +109,9 @@ def fourti2_minimize(project):
 
 def native_minimize(stem):
     project = read_project(stem)
-    return tp.minimize(with_signs(project, "minimize"), project.cost, point=project.solution, progress=False)
+    return tp.minimize(
+        with_signs(project, "minimize"), project.cost, point=project.solution, ties="4ti2", progress=False
+    )
 
 
 def minimize_table(suite):

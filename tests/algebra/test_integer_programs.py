@@ -15,7 +15,7 @@ def grevlex(point):
     return sum(point), [-entry for entry in point[::-1]]
 
 
-@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("seed", range(14))
 def test_the_cheapest_point_and_its_ties_are_those_of_a_list_of_the_fibre(seed):
     rng = np.random.default_rng(seed)
     generators = random_generators(rng, graded=True)

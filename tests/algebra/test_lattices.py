@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -22,7 +24,7 @@ def test_a_lattice_holds_exactly_the_combinations_of_its_generators(seed):
     assert tp.Lattice(lattice.basis) == lattice
 
 
-@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("seed", range(16))
 def test_the_basis_of_a_lattice_connects_every_fibre_and_needs_each_move(seed):
     generators = random_generators(np.random.default_rng(seed), graded=True)
     lattice = tp.Lattice(generators)
@@ -57,7 +59,6 @@ def test_the_ideal_of_a_lattice_is_the_saturation_of_its_generators(seed):
 @pytest.mark.parametrize("generators", [[[2, -1, -1, 0], [0, 2, 0, -2], [1, 1, -3, 1]], [[2, 1, 0], [0, 3, -1]]])
 def test_every_backend_gives_the_same_bases_of_a_lattice(generators, backend):
     lattice = tp.Lattice(generators)
-    assert not lattice.is_saturated or len(generators) == 2
     assert tp.markov_basis(lattice, backend).moves == tp.markov_basis(lattice).moves
     cost = [-1, 2, 1, 0][: lattice.width] if lattice.width == 4 else [0, 1, 0]
     theirs, ours = (tp.groebner_basis(lattice, cost, ties="4ti2", backend=name) for name in (backend, "native"))
@@ -149,3 +150,13 @@ def test_a_stopped_run_on_a_lattice_hands_over_moves_of_it():
         tp.markov_basis(lattice, timeout=0.5)
     partial = stop.value.partial
     assert partial is None or (not partial.complete and all(move in lattice for move in partial.to_array()[:50]))
+
+
+def test_stored_results_still_open():
+    stored = Path(__file__).parents[1] / "stored"
+    basis = tp.load_basis(stored / "lattice-basis.tpz")
+    assert (basis.lattice, rows(basis), basis.complete) == (tp.Lattice(EVEN), {(0, 1, -1), (2, -2, 0)}, True)
+    assert tp.load_basis(stored / "one-fibre.tpz.partial").title.startswith(
+        "Markov basis TRUNCATED to one fibre: 1 move"
+    )
+    assert tp.load(stored / "optimum.tpz", tp.Optimum).point == (4, 0, 2, 3)

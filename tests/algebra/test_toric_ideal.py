@@ -100,7 +100,7 @@ def test_the_graver_basis_of_a_table_is_its_cycles():
     ("ask", "cause"),
     [
         (lambda ideal: ideal.groebner_basis("revlex"), "no term order"),
-        (lambda ideal: ideal.groebner_basis([1, -1, 0, 0]), "negative"),
+        (lambda ideal: ideal.groebner_basis("lex", ties="4ti2"), "ties must be"),
         (lambda ideal: ideal.groebner_basis([1, 1]), "4 columns"),
         (lambda ideal: ideal.groebner_basis(variables=[1, 2, 3, 4]), "from 0 to 3"),
         (lambda ideal: sympy.Symbol("y") in ideal, "y is not one of"),

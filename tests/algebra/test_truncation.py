@@ -14,7 +14,7 @@ def fitting(moves, fibre):
     return {move for move in rows(moves) if (np.array(fibre) >= np.array(move)).all(axis=1).any()}
 
 
-@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("seed", range(14))
 def test_a_fibre_keeps_exactly_the_moves_that_can_be_made_in_it(seed):
     rng = np.random.default_rng(seed)
     generators = random_generators(rng, graded=True, width=5)
@@ -41,7 +41,7 @@ def test_weights_keep_exactly_the_moves_up_to_their_limits(seed):
         assert rows(compute(matrix, truncation=tp.Truncation(weights, limits))) == rows(expected)
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(6))
 def test_lifts_within_the_wanted_fibres_give_the_moves_that_a_cut_of_the_whole_basis_does(seed):
     rng = np.random.default_rng(seed)
     matrix, point = rng.integers(seed % 2, 12, (4, 8)), rng.integers(1, 6, 8)

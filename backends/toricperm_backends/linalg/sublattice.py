@@ -14,6 +14,9 @@ from toricperm_backends.linalg.row_space import RowSpace, exact_product, exact_s
 from toricperm_backends.linalg.tableau import Tableau
 from toricperm_backends.sparse_rows import Array, SparseRows, exact_array, largest_entry
 
+# LLL cannot be interrupted, and takes seconds beyond this rank.
+QUICK_LLL_RANK = 200
+
 
 @dataclass(frozen=True, eq=False)
 class Sublattice:
@@ -95,9 +98,10 @@ class Sublattice:
 
     @cached_property
     def basis(self) -> Array:
-        """A basis of short vectors. One of zeros and ones is left as it is, since reducing a wide lattice is slow."""
+        """A basis of short vectors. It is reduced only if that may gain much, against what it costs."""
         triangular = self.triangular_basis()
-        return triangular if largest_entry(triangular) <= 1 else lll(triangular)
+        short_enough = 1 if len(triangular) <= QUICK_LLL_RANK else len(triangular)
+        return triangular if largest_entry(triangular) <= short_enough else lll(triangular)
 
     def contains(self, vectors: SparseRows, budget: Budget = UNLIMITED) -> Array:
         """Return, for each row, whether it is in the lattice. The arithmetic is exact."""

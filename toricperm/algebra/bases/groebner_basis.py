@@ -103,6 +103,11 @@ class GroebnerBasis(MoveSet):
         """Write the moves as `MoveSet.save` does, and return the file written.
 
         A truncated basis gets ``.partial`` added to the name, and replaces no earlier such file.
+
+        Parameters
+        ----------
+        path : str or path
+            Its ending names the format.
         """
         if self.complete:
             return self._write(file_path(path))

@@ -69,7 +69,13 @@ class Optimum(Summarised):
         return self.costs[0] if self.costs else None
 
     def save(self, path: FilePath) -> Path:
-        """Write the result to a ``.tpz`` file, which `load` reads, and return the file written."""
+        """Write the result to a ``.tpz`` file, which `load` reads, and return the file written.
+
+        Parameters
+        ----------
+        path : str or path
+            The file's name.
+        """
         return save_archive(self, path)
 
     def summary(self) -> Summary:
@@ -122,7 +128,7 @@ def _any_point(lattice: Lattice, start: Array, budget: Budget) -> Array | None:
 
 
 def find_optimum(
-    matrix: MatrixOrModel, cost: Any, point: Any, rhs: Any, budget: Budget, ties: str = "4ti2", backend: str = "auto"
+    matrix: MatrixOrModel, cost: Any, point: Any, rhs: Any, budget: Budget, ties: str, backend: str = "auto"
 ) -> Optimum:
     """Do what `minimize` does, within a budget."""
     name = "native" if selection.is_auto(backend) else selection.backend_named(backend).name
@@ -149,7 +155,7 @@ def minimize(
     *,
     rhs: ByOutcome | None = None,
     point: ByOutcome | None = None,
-    ties: Ties = "4ti2",
+    ties: Ties = "grevlex",
     backend: str = "auto",
     timeout: float | None = None,
     memory: int | str | None = None,
@@ -167,9 +173,8 @@ def minimize(
         The right-hand side b.
     point : sequence of int, dict or series, optional
         In its place, any integer vector with A u = b. It may have negative entries.
-    ties : {"4ti2", "grevlex"}
-        Which of the cheapest points is returned: the least in the term order that `groebner_basis` would use. 4ti2's
-        way prefers more of the first variable, then of the second, and so on.
+    ties : {"grevlex", "4ti2"}
+        Which of the cheapest points is returned: the least in the term order that `groebner_basis` would use.
     backend : str
         The native backend branches on a reduced basis of the lattice. Any other computes a Gröbner basis.
     timeout, memory, progress

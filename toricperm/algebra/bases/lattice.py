@@ -53,7 +53,7 @@ class Lattice(Summarised):
     Parameters
     ----------
     generators : matrix
-        One vector a row. They need not be independent. The column names of a data frame name the variables.
+        One vector a row, or a basis. They need not be independent. The column names of a data frame name the variables.
     free : iterable of int or str, optional
         The variables that may be negative in a fibre, as columns counted from 0, or by name.
 
@@ -81,8 +81,10 @@ class Lattice(Summarised):
     _matrix: Design | None = None
 
     def __init__(self, generators: MatrixLike, free: Iterable[int | str] = ()) -> None:
-        table = labelled(getattr(generators, "moves", generators), "the generators")
-        self.labels = getattr(generators, "labels", None) or distinct_names(table) or numbers(table.numbers.width)
+        given: Any = generators
+        is_basis = isinstance(getattr(given, "moves", None), SparseRows)
+        table = labelled(given.moves if is_basis else given, "the generators")
+        self.labels = given.labels if is_basis else distinct_names(table) or numbers(table.numbers.width)
         self.free = _free_columns(free, self.labels)
         self._group = Sublattice.generated_by(table.numbers)
 
@@ -213,7 +215,9 @@ def _loaded(
 
 def special_lattice(source: Any) -> Lattice | None:
     """Return the lattice of a lattice, a basis or an ideal, if no matrix can stand for it."""
-    lattice = source if isinstance(source, Lattice) or hasattr(source, "iloc") else getattr(source, "lattice", None)
+    # A model's attribute of that name is a lattice of sets, and a data frame's may be a column.
+    has_other = hasattr(source, "known_results") or hasattr(source, "iloc")
+    lattice = source if has_other else getattr(source, "lattice", source)
     return lattice if isinstance(lattice, Lattice) and not lattice._is_plain else None
 
 

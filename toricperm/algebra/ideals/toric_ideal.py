@@ -135,10 +135,11 @@ class ToricIdeal(Summarised):
         )
         with self._limited():  # Bad options are refused now, and not at the first question.
             selection.is_auto(backend)
-            self._lattice, self._source, self._backend = lattice_of(matrix), columns_of(matrix), backend
-        if self._lattice.free:
+            self._source, self._backend = columns_of(matrix), backend
+        self._special = special_lattice(matrix)
+        if self._special and self._special.free:
             raise InputError("a lattice with free variables has no ideal in a polynomial ring")
-        self._given: MatrixOrModel = self.lattice or self._source
+        self._given: MatrixOrModel = self._special or self._source
         self._markov_basis: MarkovBasis | None = None
         self._groebner_bases: dict[TermOrder, GroebnerBasis] = {}
         self._work: dict[TermOrder, tuple[int, int]] = {}
@@ -152,7 +153,11 @@ class ToricIdeal(Summarised):
     @property
     def lattice(self) -> Lattice | None:
         """The lattice, if no matrix stands for it."""
-        return special_lattice(self._lattice)
+        return self._special
+
+    @cached_property
+    def _lattice(self) -> Lattice:
+        return lattice_of(self._given)
 
     @property
     def labels(self) -> Sequence[Any]:

@@ -66,7 +66,7 @@ def _minimize(project: Project, budget: Budget) -> Answer:
     point, rhs = question.fibre
     if (cost := question.project.cost) is None or (point is None and rhs is None):
         raise InputError(f"minimize needs {project.path('.cost')}, and {project.path('.zsol')} or a .rhs")
-    best = find_optimum(question.source, cost, point, rhs, budget)
+    best = find_optimum(question.source, cost, point, rhs, budget, "4ti2")
     if best.point is None:
         return {}, [*question.notes, f"the problem is {best.status}"]
     return {".min": SparseRows.from_dense([best.point])}, question.notes

@@ -15,6 +15,7 @@ import numpy as np
 from toricperm_backends.budget import Budget
 from toricperm_backends.linalg.projection import split_by
 from toricperm_backends.linalg.row_space import exact_product
+from toricperm_backends.linalg.sublattice import QUICK_LLL_RANK
 from toricperm_backends.native.programs.relaxation import Relaxation
 from toricperm_backends.sparse_rows import Array, exact_array
 
@@ -91,6 +92,8 @@ def _rounded(basis: Array, forms: Array, ranges: list[Fraction]) -> Array:
     """Return another basis, in which the values of the forms are small against their ranges."""
     from flint import fmpz_mat
 
+    if len(basis) > QUICK_LLL_RANK:
+        return basis
     widest = max([*ranges, Fraction(1)]) * _LEAST_SCALE
     scales = np.array([widest // max(each, _THINNEST) for each in ranges], object)
     change = fmpz_mat((forms * scales).tolist()).lll(transform=True)[1]

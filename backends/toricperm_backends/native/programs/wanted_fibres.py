@@ -13,7 +13,7 @@ from toricperm_backends.budget import Budget
 from toricperm_backends.linalg.row_space import primitive
 from toricperm_backends.linalg.sublattice import Sublattice
 from toricperm_backends.linalg.term_orders import widest_grading
-from toricperm_backends.sparse_rows import Array, SparseRows, exact_array
+from toricperm_backends.sparse_rows import Array, SparseRows, exact_array, largest_entry
 
 # Added to each entry of a point, this takes it off the boundary.
 _INSIDE = 0.05
@@ -77,8 +77,8 @@ class WantedFibres:
 
     @property
     def is_bounded(self) -> bool:
-        """Whether the gradings bound every variable."""
-        return bool(self.gradings.any(axis=0).all())
+        """Whether the gradings bound every variable, and by numbers that floats can work with."""
+        return bool(self.gradings.any(axis=0).all()) and max(map(largest_entry, (self.limits, self.gradings))) < 2**200
 
     def centre(self) -> Array:
         """Return positive real numbers that are typical of a point in the highest wanted fibres, which `is_bounded`."""
