@@ -15,7 +15,7 @@ from toricperm_backends.budget import Budget
 from toricperm_backends.canonical import canonical_basis, checked
 from toricperm_backends.errors import Stopped, Unsupported, reason_for
 from toricperm_backends.interface import Backend, Generators, StoppedRun
-from toricperm_backends.linalg.flag import Flag, find_flag
+from toricperm_backends.linalg.flag import find_flag
 from toricperm_backends.linalg.lattice import positive_grading
 from toricperm_backends.linalg.projection import Projection
 from toricperm_backends.linalg.sublattice import Sublattice
@@ -76,9 +76,10 @@ def markov(
         raise StoppedRun(reason_for(stop), found.moves, used.name) from None
 
 
-def _by_truncated_lifts(lattice: Sublattice, flag: Flag, wanted: WantedFibres, budget: Budget) -> Generators:
+def _by_truncated_lifts(lattice: Sublattice, wanted: WantedFibres, budget: Budget) -> Generators:
     from toricperm_backends.native.programs.truncated_lifts import lifted, shared_layers
 
+    flag = find_flag(lattice.equations, budget, for_lifting=True)
     later = range(flag.ends[shared_layers(flag) - 1], lattice.width)
     projection = Projection(lattice.renumbered(np.argsort(flag.columns)), tuple(later))
     try:
@@ -101,9 +102,7 @@ def _within_support(
     if lattice.is_saturated and length <= _LONGEST_LISTED and comb(lattice.width + length - 1, lattice.width) <= most:
         return selection.markov(lattice.equations, budget, backend, max_degree=degree)
     try:
-        return _by_truncated_lifts(
-            lattice, find_flag(lattice.equations, budget, for_lifting=True), wanted, budget
-        ), _native()
+        return _by_truncated_lifts(lattice, wanted, budget), _native()
     except Unsupported:  # Another backend may take the large numbers.
         return markov(lattice, budget, backend)
 

@@ -55,6 +55,14 @@ def test_lifts_within_the_wanted_fibres_give_the_moves_that_a_cut_of_the_whole_b
         assert rows(compute(matrix, truncation=tp.Truncation(point=point))) == rows(whole[usable])
 
 
+def test_weights_that_rule_out_the_point_itself_keep_the_moves_of_its_divisors():
+    truncation = tp.Truncation(weights=[2, 1, 1, 0, 9], limits=2, point=[0, 0, 0, 0, 1])
+    matrix = [[2, 1, 1, 0, 9], [1, 1, 1, 1, 9]]
+    for compute in tp.markov_basis, tp.groebner_basis:
+        whole = compute(matrix).to_array()
+        assert rows(compute(matrix, truncation=truncation)) == rows(whole[np.maximum(whole, 0) @ matrix[0] <= 2]) != set()
+
+
 @pytest.mark.parametrize("backend", [FOURTI2, "sympy"])
 def test_another_backend_is_cut_to_the_same_moves(backend):
     for compute in tp.markov_basis, tp.groebner_basis:

@@ -15,3 +15,12 @@ def test_reduced_bases_equal_sympys_with_or_without_a_grading(order):
         generators = [binomial.to_sympy() for binomial in ideal.generators]
         expected = sympy.groebner(generators, *ideal.variables, order=order).exprs
         assert {binomial.to_sympy() for binomial in ideal.groebner_basis(order)} == set(expected)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_starting_again_from_short_generators_changes_no_basis(seed, monkeypatch):
+    rng = np.random.default_rng(seed)
+    matrix, cost = rng.integers(-6, 8, (3, 8)), rng.integers(0, 9, 8)
+    direct, run = tp.groebner_basis(matrix, cost), Completion.run
+    monkeypatch.setattr(Completion, "run", lambda self, stage, limit=np.inf: limit == np.inf and run(self, stage))
+    assert tp.groebner_basis(matrix, cost) == direct

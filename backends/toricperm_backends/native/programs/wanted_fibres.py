@@ -5,7 +5,6 @@ fibres depends on no move outside them.
 """
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -53,16 +52,17 @@ class WantedFibres:
         return WantedFibres(np.vstack([self.gradings, more]), np.append(self.limits, more @ point), point)
 
     def support(self, lattice: Sublattice, budget: Budget) -> Array:
-        """Return the columns that may occur. Any other is zero throughout the wanted fibres."""
-        occurs: Any = (self.gradings <= self.limits[:, None]).all(axis=0)
-        if self.point is not None:
-            from toricperm_backends.native.programs.relaxation import Relaxation
+        """Return the columns that may occur. Any other is zero throughout the wanted fibres, and that of the point."""
+        if self.point is None:
+            return np.flatnonzero((self.gradings <= self.limits[:, None]).all(axis=0))
+        from toricperm_backends.native.programs.relaxation import Relaxation
 
-            relaxed = Relaxation(self.point, lattice.basis, lattice.basis[:0, : len(lattice.basis)], budget)
-            relaxed.find_vertex()
-            for column in np.flatnonzero(occurs & (self.point == 0)):
-                row = relaxed.variables[column]
-                occurs[column] = relaxed.minimise(row, -1) is not None or relaxed.value(row) >= 1
+        relaxed = Relaxation(self.point, lattice.basis, lattice.basis[:0, : len(lattice.basis)], budget)
+        relaxed.find_vertex()
+        occurs = self.point > 0
+        for column in np.flatnonzero(~occurs):
+            row = relaxed.variables[column]
+            occurs[column] = relaxed.minimise(row, -1) is not None or relaxed.value(row) >= 1
         return np.flatnonzero(occurs)
 
     def on(self, columns: Array) -> "WantedFibres":
@@ -107,8 +107,7 @@ class WantedFibres:
         while len(rows):
             budget.check(f"truncating: {len(rows):,} moves to go")
             first = doubtful.take(np.arange(1)).to_dense()[0]
-            # One integer program settles many monomials: by the point that it finds, or by the reason why there is
-            # none.
+            # One integer program settles many monomials: by its point, or by the reason why it has none.
             if (rest := any_point(self.point - first, lattice.basis, budget)) is not None:
                 settled = doubtful.where(doubtful.values > (first + rest)[doubtful.columns]).lengths == 0
             else:
