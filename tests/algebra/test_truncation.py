@@ -60,7 +60,9 @@ def test_weights_that_rule_out_the_point_itself_keep_the_moves_of_its_divisors()
     matrix = [[2, 1, 1, 0, 9], [1, 1, 1, 1, 9]]
     for compute in tp.markov_basis, tp.groebner_basis:
         whole = compute(matrix).to_array()
-        assert rows(compute(matrix, truncation=truncation)) == rows(whole[np.maximum(whole, 0) @ matrix[0] <= 2]) != set()
+        assert (
+            rows(compute(matrix, truncation=truncation)) == rows(whole[np.maximum(whole, 0) @ matrix[0] <= 2]) != set()
+        )
 
 
 @pytest.mark.parametrize("backend", [FOURTI2, "sympy"])

@@ -3,6 +3,7 @@ import pytest
 import sympy
 
 import toricperm as tp
+from toricperm_backends.native.buchberger.completion import Completion
 
 
 @pytest.mark.parametrize("order", ["lex", "grevlex"])
@@ -22,5 +23,9 @@ def test_starting_again_from_short_generators_changes_no_basis(seed, monkeypatch
     rng = np.random.default_rng(seed)
     matrix, cost = rng.integers(-6, 8, (3, 8)), rng.integers(0, 9, 8)
     direct, run = tp.groebner_basis(matrix, cost), Completion.run
-    monkeypatch.setattr(Completion, "run", lambda self, stage, limit=np.inf: limit == np.inf and run(self, stage))
+
+    def giving_up(self, stage, size_limit=np.inf):
+        return (size_limit == np.inf or stage != "Gröbner basis") and run(self, stage, size_limit)
+
+    monkeypatch.setattr(Completion, "run", giving_up)
     assert tp.groebner_basis(matrix, cost) == direct

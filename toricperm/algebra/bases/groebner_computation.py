@@ -108,7 +108,7 @@ def groebner_basis(
     --------
     >>> import toricperm as tp
     >>> list(tp.groebner_basis([[1, 2, 3]]))
-    [x[1]*x[2] - x[3], x[1]^2 - x[2], x[2]^2 - x[1]*x[3]]
+    [x[1]^2 - x[2], x[1]*x[2] - x[3], x[2]^2 - x[1]*x[3]]
     >>> list(tp.groebner_basis([[1, 2, 3]], [-1, 0, 0], ties="4ti2"))
     [x[2] - x[1]^2, x[3] - x[1]^3]
     """
