@@ -21,7 +21,7 @@ from toricperm.algebra.bases.projects import with_signs
 from toricperm.data.readers.projects import read_project
 
 # 4ti2 is stopped after so many seconds, and the ratio is then a lower bound.
-PEER_LIMIT = 20
+PEER_LIMIT = 30
 REPEATS = 5
 
 

@@ -20,7 +20,7 @@ from toricperm_backends.native.programs.relaxation import Relaxation
 from toricperm_backends.sparse_rows import Array, exact_array
 
 # The allowance above the relaxation's cost grows by this factor. A search that finds nothing is cheap, but not free.
-_GROWTH = 4
+_GROWTH = 16
 # A range below this counts as this. The scales are whole numbers, from _LEAST_SCALE up.
 _THINNEST, _LEAST_SCALE = Fraction(1, 16), 16
 _NODES_A_CHECK = 256
