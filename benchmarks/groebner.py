@@ -21,7 +21,7 @@ from toricperm.algebra.bases.projects import with_signs
 from toricperm.data.readers.projects import read_project
 
 # 4ti2 is stopped after so many seconds, and the ratio is then a lower bound.
-PEER_LIMIT = 20
+PEER_LIMIT = 30
 REPEATS = 5
 
 
@@ -109,7 +109,9 @@ def fourti2_minimize(project):
 
 def native_minimize(stem):
     project = read_project(stem)
-    return tp.minimize(with_signs(project, "minimize"), project.cost, point=project.solution, progress=False)
+    return tp.minimize(
+        with_signs(project, "minimize"), project.cost, point=project.solution, ties="4ti2", progress=False
+    )
 
 
 def minimize_table(suite):

@@ -19,6 +19,7 @@ from toricperm_backends.native.buchberger.intrinsics import (
     as_int,
     filled_words,
     first_place,
+    last_place,
     leading,
     load,
     repeated,
@@ -59,8 +60,8 @@ UNOPENED = 1
 # Columns of `Candidates.partners`.
 PARTNER, SUPPORT, KIND = range(3)
 # Bits of KIND: the pair must be reduced; an exponent is too large for the slices to tell; the partner retires; its
-# quotient has a square in it.
-NEEDED, INEXACT, RETIRES, HAS_SQUARE = 1, 2, 4, 8
+# quotient has a square in it; a later partner's quotient divides its own.
+NEEDED, INEXACT, RETIRES, HAS_SQUARE, SUPERSEDED = 1, 2, 4, 8, 16
 
 
 class Candidates(NamedTuple):
@@ -227,12 +228,23 @@ def _add_partner(
             similar = partners[k, PARTNER]
             if partners[k, KIND] & INEXACT and _quotient_divides(store, work, similar, other):
                 return listed
-            if partners[k, KIND] & NEEDED and _quotient_divides(store, work, other, similar):
-                partners[k, KIND] &= ~NEEDED
+            if partners[k, KIND] & (NEEDED | INEXACT) and _quotient_divides(store, work, other, similar):
+                partners[k, KIND] = partners[k, KIND] & ~NEEDED | SUPERSEDED
     partners[count, PARTNER], partners[count, SUPPORT], partners[count, KIND] = other, support, kind
     if end > listed:
         candidates.quotients[end - 1] |= 1
     return end
+
+
+@short_loop_step
+def _without_superseded(partners: Array, first: int, count: int) -> int:
+    """Close up the partners from `first` on. Each new one is compared with all these, and a staircase has thousands."""
+    for k in range(count - 1, first - 1, -1):
+        if partners[k, KIND] & SUPERSEDED:
+            count -= 1
+            for column in range(3):
+                partners[k, column] = partners[count, column]
+    return count
 
 
 @short_loop_step
@@ -300,7 +312,9 @@ def choose_partners(store: Store, work: Workspace, candidates: Candidates, eleme
             if not _may_hold_candidates(store, candidates, blocks, block, listed):
                 continue
             while filled_words(due & _undecided(store.slices, candidates, block, block, listed)):
-                place = first_place(due & load(bits, block, UNDECIDED))
+                left = due & load(bits, block, UNDECIDED)
+                # Large exponents tend to come in staircases, where the latest lead is the nearest and discards most.
+                place = first_place(left) if first_inexact > count else last_place(left)
                 save(bits, block, UNDECIDED, load(bits, block, UNDECIDED) & ~single(place))
                 work.state[EFFORT] += 1
                 slot = BLOCK * block + place
@@ -312,7 +326,7 @@ def choose_partners(store: Store, work: Workspace, candidates: Candidates, eleme
                     if kind & HAS_SQUARE:
                         first_square = min(first_square, count)
                     partners[count, KIND], listed = kind, end
-                    count += 1
+                    count = _without_superseded(partners, first_inexact, count + 1) if kind & INEXACT else count + 1
         if needed and excess:
             still_open = unopened = 0
             for k in range(opened):

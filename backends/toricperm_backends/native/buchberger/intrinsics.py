@@ -138,6 +138,19 @@ def first_place(typing: Any, bits: Any) -> Any:
 
 
 @intrinsic
+def last_place(typing: Any, bits: Any) -> Any:
+    """Return the place of the last bit of a block that has one."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        filled = builder.bitcast(builder.icmp_unsigned("!=", values[0], _LANES(None)), ir.IntType(BLOCK_WORDS))
+        word = builder.xor(builder.ctlz(builder.zext(filled, _WORD), cgutils.true_bit), _WORD(63))
+        place = builder.xor(builder.ctlz(builder.extract_element(values[0], word), cgutils.true_bit), _WORD(63))
+        return builder.add(builder.shl(word, _WORD(6)), place)
+
+    return types.int64(_block), generate
+
+
+@intrinsic
 def filled_words(typing: Any, bits: Any) -> Any:
     """Return a mask with one bit for each non-zero word of a block."""
 

@@ -5,7 +5,6 @@ fibres depends on no move outside them.
 """
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from toricperm_backends.budget import Budget
 from toricperm_backends.linalg.row_space import primitive
 from toricperm_backends.linalg.sublattice import Sublattice
 from toricperm_backends.linalg.term_orders import widest_grading
-from toricperm_backends.sparse_rows import Array, SparseRows, exact_array
+from toricperm_backends.sparse_rows import Array, SparseRows, exact_array, largest_entry
 
 # Added to each entry of a point, this takes it off the boundary.
 _INSIDE = 0.05
@@ -53,16 +52,17 @@ class WantedFibres:
         return WantedFibres(np.vstack([self.gradings, more]), np.append(self.limits, more @ point), point)
 
     def support(self, lattice: Sublattice, budget: Budget) -> Array:
-        """Return the columns that may occur. Any other is zero throughout the wanted fibres."""
-        occurs: Any = (self.gradings <= self.limits[:, None]).all(axis=0)
-        if self.point is not None:
-            from toricperm_backends.native.programs.relaxation import Relaxation
+        """Return the columns that may occur. Any other is zero throughout the wanted fibres, and that of the point."""
+        if self.point is None:
+            return np.flatnonzero((self.gradings <= self.limits[:, None]).all(axis=0))
+        from toricperm_backends.native.programs.relaxation import Relaxation
 
-            relaxed = Relaxation(self.point, lattice.basis, lattice.basis[:0, : len(lattice.basis)], budget)
-            relaxed.find_vertex()
-            for column in np.flatnonzero(occurs & (self.point == 0)):
-                row = relaxed.variables[column]
-                occurs[column] = relaxed.minimise(row, -1) is not None or relaxed.value(row) >= 1
+        relaxed = Relaxation(self.point, lattice.basis, lattice.basis[:0, : len(lattice.basis)], budget)
+        relaxed.find_vertex()
+        occurs = self.point > 0
+        for column in np.flatnonzero(~occurs):
+            row = relaxed.variables[column]
+            occurs[column] = relaxed.minimise(row, -1) is not None or relaxed.value(row) >= 1
         return np.flatnonzero(occurs)
 
     def on(self, columns: Array) -> "WantedFibres":
@@ -77,8 +77,8 @@ class WantedFibres:
 
     @property
     def is_bounded(self) -> bool:
-        """Whether the gradings bound every variable."""
-        return bool(self.gradings.any(axis=0).all())
+        """Whether the gradings bound every variable, and by numbers that floats can work with."""
+        return bool(self.gradings.any(axis=0).all()) and max(map(largest_entry, (self.limits, self.gradings))) < 2**200
 
     def centre(self) -> Array:
         """Return positive real numbers that are typical of a point in the highest wanted fibres, which `is_bounded`."""
@@ -107,8 +107,7 @@ class WantedFibres:
         while len(rows):
             budget.check(f"truncating: {len(rows):,} moves to go")
             first = doubtful.take(np.arange(1)).to_dense()[0]
-            # One integer program settles many monomials: by the point that it finds, or by the reason why there is
-            # none.
+            # One integer program settles many monomials: by its point, or by the reason why it has none.
             if (rest := any_point(self.point - first, lattice.basis, budget)) is not None:
                 settled = doubtful.where(doubtful.values > (first + rest)[doubtful.columns]).lengths == 0
             else:
