@@ -140,7 +140,6 @@ def large(kinds, rng):
     cases = [
         ("graver", "3x3x5 tables", matrices.three_way(3, 3, 5), 263_610),
         ("hilbert", "6x6 magic squares", magic(6), 522_347),
-        ("graver", "3x4x4 tables", matrices.three_way(3, 4, 4), 4_617_444),
     ]
     print("| Basis | Of | Size | Ours |\n|---|---|---|---|")
     for kind, name, matrix, size in cases:

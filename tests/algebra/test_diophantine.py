@@ -64,6 +64,17 @@ def test_a_free_variable_does_not_count_towards_minimality():
     assert (half_plane.to_array().tolist(), abs(half_plane.free.to_dense()).tolist()) == ([[0, 2]], [[1, 0]])
 
 
+def test_a_distant_bound_costs_nothing():
+    found = tp.integer_solutions([[1, -1]], lower=10**15, upper=10**15 + 4, moduli=3, timeout=60)
+    assert as_set(found.minimal) == {(10**15, 10**15)}
+    assert as_set(found.homogeneous) == {(1, 1), (3, 0), (0, 3)}
+
+
+def test_long_chains_of_one_step_are_whole():
+    found = tp.integer_solutions([[3, 5]], 100_000)
+    assert as_set(found.minimal) == {((100_000 - 5 * y) // 3, y) for y in range(2, 20_001, 3)}
+
+
 def test_a_system_without_solutions_is_false():
     found = tp.integer_solutions([[2, 4]], 7, signs="free")
     assert not found
@@ -147,8 +158,8 @@ def test_a_wrong_vector_of_a_backend_is_caught(monkeypatch):
 def test_ctrl_c_keeps_vectors_of_the_basis(basis, matrix, monkeypatch, tmp_path):
     whole, admit = basis(matrix), Lift._admit
 
-    def interrupted(self, pairs):
-        admit(self, pairs)
+    def interrupted(self, *arguments):
+        admit(self, *arguments)
         if len(self.vectors) > len(whole) / 2 and self.vectors.shape[1] == len(whole.labels):
             raise KeyboardInterrupt
 

@@ -91,7 +91,6 @@ def test_the_zero_ideal_is_the_whole_space():
     assert (ideal.degree, len(ideal.groebner_basis()), repr(ideal.hilbert_series())) == (1, 0, "(1) / (1 - t)^6")
 
 
-@pytest.mark.fourti2
 def test_the_graver_basis_of_a_table_is_its_cycles():
     assert tp.table_model((3, 3)).ideal().graver_basis().degrees == {2: 9, 3: 6}
 

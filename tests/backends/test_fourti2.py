@@ -8,7 +8,7 @@ CUBIC = [[1, 1, 1, 1], [0, 1, 2, 3]]
 
 @pytest.mark.fourti2
 def test_graver_does_not_overflow():
-    graver = tp.ToricIdeal([[70001, -1, 0], [0, 70001, -1]]).graver_basis()
+    graver = tp.graver_basis([[70001, -1, 0], [0, 70001, -1]], "4ti2")
     assert graver.to_array().tolist() == [[1, 70001, 4900140001]]
 
 

@@ -82,7 +82,7 @@ class GraverBasis(MinimalVectors):
     --------
     >>> import toricperm as tp
     >>> tp.graver_basis([[1, 2, 3]]).degrees
-    {2: 2, 3: 3}
+    {2: 3, 3: 2}
     """
 
     _KIND, _MEMBER = "Graver", "move"

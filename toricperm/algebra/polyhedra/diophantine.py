@@ -31,7 +31,7 @@ from toricperm.algebra.polyhedra.systems import (
 )
 from toricperm.errors import Stopped
 from toricperm_backends.budget import Budget, require_memory
-from toricperm_backends.sparse_rows import Array
+from toricperm_backends.sparse_rows import Array, exact_array
 
 
 @storable("integer solutions")
@@ -111,6 +111,8 @@ def find_integer_solutions(system: LinearSystem, budget: Budget, backend: str = 
     )
     if len(minimal) < is_minimal.sum() or not system.has_constants:
         minimal = np.vstack([np.zeros((1, width), minimal.dtype), minimal])
+    if any(system.origin):
+        minimal = exact_array(minimal + exact_array(system.origin))
     free, used = on_variables(found.free, width).to_dense(), found.backend
     solutions = IntegerSolutions(
         minimal, homogeneous, free, system.labels, used.name, used.version(), not found.stopped, system.notes

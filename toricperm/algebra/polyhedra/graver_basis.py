@@ -71,7 +71,7 @@ def graver_basis(
     --------
     >>> import toricperm as tp
     >>> tp.graver_basis([[1, 2, 3]]).to_array().tolist()
-    [[2, -1, 0], [1, 1, -1], [3, 0, -1], [1, -2, 1], [0, 3, -2]]
+    [[2, -1, 0], [1, 1, -1], [1, -2, 1], [3, 0, -1], [0, 3, -2]]
     >>> len(tp.graver_basis([[1, 2, 3]], lower=-1, upper=1))
     1
     """

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, SupportsInt, TypeVar
 
 import numpy as np
 
-from toricperm._core.checks import by_name
+from toricperm._core.checks import by_name, is_frame
 from toricperm._core.types import FilePath, Listable, PandasObject
 from toricperm.algebra.bases.lattice import Lattice, columns_of, lattice_of, special_lattice
 from toricperm.algebra.bases.projects import lattice_or_matrix
@@ -66,7 +66,7 @@ class Conditions:
 class LinearSystem:
     """The solutions are the vectors of `group` in `box`.
 
-    Its columns are the variables, which have `labels`, and then a slack for each inequality. If it `has_constants`,
+    Its columns are the variables, which have `labels` and are measured from `origin`, and then a slack for each inequality. If it `has_constants`,
     a last column multiplies those, and is 1 in a solution and 0 in one of the homogeneous system. The variables of a
     solution lie in the kernel of `design`, or in `lattice`, if either is set.
     """
@@ -74,6 +74,7 @@ class LinearSystem:
     group: Sublattice
     box: Box
     labels: Sequence[Any]
+    origin: tuple[int, ...]
     has_constants: bool = False
     design: SparseRows | None = None
     lattice: Lattice | None = None
@@ -167,7 +168,8 @@ def _rows(source: MatrixOrModel, given: Conditions) -> tuple[list[int], list[int
 
     def each(values: Any, what: str, read: Callable[[Any], int]) -> list[int]:
         def listed(values: Any) -> list[Any]:
-            values = np.ravel(values) if np.ndim(values) == 2 and min(np.shape(values)) == 1 else values
+            is_one_line = len(shape := getattr(values, "shape", ())) == 2 and min(shape) == 1 and not is_frame(values)
+            values = np.ravel(values) if is_one_line else values
             return by_name(values, columns.statistics, f"the entries of {what}", "row")
 
         return _each(values, len(columns.design), listed, read) if what in stated else [0] * len(columns.design)
@@ -203,21 +205,22 @@ def linear_system(source: SystemSource, job: Job, given: Conditions | None = Non
     lattice, (lower, upper, free) = lattice_of(source), _ranges(source, job, given)
     matrix, (constants, slacks, moduli) = lattice._group.equations, _rows(source, given)
     is_plain = not any(constants + slacks + moduli)
-    # A box holds 0, so a bound that leaves 0 out becomes a row.
-    for column in range(width):
-        for bounds, slack in (lower, -1), (upper, 1):
-            if slack * (bound := bounds[column] or 0) < 0:
-                matrix = SparseRows.stack([matrix, SparseRows.from_dense(np.arange(width)[None] == column)])
-                constants, slacks, moduli, bounds[column] = [*constants, bound], [*slacks, slack], [*moduli, 0], 0
-    matrix, is_equation = _with_columns(matrix, slacks, constants), np.array([not modulus for modulus in moduli], bool)
-    congruences = [replace(lattice._group.congruences, width=matrix.width), matrix.take(np.flatnonzero(~is_equation))]
-    group = Sublattice(
-        matrix.take(np.flatnonzero(is_equation)),
-        SparseRows.stack(congruences),
-        (*lattice._group.moduli, *filter(None, moduli)),
+    # A box holds 0, so a variable whose bounds leave 0 out is measured from the nearer one.
+    origin = [max(low or 0, 0) + min(high or 0, 0) for low, high in zip(lower, upper, strict=True)]
+    lower, upper = (
+        [bound and bound - at for bound, at in zip(bounds, origin, strict=True)] for bounds in (lower, upper)
     )
+    matrix, padding = SparseRows.stack([matrix, lattice._group.congruences]), [0] * len(lattice._group.moduli)
+    constants += padding
+    if any(origin):
+        constants = (np.array(constants, object) - matrix.dot(exact_array(origin))).tolist()
+    matrix, moduli = _with_columns(matrix, slacks + padding, constants), [*moduli, *lattice._group.moduli]
+    equations, congruences = (
+        matrix.take(np.flatnonzero([bool(each) == kind for each in moduli])) for kind in (False, True)
+    )
+    group = Sublattice(equations, congruences, tuple(filter(None, moduli)))
     tops = [None] * np.count_nonzero(slacks) + [1] * any(constants)
     box = Box((*lower, *[0] * len(tops)), (*upper, *tops), (*free, *[False] * len(tops)))
     special = special_lattice(source)
     design = lattice.design if is_plain and special is None else None
-    return LinearSystem(group, box, lattice.labels, any(constants), design, special, tuple(notes))
+    return LinearSystem(group, box, lattice.labels, tuple(origin), any(constants), design, special, tuple(notes))

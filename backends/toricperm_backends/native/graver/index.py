@@ -20,11 +20,13 @@ class Index(NamedTuple):
     The slice of level l is number `levels[ORIGIN] + l`, and the members' levels lie strictly between `levels[LOWEST]`
     and `levels[HIGHEST]`. A slice marks the members that fall short of l: those below a positive l, or above a
     negative one. In a table of reducers, it marks instead those between 0 and l, except in the last column.
+    `spans` has the exact lowest and highest entry of each block in that column.
     """
 
     table: Array
     members: Array
     levels: Array
+    spans: Array
 
 
 @inlined
@@ -60,10 +62,13 @@ def _measure(entries: Array, members: Array, last: Array, levels: Array) -> None
 
 @bare_kernel
 def _fill(index: Index, entries: Array, last: Array, of_reducers: bool, first: int, end: int) -> None:
-    table, members, levels = index
+    table, members, levels, spans = index
     width = entries.shape[1] - 1
     for block in range(first, end):
+        spans[block, LOWEST] = spans[block, HIGHEST] = last[block * BLOCK]
         for place in range(block * BLOCK, min((block + 1) * BLOCK, len(members))):
+            spans[block, LOWEST] = min(spans[block, LOWEST], last[place])
+            spans[block, HIGHEST] = max(spans[block, HIGHEST], last[place])
             member, word, bit = members[place], (place >> 6) & (BLOCK_WORDS - 1), 1 << (place & 63)
             for column in range(width):
                 own = levels[ORIGIN, column] + level(as_int(entries[member, column]))
@@ -101,7 +106,8 @@ def index_of(store: Store, members: Array, last: Array, budget: Budget, *, of_re
     _measure(store.entries, members, last, levels)
     blocks, words = -(-len(members) // BLOCK), BLOCK_WORDS * int(levels[ORIGIN, -1] + levels[HIGHEST, -1] + 1)
     budget.reserve(8 * blocks * words)
-    index, step = Index(_aligned_zeros(blocks, words), members, levels), WORK_A_CALL // (BLOCK * levels.shape[1]) + 1
+    index = Index(_aligned_zeros(blocks, words), members, levels, np.empty((blocks, 2), np.int64))
+    step = WORK_A_CALL // (BLOCK * levels.shape[1]) + 1
     for first in range(0, blocks, step):
         _fill(index, store.entries, last, of_reducers, first, min(first + step, blocks))
         budget.check()

@@ -21,9 +21,14 @@ from toricperm_backends.budget import Budget
 from toricperm_backends.errors import Unsupported
 from toricperm_backends.jobs import in_parallel
 from toricperm_backends.native.graver.index import Index, index_of
-from toricperm_backends.native.graver.sieve import FOUND, NEXT, new_scratch, recheck, sieve
+from toricperm_backends.native.graver.sieve import FOUND, NEXT, follow, new_scratch, sieve
 from toricperm_backends.native.graver.store import HEIGHT, NO_PART, NORM, ORBIT, PART, SIZE, Group, admitted, store_of
-from toricperm_backends.native.graver.tuning import PAIRS_FOR_THREADS, SEARCHES_FOR_THREADS
+from toricperm_backends.native.graver.tuning import (
+    LONGEST_CHAIN,
+    PAIRS_FOR_THREADS,
+    SEARCHES_FOR_THREADS,
+    SHORTEST_CHAIN,
+)
 from toricperm_backends.sparse_rows import Array, largest_entry
 
 LARGEST_NORM = 2**60
@@ -75,10 +80,12 @@ class Lift:
             due, later = waiting[norms < reach], [waiting[norms >= reach]]
             if len(self.vectors) > len(self.reducers.members):
                 self.reducers = self._reducers()
-                due = self._irreducible(due)
+                due = due[self._steps(due, np.ones(len(due), np.int64)) > 0]
             while len(due):
                 known = len(self.vectors)
                 self._admit(due)
+                if self.tallest > SHORTEST_CHAIN:
+                    self._admit_chains(known, reach)
                 pairs = self._pairs_with_rows_from(known)
                 is_due = self._norms(pairs) < reach
                 due = pairs[is_due]
@@ -140,25 +147,46 @@ class Lift:
         least = PAIRS_FOR_THREADS // len(partners.members) + 1
         return [pairs for part in in_parallel(job, len(leaders), least, self.budget) for pairs in part]
 
-    def _irreducible(self, pairs: Array) -> Array:
+    def _steps(self, pairs: Array, most: Array) -> Array:
         def job(first: int, end: int, budget: Budget) -> None:
-            scratch = new_scratch(self.store)
+            scratch, part = new_scratch(self.store), slice(first, end)
             while scratch.state[NEXT] < end - first:
-                recheck(self.store, self.reducers, pairs[first:end], scratch, kept[first:end])
+                follow(self.store, self.reducers, self.box, pairs[part], most[part], scratch, steps[part])
                 budget.check(self._status())
 
-        kept = np.empty(len(pairs), bool)
+        steps = np.zeros(len(pairs), np.int64)
         in_parallel(job, len(pairs), SEARCHES_FOR_THREADS, self.budget)
-        return pairs[kept]
+        return steps
 
-    def _admit(self, pairs: Array) -> None:
+    def _admit_chains(self, first: int, reach: int) -> None:
+        """Add to each new vector its own part again and again, which would otherwise take a round for each step."""
+        entries, facts = self.store.entries, self.store.facts
+        new = facts[first : len(self.vectors)]
+        rows = first + np.flatnonzero(
+            (new[:, PART] != NO_PART) & (new[:, HEIGHT] > SHORTEST_CHAIN * facts[new[:, PART], HEIGHT])
+        )
+        if not len(rows):
+            return
+        parts, reach = facts[rows, PART], min(reach, np.iinfo(entries.dtype).max)
+        most = np.minimum(
+            facts[rows, HEIGHT] // facts[parts, HEIGHT], (reach - 1 - facts[rows, NORM]) // facts[parts, NORM]
+        )
+        # The part may be that of another vector of the orbit.
+        agreement = np.sign(entries[rows]) * np.sign(entries[parts])
+        fits = (most >= SHORTEST_CHAIN) & (agreement[:, :-1] >= 0).all(axis=1) & (agreement[:, -1] < 0)
+        if fits.any():
+            pairs = np.column_stack([rows[fits], parts[fits]])
+            steps = self._steps(pairs, np.minimum(most[fits], LONGEST_CHAIN))
+            self.budget.reserve(40 * int(steps.sum()))
+            times = np.arange(1, steps.sum() + 1) - np.repeat(steps.cumsum() - steps, steps)
+            self._admit(np.repeat(pairs, steps, axis=0), times.astype(entries.dtype))
+
+    def _admit(self, pairs: Array, times: Array | None = None) -> None:
         for first in range(0, len(pairs), _PAIRS_AT_ONCE):
-            leaders, partners = pairs[first : first + _PAIRS_AT_ONCE].T
-            sums = self.store.entries[leaders] + self.store.entries[partners]
+            piece, entries = slice(first, first + _PAIRS_AT_ONCE), self.store.entries
+            leaders, partners = pairs[piece].T
+            sums = entries[leaders] + (entries[partners] if times is None else times[piece, None] * entries[partners])
             if entry_type(largest_entry(sums), sums.shape[1]) is np.int64 and sums.dtype != np.int64:
-                self.budget.reserve(4 * self.store.entries.nbytes)
-                self.store, sums = (
-                    self.store._replace(entries=self.store.entries.astype(np.int64)),
-                    sums.astype(np.int64),
-                )
+                self.budget.reserve(4 * entries.nbytes)
+                self.store, sums = self.store._replace(entries=entries.astype(np.int64)), sums.astype(np.int64)
             self.store = admitted(self.store, self.group, sums, partners.copy(), self.budget)

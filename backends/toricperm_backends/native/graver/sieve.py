@@ -68,10 +68,10 @@ def _bit_count(word: int) -> int:
 
 
 @inlined
-def _reduces(store: Store, total: Array, reducer: int, leader: int, partner: int) -> bool:
+def _reduces(store: Store, total: Array, reducer: int, height: int, partner: int) -> bool:
     entries, facts, width = store.entries, store.facts, len(total) - 1
-    same_side = (entries[reducer, width] > 0) == (entries[leader, width] > 0)
-    if not (same_side and facts[reducer, HEIGHT] < facts[leader, HEIGHT]) and not precedes(facts, reducer, partner):
+    same_side = (entries[reducer, width] > 0) != (entries[partner, width] > 0)
+    if not (same_side and facts[reducer, HEIGHT] < height) and not precedes(facts, reducer, partner):
         return False
     outside = False
     for column in range(width):
@@ -81,34 +81,40 @@ def _reduces(store: Store, total: Array, reducer: int, leader: int, partner: int
 
 
 @inlined
-def _reducer(store: Store, reducers: Index, scratch: Scratch, leader: int, partner: int) -> int:
-    """Return a vector which shows that the sum is not minimal, or that another pair gives it, or else `_NONE`."""
+def _reducer(store: Store, reducers: Index, scratch: Scratch, leader: int, partner: int, times: int) -> int:
+    """Add the partner so many times to the leader, and judge the last of these additions.
+
+    Return a vector which shows that the sum is not minimal, or that another pair gives it, or else `_NONE`.
+    """
     entries, facts, total, slices, bits = store.entries, store.facts, scratch.total, scratch.slices, scratch.bits
-    table, members, levels = reducers
+    table, members, levels, spans = reducers
     width = len(total) - 1
     for column in range(width):
-        total[column] = entries[leader, column] + entries[partner, column]
+        total[column] = entries[leader, column] + times * entries[partner, column]
     for column in range(width):
         slices[column] = slice_at(levels, column, level(as_int(total[column])))
     side, across = 1 if entries[leader, width] > 0 else -1, facts[partner, HEIGHT]
-    near = slice_at(levels, width, side * (level(max(facts[leader, HEIGHT] - 1, across)) + 1))
-    far = slice_at(levels, width, -side * (level(across) + 1))
-    slices[width] = slices[width + 1] = slices[width + 2] = near
+    height = facts[leader, HEIGHT] - (times - 1) * across
+    ends = side * max(height - 1, across), -side * across
+    least, most = min(ends), max(ends)
+    floor, ceiling = slice_at(levels, width, level(least) - 1), slice_at(levels, width, level(most) + 1)
+    slices[width] = slices[width + 1] = slices[width + 2] = floor
     # Of the two summands of a reducible vector, one has at most half its norm.
-    half = (facts[leader, NORM] + facts[partner, NORM]) >> 1
+    half = (facts[leader, NORM] + times * facts[partner, NORM]) >> 1
     scratch.state[WORK] += WORK_OF_A_SEARCH
     # Partners that follow each other are alike, so the block of the last reducer is tried first.
     for turn in range(-(scratch.state[_LAST_BLOCK] > 0), len(table)):
         block = scratch.state[_LAST_BLOCK] if turn < 0 else turn
         if turn >= 0 and facts[members[block * BLOCK], NORM] > half:
             break
-        hits = load(table, block, near) & load(table, block, far)
-        if not filled_words(hits):
+        scratch.state[WORK] += 1
+        if spans[block, LOWEST] > most or spans[block, HIGHEST] < least:
             continue
+        hits = load(table, block, floor) & load(table, block, ceiling)
         for column in range(0, width, 4):
             hits &= load(table, block, slices[column]) & load(table, block, slices[column + 1])
             hits &= load(table, block, slices[column + 2]) & load(table, block, slices[column + 3])
-        scratch.state[WORK] += 1 + (width >> 2)
+        scratch.state[WORK] += width >> 2
         if not filled_words(hits):
             continue
         save(bits, _HITS, 0, hits)
@@ -117,10 +123,19 @@ def _reducer(store: Store, reducers: Index, scratch: Scratch, leader: int, partn
             while left:
                 candidate = members[block * BLOCK + 64 * word + lowest_bit(left)]
                 left &= left - 1
-                if _reduces(store, total, candidate, leader, partner):
+                scratch.state[WORK] += 1
+                if _reduces(store, total, candidate, height, partner):
                     scratch.state[_LAST_BLOCK] = block
                     return candidate
     return _NONE
+
+
+@inlined
+def _is_inside(total: Array, box: Array) -> bool:
+    outside = False
+    for column in range(len(total) - 1):
+        outside |= (total[column] < box[0, column]) | (total[column] > box[1, column])
+    return not outside
 
 
 @inlined
@@ -204,7 +219,7 @@ def _pair(
     store: Store, partners: Index, reducers: Index, box: Array, leader: int, scratch: Scratch, found: Array
 ) -> None:
     entries, facts, state, bits, demands = store.entries, store.facts, scratch.state, scratch.bits, scratch.demands
-    table, members, levels = partners
+    table, members, levels, _ = partners
     width, part = entries.shape[1] - 1, facts[leader, PART]
     bound = part if part != NO_PART and precedes(facts, part, leader) else leader
     if level(facts[leader, HEIGHT]) >= levels[HIGHEST, width] or precedes(facts, bound, members[0]):
@@ -243,16 +258,13 @@ def _pair(
                 continue
             partner = members[block * BLOCK + 64 * word + lowest_bit(bits[_ALIVE, word])]
             bits[_ALIVE, word] &= bits[_ALIVE, word] - 1
-            reducer = _reducer(store, reducers, scratch, leader, partner)
+            reducer = _reducer(store, reducers, scratch, leader, partner, 1)
             if reducer != _NONE:
                 if not _learn(entries, partners, scratch, leader, reducer, block):
                     return
                 continue
-            outside = False
-            for column in range(width):
-                outside |= (scratch.total[column] < box[0, column]) | (scratch.total[column] > box[1, column])
             found[state[FOUND], 0], found[state[FOUND], 1] = leader, partner
-            state[FOUND] += not outside
+            state[FOUND] += _is_inside(scratch.total, box)
 
 
 @bare_kernel
@@ -272,11 +284,18 @@ def sieve(
 
 
 @bare_kernel
-def recheck(store: Store, reducers: Index, pairs: Array, scratch: Scratch, kept: Array) -> None:
-    """Mark the pairs whose sums have no reducer, from number `state[NEXT]` on, until the work runs out."""
+def follow(
+    store: Store, reducers: Index, box: Array, pairs: Array, most: Array, scratch: Scratch, steps: Array
+) -> None:
+    """Count in `steps` how often, up to `most`, each partner can be added to its leader before a sum is ruled out.
+
+    It goes on from pair number `state[NEXT]`, until the work runs out.
+    """
     state = scratch.state
     state[WORK] = 0
     while state[NEXT] < len(pairs) and state[WORK] < WORK_A_CALL:
         pair = state[NEXT]
-        kept[pair] = _reducer(store, reducers, scratch, pairs[pair, 0], pairs[pair, 1]) == _NONE
-        state[NEXT] += 1
+        reducer = _reducer(store, reducers, scratch, pairs[pair, 0], pairs[pair, 1], steps[pair] + 1)
+        is_kept = reducer == _NONE and _is_inside(scratch.total, box)
+        steps[pair] += is_kept
+        state[NEXT] += not is_kept or steps[pair] == most[pair]

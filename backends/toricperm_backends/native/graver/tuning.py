@@ -13,6 +13,11 @@ MOST_RULES = 1024
 # A search for one partner costs about as much as so many rules on a whole block.
 RULES_A_PARTNER = 64
 
+# A vector takes its own part again and again in one round, if it can do so at least this often.
+SHORTEST_CHAIN = 4
+# This keeps a round short, and the vectors that it adds within what memory can be expected to hold.
+LONGEST_CHAIN = 2**16
+
 # The search for symmetries takes some milliseconds, which the sieve needs for about so many pairs.
 PAIRS_FOR_SYMMETRY = 30_000_000
 # So many vectors are enough to tell which column has the fewest pairs.
