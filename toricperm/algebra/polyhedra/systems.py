@@ -66,9 +66,9 @@ class Conditions:
 class LinearSystem:
     """The solutions are the vectors of `group` in `box`.
 
-    Its columns are the variables, which have `labels` and are measured from `origin`, and then a slack for each inequality. If it `has_constants`,
-    a last column multiplies those, and is 1 in a solution and 0 in one of the homogeneous system. The variables of a
-    solution lie in the kernel of `design`, or in `lattice`, if either is set.
+    Its columns are the variables, which have `labels` and are measured from `origin`, and then a slack for each
+    inequality. If it `has_constants`, a last column multiplies those, and is 1 in a solution and 0 in one of the
+    homogeneous system. The variables of a solution lie in the kernel of `design`, or in `lattice`, if either is set.
     """
 
     group: Sublattice
