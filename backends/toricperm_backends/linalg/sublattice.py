@@ -12,17 +12,10 @@ from toricperm_backends.budget import UNLIMITED, Budget
 from toricperm_backends.linalg.lattice import echelon_kernel, hermite_form, impose_congruence, in_kernel, lll
 from toricperm_backends.linalg.row_space import RowSpace, exact_product, exact_solution
 from toricperm_backends.linalg.tableau import Tableau
-from toricperm_backends.sparse_rows import Array, SparseRows, exact_array
+from toricperm_backends.sparse_rows import Array, SparseRows, exact_array, largest_entry
 
-
-def spanned_by(generators: SparseRows, budget: Budget = UNLIMITED) -> Array:
-    """Return the Hermite form of the group that any number of rows generate."""
-    form = np.zeros((0, generators.width), np.int64)
-    for first in range(0, len(generators), max(generators.width, 1)):
-        budget.check()
-        more = generators.take(np.arange(first, min(first + generators.width, len(generators))))
-        form = hermite_form(np.vstack([form, more.to_dense()]))
-    return form
+# LLL cannot be interrupted, and takes seconds beyond this rank.
+QUICK_LLL_RANK = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,9 +35,18 @@ class Sublattice:
 
     @classmethod
     def generated_by(cls, generators: SparseRows, budget: Budget = UNLIMITED) -> Sublattice:
-        if not generators.width:
-            return cls.kernel(SparseRows.empty(0))
-        form = spanned_by(generators, budget)
+        """A few of the rows usually generate the rest, and it is far quicker to test that than to add them."""
+        form, lattice = np.zeros((0, generators.width), np.int64), cls.kernel(SparseRows.empty(generators.width))
+        while generators.width:
+            some = generators.take(np.arange(0, len(generators), 1 + len(generators) // (2 * generators.width)))
+            form = hermite_form(np.vstack([form, some.to_dense()]))
+            lattice = cls._of_hermite_form(form, budget)
+            if not len(generators := generators.take(np.flatnonzero(~lattice.contains(generators, budget)))):
+                break
+        return lattice
+
+    @classmethod
+    def _of_hermite_form(cls, form: Array, budget: Budget) -> Sublattice:
         saturation = cls.kernel(RowSpace.of(SparseRows.from_dense(form), budget).kernel())
         pivots = (form != 0).argmax(axis=1)
         if (form[np.arange(len(form)), pivots] == 1).all():
@@ -59,7 +61,7 @@ class Sublattice:
                 common = gcd(denominator, *column)
                 rows.append([entry % denominator // common for entry in column])
                 moduli.append(denominator // common)
-        congruences = SparseRows.from_dense(rows, len(form)).renumbered(pivots, generators.width)
+        congruences = SparseRows.from_dense(rows, len(form)).renumbered(pivots, form.shape[1])
         return cls(saturation.equations, congruences, tuple(moduli))
 
     @property
@@ -96,8 +98,10 @@ class Sublattice:
 
     @cached_property
     def basis(self) -> Array:
-        """A basis of short vectors."""
-        return lll(self.triangular_basis())
+        """A basis of short vectors. It is reduced only if that may gain much, against what it costs."""
+        triangular = self.triangular_basis()
+        short_enough = 1 if len(triangular) <= QUICK_LLL_RANK else len(triangular)
+        return triangular if largest_entry(triangular) <= short_enough else lll(triangular)
 
     def contains(self, vectors: SparseRows, budget: Budget = UNLIMITED) -> Array:
         """Return, for each row, whether it is in the lattice. The arithmetic is exact."""
