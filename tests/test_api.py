@@ -28,6 +28,7 @@ OWN_DEFAULT = {
     "Ballots.tally(partial)": "Arrays that a program built need no question about what they mean.",
     "read_matrix(moves)": "It says that the rows are moves, and does not give any.",
     "Fit.most_likely(count)": "It is a number of orderings, as released, and not a column of counts.",
+    "Poset(relations)": "They are pairs of elements, and not the relations of the rows of a linear system.",
     "compare(search_order)": "A comparison searches where that is quick, and a single fit keeps the order given.",
 }
 # Classes that are returned without being exported.

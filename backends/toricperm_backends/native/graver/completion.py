@@ -3,7 +3,7 @@
 import numpy as np
 
 from toricperm_backends.box import Box
-from toricperm_backends.budget import Budget
+from toricperm_backends.budget import UNLIMITED, Budget
 from toricperm_backends.errors import Stopped, reason_for
 from toricperm_backends.interface import StoppedRun
 from toricperm_backends.native.graver.lift import LARGEST_NORM, Lift, entry_type
@@ -13,6 +13,8 @@ from toricperm_backends.native.graver.tuning import PAIRS_FOR_SYMMETRY, SAMPLE_S
 from toricperm_backends.sparse_rows import Array, SparseRows, exact_array, largest_entry
 
 _ROWS_AT_ONCE = 2**15
+# An entry of the answer takes 12 bytes, and is copied while it is checked and sorted.
+_BYTES_AN_ENTRY = 40
 
 
 class _Completion:
@@ -77,7 +79,8 @@ class _Completion:
         self.vectors = vectors if inside.all() else vectors[inside]
 
     def lifted(self, budget: Budget) -> SparseRows:
-        """Return the lattice vectors that the projected ones come from, if they are in the box."""
+        """Return the lattice vectors that the projected ones come from."""
+        budget.reserve(_BYTES_AN_ENTRY * np.count_nonzero(self.vectors) // (1 + self.box.is_symmetric))
         pieces, columns = [SparseRows.empty(self.box.width)], self.projection.columns
         others = np.delete(np.arange(self.box.width), columns)
         for first in range(0, len(self.vectors), _ROWS_AT_ONCE):
@@ -105,5 +108,6 @@ def minimal_vectors(basis: SparseRows, box: Box, budget: Budget) -> SparseRows:
         is_determined = not completion.projection.periods()[completion.left].any()
         if not is_determined or completion.vectors.shape[1] != len(completion.projection.columns):
             raise
-        found = completion.lifted(Budget())
+        completion.vectors = completion.vectors[: budget.memory_limit // (2 * _BYTES_AN_ENTRY * box.width)]
+        found = completion.lifted(UNLIMITED)
         raise StoppedRun(reason_for(stop), found.take(box.holds(found).nonzero()[0]), "native") from None
