@@ -1,11 +1,12 @@
 """Graver and Hilbert bases, side by side with 4ti2 and Normaliz. Linux only.
 
-    python -m benchmarks.graver [--seed S] [--only graver|hilbert] [--limit SECONDS]
+    python -m benchmarks.graver [--seed S] [--only graver|hilbert] [--multiple K]
     python -m benchmarks.graver --large [--only graver|hilbert]
 
 Ours is one library call in a process that has loaded its kernels, and a peer's is its whole command. Columns are
 shuffled by the seed. A random matrix gains columns until its basis has a stated size. Normaliz runs on all cores, by
-its default method and by its dual one, and the faster counts. A peer that is stopped gives a lower bound on the ratio.
+its default method and by its dual one, and the faster counts. 4ti2 is stopped at K times our time, and Normaliz at a
+quarter of that, but neither within 2 s. A ratio is then a lower bound.
 """
 
 import argparse
@@ -109,7 +110,7 @@ def as_set(vectors):
     return set(map(bytes, vectors * signs[:, None]))
 
 
-def compare(kind, cases, limit, rng):
+def compare(kind, cases, multiple, rng):
     names = ["4ti2", "Normaliz"][: 1 + (kind == "hilbert")]
     print(
         f"\n| {kind.title()} basis of | Symmetric | Size | Ours | {' | '.join(f'{name} | Ratio' for name in names)} |"
@@ -118,9 +119,10 @@ def compare(kind, cases, limit, rng):
     ratios = []
     for name, is_symmetric, matrix in cases:
         matrix = rng.permutation(matrix, axis=1)
-        ours, peers = native(kind, matrix), [fourti2(kind, matrix, limit)]
+        ours = native(kind, matrix)
+        peers = [fourti2(kind, matrix, max(multiple * ours.seconds, 2))]
         if kind == "hilbert":
-            dual = normaliz(matrix, "-d", limit)
+            dual = normaliz(matrix, "-d", max(multiple * ours.seconds / 4, 2))
             default = normaliz(matrix, "-N", dual.seconds)
             peers.append(default if default.moves is not None and default.seconds < dual.seconds else dual)
         for run in peers:
@@ -133,7 +135,7 @@ def compare(kind, cases, limit, rng):
         row = [name, "yes" if is_symmetric else "no", f"{ours.moves.shape[0]:,}", ours, *cells]
         print(f"| {' | '.join(map(str, row))} |", flush=True)
     means = (f"| {geometric_mean(each):.1f}" for each in zip(*ratios, strict=True))
-    print(f"| Geometric mean | | | | {' | '.join(means)} |")
+    print(f"| Geometric mean, at least | | | | {' | '.join(means)} |")
 
 
 def large(kinds, rng):
@@ -153,7 +155,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--only", choices=BASES)
-    parser.add_argument("--limit", type=float, default=12, help="stop a peer after so many seconds")
+    parser.add_argument("--multiple", type=float, default=80, help="stop 4ti2 at this multiple of our time")
     parser.add_argument("--large", action="store_true", help="run only the cases that are out of the peers' reach")
     options = parser.parse_args()
     kinds = [options.only] if options.only else list(BASES)
@@ -161,7 +163,7 @@ def main():
         return large(kinds, np.random.default_rng(options.seed))
     for kind in kinds:
         rng = np.random.default_rng(options.seed)
-        compare(kind, {"graver": graver_cases, "hilbert": hilbert_cases}[kind](rng), options.limit, rng)
+        compare(kind, {"graver": graver_cases, "hilbert": hilbert_cases}[kind](rng), options.multiple, rng)
 
 
 if __name__ == "__main__":
