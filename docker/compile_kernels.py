@@ -35,6 +35,12 @@ def bases() -> None:
     tp.table_model((3, 3, 6), [(0, 1), (0, 2), (1, 2)]).markov_basis()
 
 
+def minimal_vectors() -> None:
+    """Small and large entries have kernels of their own."""
+    for matrix in ([[1, 2, 3, 5, 8]], [[20_011, 30_011, 70_001]]):
+        tp.graver_basis(matrix)
+
+
 def random_ballots(items: int, count: int) -> list[list[str]]:
     return [[f"item {item}" for item in RNG.permutation(items)] for _ in range(count)]
 
@@ -92,7 +98,7 @@ def genotypes() -> None:
 
 
 def main() -> None:
-    for feature in (bases, complete_ballots, partial_ballots, tables, genotypes):
+    for feature in (bases, minimal_vectors, complete_ballots, partial_ballots, tables, genotypes):
         feature()
 
 

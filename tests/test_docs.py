@@ -23,7 +23,7 @@ FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 BLOCK = re.compile(r"^ *```(\w*)\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)
 COMMAND = re.compile(r"^\$ (toricperm\b(?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
 NEEDS = {
-    "fourti2": re.compile(r"""(--backend |["'])4ti2|graver_basis"""),
+    "fourti2": re.compile(r"""(--backend |["'])4ti2"""),
     "macaulay2": re.compile(r"""(--backend |["'])macaulay2|betti_table"""),
 }
 

@@ -12,6 +12,7 @@ from .algebra.bases.markov_basis import MarkovBasis as MarkovBasis
 from .algebra.bases.minimal_bases import MinimalBases as MinimalBases
 from .algebra.bases.minimal_bases import minimal_bases as minimal_bases
 from .algebra.bases.minimal_vectors import GraverBasis as GraverBasis
+from .algebra.bases.minimal_vectors import HilbertBasis as HilbertBasis
 from .algebra.bases.move_set import IndispensableMoves as IndispensableMoves
 from .algebra.bases.move_set import MoveSet as MoveSet
 from .algebra.bases.truncation import Truncation as Truncation
@@ -30,6 +31,14 @@ from .algebra.ideals.toric_ideal import ToricIdeal as ToricIdeal
 from .algebra.membership import Membership as Membership
 from .algebra.membership import is_feasible as is_feasible
 from .algebra.membership import locate as locate
+from .algebra.polyhedra.diophantine import IntegerSolutions as IntegerSolutions
+from .algebra.polyhedra.diophantine import integer_solutions as integer_solutions
+from .algebra.polyhedra.facets import Facets as Facets
+from .algebra.polyhedra.facets import facets as facets
+from .algebra.polyhedra.graver_basis import graver_basis as graver_basis
+from .algebra.polyhedra.hilbert_basis import hilbert_basis as hilbert_basis
+from .algebra.polyhedra.normality import Normality as Normality
+from .algebra.polyhedra.normality import normality as normality
 from .combinatorics.partitions import Partition as Partition
 from .combinatorics.permutations import Ordering as Ordering
 from .combinatorics.permutations import Ranking as Ranking
