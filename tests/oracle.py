@@ -32,6 +32,8 @@ def features(name, ordering):
         return {(item, ordering.index(item)) for item in numbers}
     if name == "inversion":
         return {(a, b) for a, b in permutations(numbers, 2) if ordering.index(a) < ordering.index(b)}
+    if name == "second-order":
+        return {(frozenset((ordering[k], ordering[m])), k, m) for m in range(n) for k in range(m)}
     blocks = {
         "bi-L": lambda cut: (range(1, cut), [cut], range(cut + 1, n + 1)),
         "bi-S": lambda cut: (range(1, cut + 1), range(cut + 1, n + 1)),

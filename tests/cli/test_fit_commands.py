@@ -17,7 +17,7 @@ def test_the_example_is_what_its_script_writes(tmp_path):
 
 def test_compare_lists_fits_that_fit_repeats(cli):
     fits = json.loads(cli("compare", EXAMPLE, "--json").out)
-    assert [fit["df"] for fit in fits] == [70, 93, 89, 89, 99, 99, 103, 109, 115, 118]
+    assert [fit["df"] for fit in fits] == [70, 93, 89, 89, 99, 99, 103, 109, 115, 118, 78]
     best = next(fit for fit in fits if fit["order"] == "searched")
     again = json.loads(cli("fit", EXAMPLE, "--model", "BI-l", "--items", ",".join(best["items"]), "--json").out)
     assert again["log_likelihood"] == pytest.approx(best["log_likelihood"])

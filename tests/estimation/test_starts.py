@@ -5,7 +5,7 @@ from itertools import count, cycle
 import pytest
 
 import toricperm as tp
-from toricperm.estimation.toric.climbing import until_best_recurs
+from toricperm.estimation.starts import until_best_recurs
 
 
 def climbs(values):

@@ -24,7 +24,7 @@ def test_likelihood_ratios_have_a_p_value_only_in_the_interior_and_without_a_sea
     statistic = comparison["S"].deviance - comparison["L"].deviance
     assert tests["S", "L"].p_value == pytest.approx(chi2.sf(statistic, 18 - 12))
     assert tests["bi-L (best order)", "L"].p_value is None
-    assert len(comparison.to_pandas()) == 10 and len(comparison.tests()) == len(tests)
+    assert len(comparison.to_pandas()) == 11 and len(comparison.tests()) == len(tests)
     counts[:2] = 0
     (test,) = tp.compare(brute.tallied(brute.all_orderings(4), counts), ["S", "L"]).likelihood_ratios
     assert (test.p_value, test.reason) == (None, "on the boundary")

@@ -10,14 +10,16 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from toricperm._core.checks import as_list
+from toricperm._core.checks import as_list, whole_number
 from toricperm._core.display import ROWS_SHOWN, Summarised, Summary
 from toricperm._core.types import Vector
 from toricperm._core.wording import counted, listing, shortened
 from toricperm._io.archive import storable
 from toricperm._io.cells import usual_spelling
+from toricperm.combinatorics.permutations import item_levels
 from toricperm.data.provenance import Provenance
 from toricperm.errors import InputError
+from toricperm_backends.budget import require_memory
 from toricperm_backends.linalg.row_order import distinct_rows
 from toricperm_backends.sparse_rows import Array, SparseRows
 
@@ -53,6 +55,8 @@ class Ballots(Summarised):
         How the data were read, and the names of their groups.
     group_counts : SparseRows or None
         If there are groups, how often each distinct ballot (a row) was cast in each group (a column).
+    weights : numpy.ndarray or None
+        If the ballots have survey weights, their total for each distinct ballot, or for each entry of `group_counts`.
 
     Examples
     --------
@@ -69,6 +73,7 @@ class Ballots(Summarised):
     partial: Partial = "top-k"
     provenance: Provenance = _PLAIN
     group_counts: SparseRows | None = None
+    weights: Array | None = None
 
     def __post_init__(self) -> None:
         if (self.orderings[:, 0] == BLANK).any():
@@ -84,6 +89,7 @@ class Ballots(Summarised):
         tied: Array | None = None,
         partial: Partial = "top-k",
         groups: tuple[Sequence[str], Array] | None = None,
+        weights: Array | None = None,
     ) -> Ballots:
         """Merge equal ballots into one canonical, sorted form, and leave out those that prefer nothing.
 
@@ -101,11 +107,14 @@ class Ballots(Summarised):
             What it means to leave an item out.
         groups : (list of str, array), optional
             The names of some groups, and each row's position among them.
+        weights : array, optional
+            The total survey weight of each row. They are not checked, and a row of weight 0 is left out.
         """
         n = len(items)
         rows = np.array(orderings, dtype=np.int16 if n < 2**15 else np.int32)
-        weights = np.ones(len(rows), np.int64) if counts is None else np.asarray(counts, np.int64)
-        if not weights.any():
+        times = np.ones(len(rows), np.int64) if counts is None else np.asarray(counts, np.int64)
+        times = times if weights is None else np.where(np.asarray(weights) > 0, times, 0)
+        if not times.any():
             raise InputError("there are no ballots")
         tied = np.zeros(rows.shape, bool) if tied is None else tied & (rows != BLANK)
         if tied.any():
@@ -115,29 +124,32 @@ class Ballots(Summarised):
         if partial == "top-k":
             rows, tied = _with_last_item(*_without_bottom_ties(rows, tied, n), n)
         lengths, provenance, kept = (rows != BLANK).sum(axis=1), _PLAIN, None
-        if not (lengths.all() and weights.all()):
-            provenance, kept = Provenance(empty=int(weights[lengths == 0].sum())), (lengths > 0) & (weights > 0)
+        if not (lengths.all() and times.all()):
+            provenance, kept = Provenance(empty=int(times[lengths == 0].sum())), (lengths > 0) & (times > 0)
             if not kept.any():
                 raise InputError("no ballot prefers any item to another")
-            rows, tied, weights, lengths = rows[kept], tied[kept], weights[kept], lengths[kept]
+            rows, tied, times, lengths = rows[kept], tied[kept], times[kept], lengths[kept]
+            weights = None if weights is None else np.asarray(weights)[kept]
         if partial == "subset" and lengths.min() == n:
             rows, tied = _with_last_item(*_without_bottom_ties(rows, tied, n), n)
             lengths, partial = (rows != BLANK).sum(axis=1), "top-k"
         rows, tied = rows[:, : lengths.max()], tied[:, : lengths.max()]
         first, kind = distinct_rows(np.hstack([rows, tied]) if tied.any() else rows)
         totals, group_counts = np.zeros(len(first), np.int64), None
-        np.add.at(totals, kind, weights)
+        np.add.at(totals, kind, times)
         if groups is not None:
             used, member = np.unique(groups[1] if kept is None else groups[1][kept], return_inverse=True)
             names = sorted({groups[0][group] for group in used}, key=natural_key)
             column = {name: position for position, name in enumerate(names)}
             member = np.array([column[groups[0][group]] for group in used])[member]
-            group_counts = SparseRows.from_entries(kind, member, weights, (len(first), len(names)))
+            group_counts = SparseRows.from_entries(kind, member, times, (len(first), len(names)))
+            if weights is not None:
+                kind = np.unique(kind * len(names) + member, return_inverse=True)[1]
             provenance = replace(provenance, groups=tuple(names))
         arrays = rows[first], totals, tied[first]
         for array in arrays:
             array.flags.writeable = False
-        return cls(tuple(items), *arrays, partial, provenance, group_counts)
+        return cls(tuple(items), *arrays, partial, provenance, group_counts, _added(kind, weights))
 
     @property
     def n(self) -> int:
@@ -148,6 +160,24 @@ class Ballots(Summarised):
     def total(self) -> int:
         """The number of ballots."""
         return int(self.counts.sum())
+
+    @cached_property
+    def weighted_counts(self) -> Array:
+        """What each distinct ballot counts for in an estimate: `counts`, or survey weights scaled to the same total."""
+        if self.weights is None:
+            return self.counts
+        return np.bincount(self._entries()[0], self.weights) * (self.total / self.weights.sum())
+
+    def _require_unweighted(self, what: str) -> None:
+        if self.weights is not None:
+            raise InputError(
+                f"{what} needs ballots that each count once, and these have survey weights; "
+                "read them without the weights (--count none) to test the unweighted sample"
+            )
+
+    def _weighted(self, weights: Array) -> Ballots:
+        """Return the same distinct ballots, in no groups, with these positive weights."""
+        return replace(self, provenance=_PLAIN, group_counts=None, weights=weights)
 
     @property
     def groups(self) -> tuple[str, ...]:
@@ -162,6 +192,7 @@ class Ballots(Summarised):
             isinstance(other, Ballots)
             and (self.items, self.partial) == (other.items, other.partial)
             and all(np.array_equal(getattr(self, a), getattr(other, a)) for a in ("orderings", "counts", "tied"))
+            and np.allclose(self.weighted_counts, other.weighted_counts, rtol=1e-12, atol=0)
         )
 
     def __hash__(self) -> int:
@@ -227,6 +258,64 @@ class Ballots(Summarised):
         rest = self._keeping([position for position in range(self.n) if position not in dropped])
         return rest._noting(Provenance(dropped=tuple(self.items[position] for position in sorted(dropped))))
 
+    def pooled(self, items: Iterable[object] | None = None, *, keep: int | None = None, called: str = "Other") -> Ballots:
+        """Merge minor items into one, which stands on each ballot where the best placed of them stood.
+
+        Parameters
+        ----------
+        items : list, optional
+            The items to merge.
+        keep : int, optional
+            Instead of `items`: merge all but this many, those with the most first places.
+        called : str, default "Other"
+            The name of the merged item.
+
+        Examples
+        --------
+        >>> import toricperm as tp
+        >>> tp.read_rankings(["A > C > B > D"]).pooled(["C", "D"]).describe(0)
+        'A > Other > B'
+        """
+        if (items is None) == (keep is None):
+            raise InputError("give either the items to pool (--pool) or the number to keep (--keep)")
+        if self.partial == "subset":
+            raise InputError("items cannot be pooled in rankings of subsets, as each ballot would pool different ones")
+        if items is None:
+            minor = self._by_support()[whole_number(keep, "the number of items to keep") :].tolist()
+        else:
+            minor = self.positions([items] if isinstance(items, str) else items)
+        if not minor:
+            return self
+        kept = [position for position in range(self.n) if position not in minor]
+        if not kept:
+            raise InputError("fewer than two items would be left")
+        if called in (names := [self.items[position] for position in kept]):
+            raise InputError(f'an item is called "{called}" already; pool it too, or in Python give another name as called=')
+        new_position = np.append(np.full(self.n, len(kept)), BLANK)
+        new_position[kept] = np.arange(len(kept))
+        orderings = new_position[self.orderings]
+        orderings[(orderings == len(kept)) & (np.cumsum(orderings == len(kept), axis=1) > 1)] = BLANK
+        merged = self._tallied([*names, called], *closed_up(orderings, np.cumsum(~self.tied, axis=1)))
+        return merged._noting(Provenance(pooled=tuple(self.items[position] for position in sorted(minor))))
+
+    def _wins(self, counts: Array) -> Array:
+        """Add up the counts of the ballots that put the item of each row before that of each column."""
+        require_memory(40 * self.n**2, f"the comparisons among {self.n:,} items")
+        levels, counts = item_levels(self.orderings, self.tied, self.n), counts.astype(float)
+        # An item that is absent from a ranking of a subset loses to none.
+        beaten = np.where(levels > self.n, 0, levels) if self.partial == "subset" else levels
+        return np.array([np.einsum("ij,j->i", level < beaten, counts) for level in levels])
+
+    def _by_support(self) -> Array:
+        """List the items by their first places, and among equals by how often they are listed."""
+        listed, top = self.orderings != BLANK, np.cumsum(~self.tied, axis=1) == 1
+        shares = (top / top.sum(axis=1, keepdims=True), listed)
+        firsts, mentions = (
+            np.bincount(self.orderings[listed], (share * self.weighted_counts[:, None])[listed], self.n)
+            for share in shares
+        )
+        return np.lexsort((-mentions, -firsts))
+
     def where(self, keep: Array) -> Ballots:
         """Return some of the distinct ballots, with their counts.
 
@@ -256,14 +345,20 @@ class Ballots(Summarised):
         """
         if self.group_counts is None:
             raise InputError("these ballots have no groups; read them with by=COLUMN")
-        by_group, parts = self.group_counts.transposed(), {}
-        for position, name in enumerate(self.groups):
-            rows, counts = by_group.row(position)
-            group = [name], np.zeros(len(rows), int)
+        (all_rows, counts, member), whole, parts = self._entries(), self.provenance, {}
+        by_group = np.split(np.argsort(member, kind="stable"), np.cumsum(np.bincount(member))[:-1])
+        for name, entries in zip(self.groups, by_group, strict=True):
+            rows = all_rows[entries]
             part = self.tally(
-                self.items, self.orderings[rows], counts, tied=self.tied[rows], partial=self.partial, groups=group
+                self.items,
+                self.orderings[rows],
+                counts[entries],
+                tied=self.tied[rows],
+                partial=self.partial,
+                groups=([name], np.zeros(len(rows), int)),
+                weights=None if self.weights is None else self.weights[entries],
             )
-            parts[name] = part._noting(Provenance(self.provenance.dropped, self.provenance.columns))
+            parts[name] = part._noting(Provenance(whole.dropped, whole.columns, pooled=whole.pooled))
         return parts
 
     def __add__(self, other: Ballots) -> Ballots:
@@ -276,6 +371,9 @@ class Ballots(Summarised):
             raise InputError(f"only one side has {listing(sorted(odd))}; give both the same items with items= or drop=")
         if bool(self.groups) != bool(other.groups):
             raise InputError("ballots with groups cannot be added to ballots without")
+        weights = [part.weights for part in (self, other) if part.weights is not None]
+        if len(weights) == 1:
+            raise InputError("ballots with survey weights cannot be added to ballots without")
         items = tuple(dict.fromkeys(self.items + other.items))
         renamed = np.array([*map(items.index, other.items), BLANK])[other.orderings]
         (rows, counts, member), (more, more_counts, more_member) = self._entries(), other._entries()
@@ -288,6 +386,7 @@ class Ballots(Summarised):
             groups=(self.groups + other.groups, np.append(member, more_member + len(self.groups)))
             if self.groups
             else None,
+            weights=np.concatenate(weights) if weights else None,
         )
         return total._noting(self.provenance + other.provenance)
 
@@ -305,7 +404,9 @@ class Ballots(Summarised):
         rows, counts, member = self._entries()
         counts = np.where(np.broadcast_to(keep, self.counts.shape)[rows], counts, 0)
         groups = (self.groups, member) if self.groups else None
-        new = self.tally(items, orderings[rows], counts, tied=tied[rows], partial=self.partial, groups=groups)
+        new = self.tally(
+            items, orderings[rows], counts, tied=tied[rows], partial=self.partial, groups=groups, weights=self.weights
+        )
         return new._noting(self.provenance)
 
     def _noting(self, provenance: Provenance) -> Ballots:
@@ -336,7 +437,10 @@ class Ballots(Summarised):
         return f"{base}, with ties" if self.has_ties else base
 
     def to_pandas(self) -> pandas.DataFrame:
-        """Return one row a distinct ballot and one column a place. Tied items share a cell, as ``A = B``."""
+        """Return one row a distinct ballot and one column a place. Tied items share a cell, as ``A = B``.
+
+        The last columns are ``count`` and, if there are survey weights, the mean ``weight`` of those ballots.
+        """
         import pandas
 
         names = np.array([*self.items, None], dtype=object)[self.orderings]
@@ -345,13 +449,16 @@ class Ballots(Summarised):
             cells = [" = ".join(group) for group in groups if group[0] is not None]
             names[row] = cells + [None] * (names.shape[1] - len(cells))
         frame = pandas.DataFrame(names, columns=[f"place {k + 1}" for k in range(names.shape[1])])
-        return frame.assign(count=self.counts)
+        if self.weights is None:
+            return frame.assign(count=self.counts)
+        return frame.assign(count=self.counts, weight=self.weighted_counts / self.counts)
 
     def summary(self) -> Summary:
         """Return what printing shows: the items, the commonest ballots, and how they were read."""
         commonest = np.argsort(-self.counts, kind="stable")[: ROWS_SHOWN // 2]
+        noun = "ballot" if self.weights is None else "weighted ballot"
         return Summary(
-            f"{counted(self.total, 'ballot')} on {self.n} items ({self.kind})",
+            f"{counted(self.total, noun)} on {self.n} items ({self.kind})",
             [("items", listing(self.items))],
             ["ballot", "count"],
             [(shortened(self.describe(row)), f"{self.counts[row]:,}") for row in commonest],
@@ -381,6 +488,10 @@ def closed_up(orderings: Array, levels: Array) -> tuple[Array, Array]:
     tied = np.zeros(orderings.shape, bool)
     tied[:, 1:] = (levels[:, 1:] == levels[:, :-1]) & (orderings[:, 1:] != BLANK)
     return orderings, tied
+
+
+def _added(kinds: Array, weights: Array | None) -> Array | None:
+    return None if weights is None else np.bincount(kinds, weights)
 
 
 def _stacked(upper: Array, lower: Array, filler: int) -> Array:

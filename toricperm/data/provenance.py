@@ -8,7 +8,7 @@ from typing import Any
 from toricperm._core.wording import counted, listing
 from toricperm._io.archive import storable
 
-_ROLES = ("ballot", "event", "count", "group", "label", "unused")
+_ROLES = ("ballot", "event", "count", "weight", "group", "label", "unused")
 _FAULTS = {"gaps": "a gap", "repeats": "a repeat", "overvotes": "an overvote"}
 _RULES = {"skip": "read past each fault", "stop": "cut at the first fault", "drop": "left out"}
 _COUNTS = ("spoilt", *_FAULTS, "empty", "incomplete")
@@ -31,7 +31,7 @@ class Provenance:
     dropped : tuple of str
         The items that were struck from the ballots after they were cast.
     columns : tuple of (str, str)
-        Each column's name and role: "ballot", "event", "count", "group", "label" or "unused".
+        Each column's name and role: "ballot", "event", "count", "weight", "group", "label" or "unused".
     skipped_lines : tuple of int
         The lines that were taken for titles or totals.
     groups : tuple of str
@@ -48,6 +48,8 @@ class Provenance:
         The number of partial or tied ballots that were left out on request.
     remarks : tuple of str
         Sentences on how cells were read.
+    pooled : tuple of str
+        The items that were merged into one.
 
     Examples
     --------
@@ -69,6 +71,7 @@ class Provenance:
     empty: int = 0
     incomplete: int = 0
     remarks: tuple[str, ...] = ()
+    pooled: tuple[str, ...] = ()
 
     def notes(self) -> list[str]:
         """Return the sentences that every summary of these data, or of a result on them, prints."""
@@ -83,6 +86,7 @@ class Provenance:
             len(self.groups) == 1 and f"All ballots are of the group {self.groups[0]}.",
             len(self.groups) > 1 and f"The {len(self.groups):,} groups are taken together, and not compared.",
             self.dropped and f"Struck from the ballots: {listing(self.dropped)}.",
+            self.pooled and f"Pooled as one item, in the place of the best of them: {listing(self.pooled)}.",
             self.spoilt
             and f"Spoilt, and {_RULES.get(self.spoilt_rule or '', 'read by several rules')}: {self._faults()}.",
             left_out and f"Left out: {' and '.join(left_out)}.",
@@ -96,12 +100,13 @@ class Provenance:
             "skipped_lines": list(self.skipped_lines),
             "groups": list(self.groups),
             "dropped": list(self.dropped),
+            "pooled": list(self.pooled),
             "spoilt_rule": self.spoilt_rule,
             "ballots_affected": {name: getattr(self, name) for name in _COUNTS},
         }
 
     def __add__(self, other: Provenance) -> Provenance:
-        lists = ("dropped", "columns", "skipped_lines", "groups", "remarks")
+        lists = ("dropped", "columns", "skipped_lines", "groups", "remarks", "pooled")
         fields: dict[str, Any] = {n: tuple(dict.fromkeys(getattr(self, n) + getattr(other, n))) for n in lists}
         fields |= {name: getattr(self, name) + getattr(other, name) for name in _COUNTS}
         rules = {self.spoilt_rule, other.spoilt_rule} - {None}

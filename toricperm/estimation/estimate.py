@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import heapq
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from math import factorial, perm, prod
 from typing import NamedTuple
@@ -100,19 +100,32 @@ def arrangements(items: int, groups: Sequence[int]) -> int:
 
 
 class Parameters(NamedTuple):
+    """The parameters that the data determine. `others` names the model's other ones, under what became of them."""
+
     names: Sequence[str]
     estimates: Array
     standard_errors: Array
+    others: Mapping[str, Sequence[str]] = {}
+
+
+HELD, UNSEEN, UNDETERMINED, REMAINDER = "held at 0", "never occurs", "not determined", "1 less the others"
 
 
 @storable("fitting options")
 @dataclass(frozen=True)
 class Options:
-    """How a model is to be fitted. Further starts end once `most_steps` of Newton's method have been spent."""
+    """How a model is to be fitted. Further starts end once `most_steps` of Newton's method have been spent.
+
+    `prior` is the strength of Plackett-Luce's penalty, and `seed` gives the starts of a mixture. With `limits`, worths
+    that have no maximum run off towards their limit, so that the likelihood reaches its supremum.
+    """
 
     method: str | None = None
     starts: int = STARTS
     most_steps: float = np.inf
+    prior: float = 0.0
+    seed: int = 0
+    limits: bool = False
 
     def method_among(self, allowed: Sequence[str], model: str) -> str:
         """Return the method asked for, or the first of `allowed`."""

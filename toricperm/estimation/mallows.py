@@ -5,6 +5,8 @@ q = exp(-theta). The unlisted items of a top-k ballot are one such group.
 """
 
 from collections.abc import Sequence
+from copy import copy
+from itertools import pairwise
 
 import numpy as np
 
@@ -12,11 +14,14 @@ from toricperm._core.wording import shortened
 from toricperm._io.archive import storable
 from toricperm.combinatorics.permutations import item_levels
 from toricperm.data.ballots import BLANK, Ballots, spelled
+from toricperm.estimation.component import Component, Terms
 from toricperm.estimation.estimate import Estimate, Law, Options, Parameters
 from toricperm.estimation.kemeny import kemeny_order
 from toricperm.estimation.newton import Point, maximise
 from toricperm_backends.budget import Budget, require_memory
 from toricperm_backends.sparse_rows import Array
+
+_SHARPEST = 100.0  # Where a finite theta is needed, this stands for a law that is all at its centre.
 
 
 def _ranks_in_group(orderings: Array, tied: Array) -> Array:
@@ -25,6 +30,12 @@ def _ranks_in_group(orderings: Array, tied: Array) -> Array:
         return np.zeros((len(tied), 0), int)
     places = np.arange(tied.shape[1])
     return places - np.maximum.accumulate(np.where(tied, 0, places), axis=1)
+
+
+def _distances(levels: Array, centre: Array) -> Array:
+    """Count the pairs that each ballot puts out of the central order."""
+    levels = levels[centre]
+    return np.sum([(levels[rank + 1 :] < levels[rank]).sum(axis=0) for rank in range(len(centre))], axis=0)
 
 
 @storable("mallows law", centre="centre", theta="theta", unplaced="unplaced")
@@ -43,8 +54,7 @@ class MallowsLaw(Law):
         return np.asarray(~np.isin(orderings, self.centre[self.unplaced]).any(axis=1))
 
     def log_probabilities(self, orderings: Array, tied: Array) -> Array:
-        levels = item_levels(orderings, tied, self.n)[self.centre]
-        distances = sum((levels[rank + 1 :] < levels[rank]).sum(axis=0) for rank in range(self.n))
+        distances = _distances(item_levels(orderings, tied, self.n), self.centre)
         factors = np.log(np.cumsum(self.powers))
         factorials = np.append(0.0, np.cumsum(factors))
         unlisted = self.n - (orderings != BLANK).sum(axis=1)
@@ -81,6 +91,16 @@ class MallowsLaw(Law):
         return len(heads) if self.theta == np.inf else super().continuations(heads, groups)
 
 
+def _moments(theta: float, n: int) -> tuple[Array, Array, Array]:
+    """Return the log of each 1 + q + ... + q^j, and the mean and variance of the exponent in it."""
+    steps = np.arange(n)
+    powers = np.exp(-abs(theta) * steps)
+    totals, first, second = (np.cumsum(powers * steps**k) for k in range(3))
+    means, logs = first / totals, np.log(totals)
+    variances = second / totals - means**2
+    return (logs - theta * steps, steps - means, variances) if theta < 0 else (logs, means, variances)
+
+
 class _Dispersion:
     """The log-likelihood of theta. `factors[j]` counts the divisions by 1 + q + ... + q^j."""
 
@@ -90,27 +110,65 @@ class _Dispersion:
         self.distance, self.factors = distance, factors
 
     def __call__(self, theta: Array) -> Point:
-        steps = np.arange(len(self.factors))
-        powers = np.exp(-abs(theta[0]) * steps)
-        totals, first, second = (np.cumsum(powers * steps**k) for k in range(3))
-        means, logs = first / totals, np.log(totals)
-        variance = self.factors @ (second / totals - means**2)
-        if theta[0] < 0:
-            means, logs = steps - means, logs - theta[0] * steps
+        logs, means, variances = _moments(theta[0], len(self.factors))
+        variance = self.factors @ variances
         gradient = np.array([self.factors @ means - self.distance])
         value = float(-theta[0] * self.distance - self.factors @ logs)
         return Point(value, gradient, np.array([variance]), lambda: np.array([[variance]]))
 
 
-def _wins(ballots: Ballots) -> Array:
-    """Count the ballots that put the item of each row before that of each column."""
-    require_memory(40 * ballots.n**2, f"the comparisons among {ballots.n:,} items")
-    levels, counts = item_levels(ballots.orderings, ballots.tied, ballots.n), ballots.counts.astype(float)
-    return np.array([np.einsum("ij,j->i", level < levels, counts) for level in levels])
+class MallowsComponent(Component):
+    """The laws around one `centre`. Each ballot has a row of `factors`, as in `_Dispersion`."""
+
+    size, names = 1, ("theta",)
+
+    def __init__(self, ballots: Ballots) -> None:
+        n, within = ballots.n, _ranks_in_group(ballots.orderings, ballots.tied)
+        self.ballots, self.levels = ballots, item_levels(ballots.orderings, ballots.tied, n)
+        self.factors = (np.arange(n) >= n - ballots.lengths[:, None]).astype(float)
+        np.subtract.at(self.factors, (np.arange(len(within))[:, None], within), 1)
+        self.centre, self.distances = np.arange(n), _distances(self.levels, np.arange(n))
+
+    def _at(self, centre: Array) -> "MallowsComponent":
+        other = copy(self)
+        other.centre, other.distances = centre, _distances(self.levels, centre)
+        return other
+
+    def terms(self, theta: Array) -> Terms:
+        logs, means, _ = _moments(theta[0], len(self.centre))
+        return Terms(
+            -theta[0] * self.distances - self.factors @ logs,
+            lambda weights: _Dispersion(float(weights @ self.distances), weights @ self.factors)(theta),
+            lambda: (self.factors @ means - self.distances)[:, None],
+        )
+
+    def suited_to(self, weights: Array) -> "MallowsComponent":
+        other = self._at(kemeny_order(self.ballots._wins(weights))[0])
+        return other if weights @ other.distances < weights @ self.distances * (1 - 1e-12) else self
+
+    def neighbours(self) -> list["MallowsComponent"]:
+        """Swap two items that are next to each other in the centre."""
+        found = []
+        for place, (ahead, behind) in enumerate(pairwise(self.centre)):
+            found.append(other := copy(self))
+            other.centre = self.centre.copy()
+            other.centre[place : place + 2] = behind, ahead
+            other.distances = self.distances + np.sign(self.levels[behind] - self.levels[ahead])
+        return found
+
+    def law(self, theta: Array) -> MallowsLaw:
+        centre = self.centre if theta[0] >= 0 else self.centre[::-1]
+        unseen = ~np.isin(centre, self.ballots.orderings)
+        return MallowsLaw(centre.copy(), min(abs(float(theta[0])), _SHARPEST), unseen & (unseen.sum() > 1))
+
+    def around(self, law: Law) -> tuple["MallowsComponent", Array]:
+        assert isinstance(law, MallowsLaw)
+        return self._at(law.centre), np.array([min(law.theta, _SHARPEST)])
 
 
 def _factors(ballots: Ballots) -> Array:
-    n, counts, within = ballots.n, ballots.counts.astype(float), _ranks_in_group(ballots.orderings, ballots.tied)
+    n, counts = ballots.n, ballots.weighted_counts.astype(float)
+    within = _ranks_in_group(ballots.orderings, ballots.tied)
     # A ballot that leaves u items unlisted divides by the factors from j = u on.
     factors = np.cumsum(np.bincount(n - ballots.lengths, counts, n + 1))[:n]
     return factors - np.bincount(within.ravel(), counts.repeat(within.shape[1]), n)
@@ -118,7 +176,7 @@ def _factors(ballots: Ballots) -> Array:
 
 def estimate_mallows(ballots: Ballots, options: Options, budget: Budget) -> Estimate:
     """The best centre has the least total distance, whatever theta is."""
-    method, wins = options.method_among(["newton"], "Mallows"), _wins(ballots)
+    method, wins = options.method_among(["newton"], "Mallows"), ballots._wins(ballots.weighted_counts)
     centre, exact = kemeny_order(wins)
     distance = float(np.tril(wins[np.ix_(centre, centre)]).sum())
     theta, iterations = np.inf, 0

@@ -59,13 +59,21 @@ class Maximum:
 
 
 def maximise(
-    objective: Objective, start: Array, budget: Budget, tolerance: float = TOLERANCE, rival: float = -np.inf
+    objective: Objective,
+    start: Array,
+    budget: Budget,
+    tolerance: float = TOLERANCE,
+    rival: float = -np.inf,
+    damping: float = _LEAST_DAMPING,
 ) -> Maximum:
-    """Climb until a step would gain less than `tolerance`, or until beating `rival` looks hopeless."""
+    """Climb until a step would gain less than `tolerance`, or until beating `rival` looks hopeless.
+
+    A large first `damping` makes the early steps cautious.
+    """
     theta, point = start, objective(start)
     if not len(theta):
         return Maximum(theta, point.value, theta, True, 0)
-    damping, values = _LEAST_DAMPING, [-np.inf] * _PLATEAU_STEPS
+    values = [-np.inf] * _PLATEAU_STEPS
     tolerance = max(tolerance, 1e-17 * abs(point.value))
     for iteration in range(1, MAX_STEPS + 1):
         budget.check(f"Newton's method, step {iteration}")

@@ -6,13 +6,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
+from math import inf
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from toricperm._core.display import Summarised, Summary
+from toricperm._core.display import Summary
 from toricperm._core.limits import limited
 from toricperm._core.progress import Progress
-from toricperm._core.types import FilePath
+from toricperm._core.types import FilePath, Seed
 from toricperm._core.wording import listing
 from toricperm._io.archive import storable
 from toricperm._io.spreadsheets import Table, frame, save_result
@@ -20,12 +21,12 @@ from toricperm.combinatorics.posets.poset import Poset, Relations
 from toricperm.data.ballots import Ballots
 from toricperm.data.readers.rankings import RankingsLike, read_rankings
 from toricperm.errors import CouldNotFinish, InputError, Stopped, TooLarge
-from toricperm.estimation.estimate import STEPS_FROM_SEVERAL_STARTS, Options
+from toricperm.estimation.estimate import STARTS, STEPS_FROM_SEVERAL_STARTS, Options
 from toricperm.estimation.plackett_luce.existence import NoEstimate
-from toricperm.inference import fit_report
-from toricperm.inference.fit import Fit, model_for
-from toricperm.inference.fit_report import figure
+from toricperm.inference import fit_report, mixture_report
+from toricperm.inference.fit import Fit, checked_options, component_counts, model_for
 from toricperm.inference.goodness import chi_squared_tail, p_text
+from toricperm.inference.printing import SeveralTables, figure
 from toricperm.models.rankings.registry import is_nested, known_name, model_classes
 from toricperm_backends.budget import Budget
 
@@ -35,7 +36,7 @@ if TYPE_CHECKING:
 # Up to so many items, the best order is searched for unasked, as that takes seconds.
 SEARCHED_ITEMS, SEARCHED_ITEMS_IF_PARTIAL = 10, 8
 _SECONDS_UNASKED = 30  # A fit whose nominal time is longer is made only if it is named.
-_BALLOTS_A_PARAMETER = 5  # With fewer, the chi-squared law of a likelihood ratio is not to be trusted.
+BALLOTS_A_PARAMETER = 5  # With fewer, the chi-squared law of a likelihood ratio is not to be trusted.
 
 
 @dataclass(frozen=True)
@@ -79,10 +80,12 @@ def likelihood_ratio(smaller: Fit, larger: Fit) -> LikelihoodRatio:
     statistic = max(2 * (larger.log_likelihood - smaller.log_likelihood), 0.0)
     df = larger.dimension - smaller.dimension
     reasons = {
+        "weighted ballots": larger._is_weighted,
+        "penalised": smaller.options.prior,
         "order chosen from the data": smaller.order_search or larger.order_search,
         "on the boundary": smaller.on_boundary or larger.on_boundary,
         "no degrees of freedom": df <= 0,
-        "too few ballots": larger.total < _BALLOTS_A_PARAMETER * larger.dimension,
+        "too few ballots": larger.total < BALLOTS_A_PARAMETER * larger.dimension,
     }
     reason = next((text for text, holds in reasons.items() if holds), "")
     p_value = None if reason else chi_squared_tail(statistic, df)
@@ -90,6 +93,8 @@ def likelihood_ratio(smaller: Fit, larger: Fit) -> LikelihoodRatio:
 
 
 def _contains(larger: Fit, smaller: Fit) -> bool:
+    if len(larger.weights) > 1 or len(smaller.weights) > 1:
+        return False
     if "any" in (fit_report.order_kind(smaller), fit_report.order_kind(larger)):
         return is_nested(smaller.name, larger.name) and not larger.order_search
     same_order = smaller.items == larger.items and bool(smaller.order_search) == bool(larger.order_search)
@@ -98,7 +103,7 @@ def _contains(larger: Fit, smaller: Fit) -> bool:
 
 @storable("comparison")
 @dataclass(frozen=True, eq=False, repr=False)
-class Comparison(Summarised):
+class Comparison(SeveralTables):
     """Several models fitted to the same ballots. `compare` makes one.
 
     A fit is found by its position or by its label, as in ``comparison["S"]`` or ``comparison["bi-L (best order)"]``.
@@ -180,14 +185,16 @@ class Comparison(Summarised):
     def _notes(self) -> list[str]:
         notes = fit_report.data_notes(self.fits[0])
         for f in self.fits:
-            if f.order_search:
+            if f.order_search and len(f.weights) == 1:
                 notes.append(f"{label(f)}: {listing(f.items)}; chosen from the data by {f.order_search}.")
             notes += [f"{label(f)}: {note}" for note in fit_report.estimate_notes(f)]
         if any(f._cells.hopelessly_sparse for f in self.fits):
             notes.append(fit_report.SPARSE)
+        if any(len(f.weights) > 1 for f in self.fits):
+            notes.append(mixture_report.NO_TEST)
         if any(f.on_boundary for f in self.fits):
             notes.append("* The MLE lies on the boundary; df counts only the outcomes of positive probability.")
-        if any(f.p_value is None and f.df for f in self.fits):
+        if any(f.p_value is None and f.df and not f._is_weighted for f in self.fits):
             notes.append(
                 "There is no chi-squared p-value on the boundary, after an order search, or where expected "
                 f"counts are too small; {fit_report.EXACT_TEST}."
@@ -221,23 +228,27 @@ class Comparison(Summarised):
         tests = Summary("Likelihood-ratio tests", (), ["model", "within", "statistic", "df", "p-value", ""], rows)
         return [self.summary(), tests] if rows else [self.summary()]
 
-    def __repr__(self) -> str:
-        return "\n\n".join(summary.text() for summary in self._summaries())
 
-    def _repr_html_(self) -> str:
-        return "".join(summary.html() for summary in self._summaries())
+class _Job(NamedTuple):
+    name: str
+    search: bool
+    blocs: int
+
+    def __str__(self) -> str:
+        return f"mixture of {self.blocs} " * (self.blocs > 1) + self.name + " (best order)" * self.search
 
 
-def _fitted(name: str, ballots: Ballots, poset: Poset | None, search: bool, asked: bool, budget: Budget) -> Fit:
-    model = model_for(name, ballots, poset)
+def _fitted(job: _Job, ballots: Ballots, poset: Poset | None, options: Options, asked: bool, budget: Budget) -> Fit:
+    model = model_for(job.name, ballots, poset)
+    options = options if model.takes_prior else replace(options, prior=0.0)
     model._checked(ballots)
     model._require_room()
     seconds = 0 if asked else model._seconds_to_fit(ballots)
     if seconds > _SECONDS_UNASKED:
         raise TooLarge(f"On {ballots.n} items, a fit may take minutes or hours; to run it, name it in --models.")
-    budget.check(f"fitting {name}")
-    options = Options(most_steps=STEPS_FROM_SEVERAL_STARTS * _SECONDS_UNASKED / seconds) if seconds else Options()
-    return replace(Fit._of(model, ballots, options, budget, search), options=Options())
+    budget.check(f"fitting {job.name}")
+    bounded = replace(options, most_steps=STEPS_FROM_SEVERAL_STARTS * _SECONDS_UNASKED / seconds if seconds else inf)
+    return replace(Fit._of(model, ballots, bounded, budget, job.search), options=options)
 
 
 def _not_fitted(errors: dict[str, Exception]) -> list[str]:
@@ -253,6 +264,9 @@ def compare(
     *,
     search_order: bool | None = None,
     poset: Poset | Relations | None = None,
+    components: int | Iterable[int] | None = None,
+    prior: float | None = None,
+    rng: Seed = None,
     threads: int | None = None,
     timeout: float | None = None,
     memory: int | str | None = None,
@@ -272,6 +286,10 @@ def compare(
         if the ballots are partial.
     poset : Poset, optional
         An order on some of the items, by name. Only the orderings that respect it are then possible.
+    components : int or list of int, optional
+        Also fit mixtures of each model, with each of these numbers of components.
+    prior, rng : optional
+        The penalty for Plackett-Luce, and the source of the mixtures' starting points; see `fit`.
     threads, timeout, memory, executor, progress : optional
         Limits on the run; see `markov_basis`.
 
@@ -294,40 +312,50 @@ def compare(
     """
     ballots, classes = read_rankings(data), model_classes()
     poset = None if poset is None else Poset.of(poset)
+    options, counts = checked_options(None, STARTS, prior, rng), sorted({1, *component_counts(components, ballots)})
     omitted: list[str] = []
     if models is not None:
         names = list(dict.fromkeys(map(known_name, [models] if isinstance(models, str) else models)))
     else:
         names = [name for name, kind in classes.items() if poset is None or kind.takes_constraints]
+        names = [name for name in names if classes[name]._is_compared(ballots)]
         if poset is None and ballots.partial == "subset":
             unable = [name for name in names if not classes[name].takes_subsets]
             names = [name for name in names if name not in unable]
             omitted.append(f"{', '.join(unable[:-1])} and {unable[-1]} cannot be fitted to rankings of a subset.")
+    if options.prior and not any(classes[name].takes_prior for name in names):
+        raise InputError("only plackett-luce takes a prior, and it is not among the models")
     most = SEARCHED_ITEMS if ballots.is_complete else SEARCHED_ITEMS_IF_PARTIAL
     searching = ballots.n <= most if search_order is None else search_order
     jobs = [
-        (name, s) for name in names for s in (False, True) if not s or (searching and classes[name].depends_on_order)
+        _Job(name, search, blocs)
+        for blocs in counts
+        for name in names
+        for search in ((False, True) if searching and classes[name].depends_on_order else (False,))
     ]
-    fits: list[Fit] = []
+    fits: dict[_Job, Fit] = {}
     errors: dict[str, Exception] = {}
     try:
         with limited(threads=threads, timeout=timeout, memory=memory, executor=executor, progress=progress) as budget:
-            for name, search in jobs:
+            for job in jobs:
                 try:
-                    fits.append(_fitted(name, ballots, poset, search, models is not None, budget))
+                    if job.blocs == 1:
+                        fits[job] = _fitted(job, ballots, poset, options, models is not None, budget)
+                    elif single := fits.get(job._replace(blocs=1)):
+                        fits[job] = single._mixed(job.blocs, budget)
                 except Stopped:
                     raise
                 except (NoEstimate, TooLarge, CouldNotFinish) as error:
-                    errors[name + " (best order)" * search] = error
+                    errors[str(job)] = error
     except Stopped as stop:
-        rest = [name + " (best order)" * search for name, search in jobs[len(fits) + len(errors) :]]
+        rest = [str(job) for job in jobs if job not in fits and str(job) not in errors]
         notes = omitted + _not_fitted(errors | dict.fromkeys(rest, stop))
-        stop.partial = Comparison(tuple(fits), tuple(notes), tuple(rest)) if fits else None
+        stop.partial = Comparison(tuple(fits.values()), tuple(notes), tuple(rest)) if fits else None
         raise
     if not fits:
         raise next(iter(errors.values()), InputError("no model is named"))
     omitted += _not_fitted(errors)
-    if search_order is None and not searching and any(classes[f.name].depends_on_order for f in fits):
+    if search_order is None and not searching and any(classes[job.name].depends_on_order for job in fits):
         omitted.append(f"Past {most} items, the best order is searched for only with --search-order.")
     failed = tuple(name for name, error in errors.items() if isinstance(error, CouldNotFinish))
-    return Comparison(tuple(fits), tuple(omitted), failed)
+    return Comparison(tuple(fits.values()), tuple(omitted), failed)

@@ -4,19 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from concurrent.futures import Executor
-from dataclasses import replace
-from math import exp
+from dataclasses import dataclass, replace
+from math import exp, inf
+from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, SupportsInt
 
 import numpy as np
 
-from toricperm._core.checks import whole_number
+from toricperm._core.checks import seed_from, whole_number
 from toricperm._core.display import Summary
 from toricperm._core.limits import limited
 from toricperm._core.progress import Progress
 from toricperm._core.types import FilePath, PandasObject, Seed, Vector
-from toricperm._core.wording import counted
+from toricperm._core.wording import counted, listing
 from toricperm._io.archive import builds
 from toricperm._io.spreadsheets import frame, save_result
 from toricperm.combinatorics.permutations import Ordering, Ranking
@@ -26,16 +27,20 @@ from toricperm.data.matrices import MatrixLike
 from toricperm.data.readers.rankings import RankingsLike, read_rankings
 from toricperm.errors import InputError
 from toricperm.estimation.estimate import STARTS, Estimate, Law, Options
+from toricperm.estimation.mixtures.law import MixtureLaw
 from toricperm.estimation.toric.law import PathLaw
-from toricperm.inference import fit_report
+from toricperm.inference import fit_report, mixture_report
 from toricperm.inference.fitted import Fitted
 from toricperm.inference.order_search import OrderSearch
+from toricperm.inference.worths import Worths
 from toricperm.models.base import Model, ToricModel
 from toricperm.models.matrix_model import matrix_model
-from toricperm.models.ranking_model import is_count_vector
+from toricperm.models.mixture import Mixture, mixture_of
+from toricperm.models.ranking_model import ModelOfRankings, is_count_vector
 from toricperm.models.rankings.named import NamedModel
+from toricperm.models.rankings.path_model import ChoiceModel
 from toricperm.models.rankings.registry import known_name, model_classes, named_model
-from toricperm_backends.budget import UNLIMITED
+from toricperm_backends.budget import UNLIMITED, Budget
 from toricperm_backends.sparse_rows import Array
 
 if TYPE_CHECKING:
@@ -46,6 +51,7 @@ if TYPE_CHECKING:
     from toricperm.inference.exact.result import ExactTest
 
 CountsLike = Vector | Sequence[Sequence[Any]] | Mapping[Any, SupportsInt] | PandasObject
+_WEAKEST_PRIOR = 1e-6  # A weaker one changes the likelihood by less than the tolerance of a fit.
 
 
 class Fit(Fitted):
@@ -61,6 +67,10 @@ class Fit(Fitted):
         How the order of the items was found, if it was chosen from the data.
     estimate, options : object
         The fitted law and the settings that found it, for toricperm's own use.
+    candidates : tuple
+        If the number of components was chosen, the rows of `bic_table`.
+    part_of : (Fit, int) or None
+        For a component of a mixture, the mixture and the component's position in it.
 
     Examples
     --------
@@ -132,8 +142,14 @@ class Fit(Fitted):
         """
         from toricperm.inference.exact.testing import exact_test
 
+        if self.part_of:
+            raise InputError("a component cannot be tested alone; test the whole mixture")
+        if self.ballots:
+            self.ballots._require_unweighted("a test")
+        model = self.model._holding(self._law, self.data) if isinstance(self.model, ChoiceModel) else self.model
+        tested = self if model is self.model else replace(self, model=model)
         with limited(threads=threads, timeout=timeout, memory=memory, executor=executor, progress=progress) as budget:
-            return exact_test(self, statistic, against, samples, rng, method, moves, budget)
+            return exact_test(tested, statistic, against, samples, rng, method, moves, budget)
 
     def probability(self, ordering: Iterable[Hashable]) -> float:
         """Return the probability that a ballot is this ordering, or begins with it.
@@ -195,7 +211,7 @@ class Fit(Fitted):
         count = whole_number(count, "the number to simulate")
         if not self.items:
             return self._drawn_counts(count, rng)
-        places = self._require_first_place() if isinstance(self._law, PathLaw) else len(self.items)
+        places = self._require_first_place() if isinstance(self._single_model, ToricModel) else len(self.items)
         orderings, counts = self._law.counted_sample(count, np.random.default_rng(rng))
         return Ballots.tally(self.items, orderings[:, :places], counts)
 
@@ -207,17 +223,59 @@ class Fit(Fitted):
         data : ballots or counts
             As for `fit`. Ballots on the same items are matched to this fit's by name.
         """
-        model, given = self.model, _with_known_items(data, self.items)
+        model, given = self._single_model, _with_known_items(data, self.items)
         if isinstance(given, Ballots) and isinstance(model, NamedModel) and given.items != self.items:
             if model.constrained:
                 raise InputError("these ballots are on other items than the constraints of this fit")
-            fresh = named_model(model.name, given.n)
+            fresh: ModelOfRankings = named_model(model.name, given.n)
+            fresh = mixture_of(fresh, len(self.weights)) if len(self.weights) > 1 else fresh
             return self._of(fresh, fresh._checked(given), self.options, UNLIMITED, bool(self.order_search))
-        return self._refitted(model._checked(given), UNLIMITED)
+        return self._refitted(self.model._checked(given), UNLIMITED)
 
-    def parameters(self) -> DataFrame:
-        """Return the parameters that the data determine, with their standard errors."""
-        return frame(fit_report.parameter_table(self))
+    def parameters(self, every: bool = False) -> DataFrame:
+        """Return the parameters that the data determine, with their standard errors.
+
+        Parameters
+        ----------
+        every : bool
+            Whether to list the model's other parameters too. The column ``status`` then says of each that it is
+            "estimated", "held at 0" as a reference, "1 less the others", "not determined" or "never occurs".
+        """
+        return frame(fit_report.every_parameter(self) if every else fit_report.parameter_table(self))
+
+    def worths(self, reference: str | int | None = None, level: float = 0.95) -> Worths:
+        """Return the log-worths of a Plackett-Luce fit, with their covariance, intervals and quasi-standard errors.
+
+        Parameters
+        ----------
+        reference : str, optional
+            The item whose log-worth is 0. By default their mean is.
+        level : float, default 0.95
+            The confidence level of the intervals.
+        """
+        if not (isinstance(level, Real) and 0 < level < 1):
+            raise InputError(f"the level must lie between 0 and 1, such as 0.95, not {level!r:.60}")
+        notes = (*(self.part_of[0] if self.part_of else self).estimate.notes, *fit_report.weight_notes(self))
+        worths = replace(self._worths, level=float(level), notes=notes)
+        return worths if reference is None else worths._relative_to(reference)
+
+    def memberships(self, data: RankingsLike | None = None) -> DataFrame:
+        """Return, for each distinct ballot, its count and the probability that it came from each component.
+
+        Parameters
+        ----------
+        data : ballots, optional
+            Other ballots on the same items, such as those of one group. By default, those that were fitted.
+        """
+        self._require_ballots()
+        fit = self if data is None else replace(self, data=self.model._checked(_with_known_items(data, self.items)))
+        if fit.items != self.items:
+            raise InputError(f"these ballots are on other items than the fit, whose items are {listing(self.items)}")
+        return frame(mixture_report.membership_table(fit))
+
+    def bic_table(self) -> DataFrame:
+        """Return the log-likelihood, the number of parameters and the BIC of each number of components tried."""
+        return frame(mixture_report.bic_table(self))
 
     def residuals(self) -> DataFrame:
         """Return observed and expected counts, and Pearson residuals.
@@ -263,6 +321,13 @@ class Fit(Fitted):
 
         return plot_residuals(self)
 
+    def plot_components(self) -> Figure:
+        """Draw each item's mean place in each component of a mixture."""
+        from toricperm.inference.fit_plots import plot_components
+
+        self._require_first_place()
+        return plot_components(self)
+
     def plot_flow(self, edges: int = 80) -> Figure:
         """Draw the fitted flow through the sets of leading items, as far as the data determine it.
 
@@ -280,24 +345,49 @@ class Fit(Fitted):
         """Return what the fit prints."""
         return fit_report.summary(self)
 
+    def _summaries(self) -> list[Summary]:
+        return fit_report.summaries(self)
+
     def _stored(self) -> tuple[str, dict[str, Any]]:
         """A law on paths is saved without its graph, which the model gives back."""
-        law = self._law
-        saved: Any = (law.weights, law.undetermined) if isinstance(law, PathLaw) else law
-        fields = {"model": self.model, "data": self.data, "options": self.options, "order_search": self.order_search}
-        return "fit", fields | {"estimate": replace(self.estimate, law=saved)}
+        if self.part_of:
+            return "component", {"mixture": self.part_of[0], "position": self.part_of[1]}
+        fields = {name: getattr(self, name) for name in ("model", "data", "options", "order_search", "candidates")}
+        return "fit", fields | {"estimate": replace(self.estimate, law=_packed(self._law))}
+
+
+def _packed(law: Law) -> Any:
+    if isinstance(law, MixtureLaw):
+        return MixtureLaw(law.weights, tuple(map(_packed, law.components)))
+    return (law.weights, law.undetermined) if type(law) is PathLaw else law
+
+
+def _unpacked(saved: Any, model: Model) -> Law:
+    if isinstance(model, Mixture):
+        return MixtureLaw(saved.weights, tuple(_unpacked(each, model.component) for each in saved.components))
+    if not isinstance(model, ToricModel) or isinstance(saved, Law):
+        return saved
+    if tuple(map(len, saved)) != (model._graph.edge_count, model._graph.node_count):
+        raise ValueError("the weights are not those of this model")
+    return PathLaw(model._graph, *saved)
+
+
+@builds("component")
+def _loaded_component(mixture: Fit, position: int) -> Fit:
+    return mixture.components[position]
 
 
 @builds("fit")
 def _loaded(
-    model: Model, data: Ballots | Array, estimate: Estimate, options: Options, order_search: OrderSearch | None
+    model: Model,
+    data: Ballots | Array,
+    estimate: Estimate,
+    options: Options,
+    order_search: OrderSearch | None,
+    candidates: tuple[tuple[int, float, int, float], ...] = (),
 ) -> Fit:
-    saved: Any = estimate.law
-    if isinstance(model, ToricModel) and not isinstance(saved, Law):
-        if tuple(map(len, saved)) != (model._graph.edge_count, model._graph.node_count):
-            raise ValueError("the weights are not those of this model")
-        estimate = replace(estimate, law=PathLaw(model._graph, *saved))
-    return Fit(model, model._checked(data), estimate, options, order_search)
+    estimate = replace(estimate, law=_unpacked(estimate.law, model))
+    return Fit(model, model._checked(data), estimate, options, order_search, candidates)
 
 
 def _with_known_items(data: Any, items: tuple[str, ...]) -> Any:
@@ -316,6 +406,84 @@ def model_for(name: str, ballots: Ballots, poset: Poset | Relations | None) -> N
     return named_model(name, ballots.n, None if poset is None else Poset.of(poset).masks_for(ballots.items))
 
 
+def checked_options(method: str | None, starts: int, prior: float | None, rng: Seed) -> Options:
+    if prior is not None and not (isinstance(prior, Real) and not isinstance(prior, bool) and 0 <= prior < inf):
+        raise InputError(f"the prior must be a number from 0 up, such as 0.5, not {prior!r:.60}")
+    if prior and not _WEAKEST_PRIOR <= prior <= 1 / _WEAKEST_PRIOR:
+        raise InputError(f"the prior must be 0, or lie between {_WEAKEST_PRIOR:g} and {1 / _WEAKEST_PRIOR:,.0f}")
+    seed = 0 if rng is None else seed_from(rng)
+    return Options(method, whole_number(starts, "the number of starts"), prior=float(prior or 0), seed=seed)
+
+
+def component_counts(components: int | Iterable[int] | None, data: Ballots | Array) -> list[int]:
+    """Return the numbers of components that were asked for, in rising order."""
+    counts = set()
+    several = isinstance(components, Iterable) and not isinstance(components, str)
+    for each in components if several else [1 if components is None else components]:  # type: ignore[union-attr]
+        counts.add(count := whole_number(each, "the number of components"))
+        if count > 1 and not isinstance(data, Ballots):
+            raise InputError("mixtures are for models of rankings")
+        if count > 1 and isinstance(data, Ballots) and count > len(data.counts):
+            raise InputError(f"{count:,} components are too many for {counted(len(data.counts), 'distinct ballot')}")
+    if not counts:
+        raise InputError("no number of components is given")
+    return sorted(counts)
+
+
+@dataclass(frozen=True)
+class FitTask:
+    """A user's arguments to `fit`, checked."""
+
+    model: Model
+    data: Ballots | Array
+    options: Options
+    search_order: bool
+    counts: list[int]
+
+    @classmethod
+    def of(
+        cls,
+        model: str | Model | MatrixLike,
+        data: Any,
+        options: Options,
+        search_order: bool,
+        poset: Poset | Relations | None,
+        components: int | Iterable[int] | None,
+    ) -> FitTask:
+        if isinstance(model, str):
+            name, data = known_name(model), read_rankings(data)
+            model = model_for(name, data, poset)
+        elif poset is not None:
+            raise InputError("a poset goes with a model's name; a model object holds its own constraints")
+        elif not isinstance(model, Model):
+            model = matrix_model(model)
+        if isinstance(model, Mixture):
+            components = model.blocs if components is None else components
+            model = model.component
+        if search_order and not (isinstance(model, NamedModel) and model.depends_on_order):
+            ordered = " and ".join(name for name, kind in model_classes().items() if kind.depends_on_order)
+            raise InputError(f"only {ordered} have an order of the items to search for, not {model.name}")
+        if options.prior and not (isinstance(model, NamedModel) and model.takes_prior):
+            raise InputError(f"only plackett-luce takes a prior; {model.name} has an estimate without one")
+        data = model._checked(data)
+        if isinstance(model, NamedModel):
+            model._require_room(options.method)
+        return cls(model, data, options, search_order, component_counts(components, data))
+
+    def run(self, budget: Budget) -> Fit:
+        """Fit each number of components, and return the best. All share the best order for one component."""
+        model, fits = self.model, []
+        if self.counts[0] == 1 or self.search_order:
+            single = Fit._of(model, self.data, self.options, budget, self.search_order)
+            fits = [single if count == 1 else single._mixed(count, budget) for count in self.counts]
+        elif isinstance(model, ModelOfRankings):
+            fits = [Fit._of(mixture_of(model, count), self.data, self.options, budget) for count in self.counts]
+        if len(fits) == 1:
+            return fits[0]
+        rows = tuple((len(each.weights), each.log_likelihood, each.dimension, each.bic) for each in fits)
+        return replace(min(fits, key=lambda each: each.bic), candidates=rows)
+
+
 def fit(
     model: str | Model | MatrixLike,
     data: RankingsLike | CountsLike,
@@ -324,6 +492,9 @@ def fit(
     search_order: bool = False,
     poset: Poset | Relations | None = None,
     starts: int = STARTS,
+    components: int | Iterable[int] | None = None,
+    prior: float | None = None,
+    rng: Seed = None,
     threads: int | None = None,
     timeout: float | None = None,
     memory: int | str | None = None,
@@ -338,8 +509,8 @@ def fit(
     Parameters
     ----------
     model : str, Model or matrix
-        A name (L, S, bi-L, bi-S, birkhoff, inversion, plackett-luce or mallows), any toric model, or an integer matrix
-        with a column for each outcome. The row of ones is added to a matrix that lacks it.
+        A name (L, S, bi-L, bi-S, birkhoff, inversion, second-order, plackett-luce or mallows), any toric model, or an
+        integer matrix with a column for each outcome. The row of ones is added to a matrix that lacks it.
     data : ballots or counts
         For a model of rankings, `Ballots` or anything that `read_rankings` reads without options. For any other, a
         count for each outcome. Counts with labels are matched to the outcomes by those, or refused.
@@ -352,6 +523,13 @@ def fit(
     starts : int
         The least number of starting points, where the likelihood may have several maxima. More are tried until the
         best maximum has been met again.
+    components : int or list of int, optional
+        Fit a mixture of so many laws of the model. Given several numbers, such as ``range(1, 5)``, return the mixture
+        with the least BIC.
+    prior : float, optional
+        For Plackett-Luce, the strength of a penalty that keeps every worth finite. 0.5 is usual.
+    rng : int or numpy.random.Generator, optional
+        The source of a mixture's starting points. The default is the seed 0, so that one file gives one answer.
     threads, timeout, memory, executor, progress : optional
         Limits on the run; see `markov_basis`.
 
@@ -363,7 +541,7 @@ def fit(
     Raises
     ------
     NoEstimate
-        If Plackett-Luce has no maximum on these ballots.
+        If Plackett-Luce has no maximum on these ballots, and there is no prior.
     CouldNotFinish
         If the fit does not converge, or a limit stops it.
 
@@ -376,20 +554,7 @@ def fit(
     >>> tp.fit([[1, 1, 1], [0, 1, 2]], [30, 40, 30]).expected().round(1)
     array([33.3, 33.3, 33.3])
     """
-    options = Options(method, whole_number(starts, "the number of starts"))
-    given: Any = data
-    if isinstance(model, str):
-        name, given = known_name(model), read_rankings(given)
-        model = model_for(name, given, poset)
-    elif poset is not None:
-        raise InputError("a poset goes with a model's name; a model object holds its own constraints")
-    elif not isinstance(model, Model):
-        model = matrix_model(model)
-    if search_order and not (isinstance(model, NamedModel) and model.depends_on_order):
-        ordered = " and ".join(name for name, kind in model_classes().items() if kind.depends_on_order)
-        raise InputError(f"only {ordered} have an order of the items to search for, not {model.name}")
-    checked = model._checked(given)
-    if isinstance(model, NamedModel):
-        model._require_room()
+    options = checked_options(method, starts, prior, rng)
+    task = FitTask.of(model, data, options, search_order, poset, components)
     with limited(threads=threads, timeout=timeout, memory=memory, executor=executor, progress=progress) as budget:
-        return Fit._of(model, checked, options, budget, search_order)
+        return task.run(budget)

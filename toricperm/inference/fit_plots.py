@@ -9,16 +9,16 @@ import numpy as np
 from matplotlib import pyplot
 from matplotlib.figure import Figure
 
-from toricperm._core.display import plain_text
 from toricperm._core.figures import titled_figure
-from toricperm._core.wording import shortened
 from toricperm.combinatorics.posets.ideal_lattice import IdealLattice, members
-from toricperm.data.ballots import BLANK, Ballots
+from toricperm.data.ballots import Ballots
 from toricperm.errors import InputError
 from toricperm.estimation.toric.law import PathLaw
 from toricperm.inference.fit_report import residual_counts
 from toricperm.inference.fitted import Fitted
-from toricperm_backends.sparse_rows import Array
+from toricperm.inference.item_plots import plot_series, short_name
+from toricperm.inference.mixture_report import mean_places
+from toricperm.inference.observed import place_counts
 
 _PANELS = 20
 _BALLOTS_SIMULATED = 20_000
@@ -28,28 +28,15 @@ def _figure(fit: Fitted, subject: str, width: float, height: float) -> Figure:
     return titled_figure(f"{fit.name}: {subject}", width, height)
 
 
-def _name(text: str, width: int = 24) -> str:
-    return shortened(plain_text(text), width)
-
-
-def _place_counts(ballots: Ballots) -> Array:
-    """Count the ballots that put each item, untied, in each place."""
-    alone = (ballots.orderings != BLANK) & ~ballots.tied & ~np.pad(ballots.tied[:, 1:], ((0, 0), (0, 1)))
-    rows, places = np.nonzero(alone)
-    width = alone.shape[1]
-    cells = ballots.orderings[rows, places].astype(int) * width + places
-    return np.bincount(cells, ballots.counts[rows], ballots.n * width).reshape(ballots.n, width)
-
-
 def plot_marginals(fit: Fitted) -> Figure:
     """Draw each item's share of the ballots that fill each place. For subsets, the fit is simulated."""
     ballots = fit._require_ballots()
-    counts = _place_counts(ballots)
+    counts = place_counts(ballots)
     filled = np.where(counts.any(axis=0), counts.sum(axis=0), np.nan)
     if ballots.partial == "subset":
         rng, rounds = np.random.default_rng(0), -(-_BALLOTS_SIMULATED // ballots.total)
         drawn = [fit.resample(rng) for _ in range(rounds)]
-        fitted = sum(_place_counts(data) for data in drawn if isinstance(data, Ballots)) / rounds / filled
+        fitted = sum(place_counts(data) for data in drawn if isinstance(data, Ballots)) / rounds / filled
     else:
         fitted = fit._law.place_marginals()[:, : len(filled)]
     shown = np.sort(np.argsort(-counts[:, :3].sum(axis=1), kind="stable")[:_PANELS])
@@ -62,7 +49,7 @@ def plot_marginals(fit: Fitted) -> Figure:
     for item, panel in zip(shown, panels, strict=False):
         panel.bar(places, counts[item] / filled, color="0.8", label="observed")
         panel.plot(places, fitted[item], "o-", markersize=3, label="fitted")
-        panel.set_title(_name(ballots.items[item]), fontsize=10, parse_math=False)
+        panel.set_title(short_name(ballots.items[item]), fontsize=10, parse_math=False)
         panel.set_xticks(places[:: -(-len(places) // 7)])
     for panel in panels[len(shown) :]:
         panel.remove()
@@ -70,6 +57,16 @@ def plot_marginals(fit: Fitted) -> Figure:
     figure.supylabel("share", fontsize=10)
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper right", frameon=False, fontsize=9)
     return figure
+
+
+def plot_components(fit: Fitted) -> Figure:
+    places = np.array([mean_places(part) for part in fit.components])
+    order = np.argsort(fit.weights @ places, kind="stable")
+    labels = [f"component {bloc} ({weight:.0%})" for bloc, weight in enumerate(fit.weights, 1)]
+    series = dict(zip(labels, places[:, order], strict=True))
+    return plot_series(
+        f"{fit.name}: mean places", [fit.items[item] for item in order], series, "mean place (1 is the best)"
+    )
 
 
 def plot_residuals(fit: Fitted) -> Figure:
@@ -87,7 +84,7 @@ def plot_residuals(fit: Fitted) -> Figure:
     panel.axhline(0, color="0.6", linewidth=0.8)
     panel.plot(expected[cells], residuals[cells], ".", alpha=0.6, rasterized=len(cells) > 2000)
     for cell in cells[np.argsort(-np.abs(residuals[cells]))[:5]]:
-        panel.plot(expected[cell], residuals[cell], "o", markersize=5, label=" " + _name(name(cell), 60))
+        panel.plot(expected[cell], residuals[cell], "o", markersize=5, label=" " + short_name(name(cell), 60))
     panel.set(xscale="log", xlabel="expected count", ylabel="Pearson residual")
     if np.abs(residuals[cells]).max(initial=0) > 20:
         panel.set_yscale("symlog", linthresh=2)
@@ -119,13 +116,13 @@ def plot_flow(fit: Fitted, edges: int) -> Figure:
         width = 0.3 + 10 * law.flows[edge] / law.flows[drawn].max()
         panel.plot(*ends, color=colours(int(graph.items[edge]) % 20), linewidth=width, alpha=0.6, solid_capstyle="butt")
     short = all(len(item) <= 2 for item in fit.items)
-    marks = [_name(item) if short else str(index + 1) for index, item in enumerate(fit.items)]
+    marks = [short_name(item) if short else str(index + 1) for index, item in enumerate(fit.items)]
     box = {"boxstyle": "round", "facecolor": "white", "edgecolor": "0.6"}
     for node, (x, y) in at.items():
         text = fill(" ".join(marks[item] for item in members(int(masks[node]))), 12) or "start"
         panel.text(x, y, text, ha="center", va="center", fontsize=8, bbox=box, parse_math=False)
     handles = [panel.plot([], [], color=colours(item % 20), linewidth=3)[0] for item in range(law.n)]
-    names = marks if short else [f"{mark} {_name(item)}" for mark, item in zip(marks, fit.items, strict=True)]
+    names = marks if short else [f"{mark} {short_name(item)}" for mark, item in zip(marks, fit.items, strict=True)]
     legend = figure.legend(handles, names, loc="outside right center", title="next item", frameon=False)
     for label in legend.get_texts():
         label.set_parse_math(False)

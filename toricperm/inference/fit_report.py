@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
-from math import isfinite
 from typing import Any
 
 import numpy as np
@@ -15,8 +14,11 @@ from toricperm._core.wording import counted, listing
 from toricperm._io.spreadsheets import Table
 from toricperm.combinatorics.permutations import lexicographic_index
 from toricperm.data.ballots import Ballots, spelled
+from toricperm.estimation.estimate import HELD, REMAINDER, UNDETERMINED, UNSEEN
+from toricperm.inference import mixture_report
 from toricperm.inference.fitted import Fitted
 from toricperm.inference.goodness import Cells, p_text
+from toricperm.inference.printing import figure, finite, records
 from toricperm.models.base import ToricModel
 from toricperm.models.ranking_model import ModelOfRankings, RankingModel
 from toricperm_backends.sparse_rows import Array
@@ -26,23 +28,19 @@ SPARSE = "Pearson's statistic and its df are left out where nearly every possibl
 _LISTED_ITEMS = 7  # Up to here, the residuals of all n! orderings are listed.
 _LEAST_EXPECTED = 0.01  # Among hopelessly sparse cells, a residual of a rarer one only says that it was seen.
 _PARAMETERS_SUMMARISED = 300  # The errors of more would cost more than the fit.
+_OTHERS_SAVED = 100_000  # A workbook lists no more parameters without an estimate.
+_OTHERS_NAMED = 6
+_OTHER_WORDS = {
+    HELD: "Held at 0, as references for the others",
+    REMAINDER: "Not listed, as the chances after each set add up to 1",
+    UNSEEN: "Never occur, and have probability 0",
+    UNDETERMINED: "Not determined by the data",
+}
 _FIGURES = ("log_likelihood", "pearson", "deviance", "df", "p_value", "aic", "bic", "free_parameters")
 
 
-def finite(value: Any) -> Any:
-    """Return None for a number that a double cannot hold exactly."""
-    too_large = isinstance(value, int) and value > 2**53
-    return None if too_large or (isinstance(value, float) and not isfinite(value)) else value
-
-
-def figure(value: float | None, digits: int = 3) -> str:
-    if value is None or value != value:
-        return "-"
-    return f"{value:.{digits}f}" if abs(value) < 1e9 else f"{value:.3e}"
-
-
 def order_kind(fit: Fitted) -> str:
-    matters = isinstance(fit.model, ModelOfRankings) and fit.model.depends_on_order
+    matters = isinstance(model := fit._single_model, ModelOfRankings) and model.depends_on_order
     return "searched" if fit.order_search else "given" if matters else "any"
 
 
@@ -66,9 +64,24 @@ def data_record(fit: Fitted) -> dict[str, Any]:
     return {"length_test": fit.length_test and asdict(fit.length_test), **fit.ballots.provenance.to_dict()}
 
 
+def _shows_worths(fit: Fitted) -> bool:
+    return fit._has_worths and len(fit.items) <= _PARAMETERS_SUMMARISED
+
+
+def _component_record(fit: Fitted) -> dict[str, Any]:
+    found: dict[str, Any] = {"bic_table": records(mixture_report.bic_table(fit))} if fit.candidates else {}
+    if len(fit.weights) == 1:
+        return found
+    each = [
+        mixture_report.profile(part) | ({"worths": part._worths.to_list()} if _shows_worths(part) else {})
+        for part in fit.components
+    ]
+    return found | {"seed": fit.options.seed, "starts": fit.estimate.starts, "component_fits": each}
+
+
 def record(fit: Fitted) -> dict[str, Any]:
     return {
-        "model": fit.name,
+        "model": fit._single_model.name,
         **figures(fit),
         "dimension": fit.dimension,
         "items": list(fit.items),
@@ -80,6 +93,11 @@ def record(fit: Fitted) -> dict[str, Any]:
         "iterations": fit.iterations,
         "maxima": list(fit.estimate.maxima),
         "determined_places": fit.determined_places if fit.items else None,
+        "prior": fit.options.prior,
+        "components": len(fit.weights),
+        "weights": fit.weights.tolist(),
+        **_component_record(fit),
+        **({"worths": fit._worths.to_list()} if _shows_worths(fit) else {}),
         **data_record(fit),
         "notes": notes(fit),
     }
@@ -96,8 +114,19 @@ def fit_table(fits: Sequence[Fitted]) -> Table:
 
 
 def parameter_table(fit: Fitted) -> Table:
-    names, estimates, errors = fit._parameters
+    names, estimates, errors, _ = fit._parameters
     return {"parameter": names, "estimate": estimates.tolist(), "standard_error": errors.tolist()}
+
+
+def every_parameter(fit: Fitted) -> Table:
+    table = {name: list(column) for name, column in parameter_table(fit).items()}
+    table["status"] = ["estimated"] * len(table["parameter"])
+    for status, names in fit._parameters.others.items():
+        table["parameter"] += names
+        for column, value in (("estimate", 0.0 if status == HELD else np.nan), ("standard_error", np.nan)):
+            table[column] += [value] * len(names)
+        table["status"] += [status] * len(names)
+    return table
 
 
 def flat_table(fit: Fitted) -> Table:
@@ -119,12 +148,15 @@ def residual_counts(fit: Fitted) -> tuple[Array, Array, Array, Callable[[int], s
         observed, name = data, lambda cell: str(outcomes[cell])
     elif data.is_complete and data.n <= _LISTED_ITEMS:
         listed = fit._orderings()
-        observed, name = np.zeros(len(listed), np.int64), lambda cell: spelled(fit.items, listed[cell])
+        observed, name = (
+            np.zeros(len(listed), data.weighted_counts.dtype),
+            lambda cell: spelled(fit.items, listed[cell]),
+        )
         observed[
             model._columns_of(data.orderings)
             if isinstance(model, RankingModel)
             else lexicographic_index(data.orderings)
-        ] = data.counts
+        ] = data.weighted_counts
     else:
         cells = fit._cells
         meaningless = cells.hopelessly_sparse & (cells.expected < _LEAST_EXPECTED)
@@ -163,20 +195,32 @@ def marginal_table(fit: Fitted) -> Table:
 
 def tables(fit: Fitted) -> dict[str, Table]:
     marginals = {"place marginals": marginal_table(fit)} if fit.items else {}
+    others = sum(map(len, fit._parameters.others.values()))
     return {
         "fit": fit_table([fit]),
         "parameters": parameter_table(fit),
+        **({"every parameter": every_parameter(fit)} if 0 < others <= _OTHERS_SAVED else {}),
+        **(fit._worths._sheets() if _shows_worths(fit) else {}),
+        **mixture_report.sheets(fit),
         **marginals,
         "residuals": residual_table(fit),
         "notes": {"note": notes(fit)},
     }
 
 
+def weight_notes(fit: Fitted) -> list[str]:
+    weighted = (
+        "The estimates use the survey weights, scaled to a mean of 1. There are no standard errors or tests, which "
+        "would need the survey's design, and AIC and BIC are only rough guides."
+    )
+    return [] if fit._has_errors else [weighted]
+
+
 def data_notes(fit: Fitted) -> list[str]:
     """Say what became of the data, and which claim about partial ballots is the one being judged."""
     if (ballots := fit.ballots) is None:
         return []
-    found = list(ballots.provenance.notes())
+    found = ballots.provenance.notes() + weight_notes(fit)
     if ballots.partial == "subset":
         found.append("The model is judged within each subset, and which items a ballot ranks is taken as given.")
     elif fit.length_test:
@@ -193,12 +237,15 @@ def estimate_notes(fit: Fitted) -> list[str]:
 
 
 def notes(fit: Fitted) -> list[str]:
-    found = data_notes(fit) + estimate_notes(fit)
+    if fit.part_of:
+        return weight_notes(fit) + estimate_notes(fit) + list(fit.part_of[0].estimate.notes)
+    found = data_notes(fit) + estimate_notes(fit) + mixture_report.notes(fit)
     if fit.order_search:
         found.append(f"The order of the items was chosen from the data, by {fit.order_search}.")
+        found += ["It is the best order for one component."] * (len(fit.weights) > 1)
     if fit._cells.hopelessly_sparse:
         found.append(SPARSE)
-    if fit.on_boundary:
+    if fit.on_boundary and len(fit.weights) == 1:
         some = (
             "some"
             if fit._cells.hopelessly_sparse or fit.length_test or finite(fit.facial_set_size) is None
@@ -208,7 +255,8 @@ def notes(fit: Fitted) -> list[str]:
             f"The MLE lies on the boundary: only {some} outcomes have positive probability, and df counts only those."
         )
     if fit._no_p_value_because:
-        found.append(f"No chi-squared p-value, as {fit._no_p_value_because}" + f"; {EXACT_TEST}" * (fit.df > 0) + ".")
+        advice = f"; {EXACT_TEST}" * (fit.df > 0 and not fit._is_weighted)
+        found.append(f"No chi-squared p-value, as {fit._no_p_value_because}{advice}.")
     return found
 
 
@@ -230,10 +278,27 @@ def summary(fit: Fitted) -> Summary:
         ("method", fit.method + steps),
     ]
     title = f"Fit of {fit.name} to {data_title(fit)}"
-    most = ROWS_SHOWN if isinstance(fit.model, ToricModel) else _PARAMETERS_SUMMARISED
-    if fit.free_parameters >= most or not len(fit._parameters.names):
+    if fit.part_of:
+        whole, bloc = fit.part_of
+        title = f"Component {bloc + 1} of the {whole.name}, with weight {whole.weights[bloc]:.4f}"
+        facts = facts[:1]
+    if _shows_worths(fit):
+        worths = fit._worths.summary()
+        return replace(worths, title=title, facts=facts, notes=[*worths.notes, *notes(fit)])
+    if len(fit.weights) > 1:
+        return replace(mixture_report.summary(fit), title=title, facts=facts, notes=notes(fit))
+    if fit.free_parameters >= ROWS_SHOWN or not len(fit._parameters.names):
         return Summary(title, facts, notes=notes(fit))
-    names, estimates, errors = fit._parameters
-    shown = np.argsort(-estimates, kind="stable")[:ROWS_SHOWN] if len(names) > ROWS_SHOWN else range(len(names))
-    rows = [(names[i], figure(estimates[i], 4), figure(errors[i], 4)) for i in shown]
-    return Summary(title, facts, ["parameter", "estimate", "standard error"], rows, len(names) - len(rows), notes(fit))
+    names, estimates, errors, others = fit._parameters
+    rows = [(name, figure(a, 4), figure(b, 4)) for name, a, b in zip(names, estimates, errors, strict=True)]
+    rest = [_others_note(status, each) for status, each in others.items() if len(each)]
+    return Summary(title, facts, ["parameter", "estimate", "standard error"], rows, notes=rest + notes(fit))
+
+
+def _others_note(status: str, names: Sequence[str]) -> str:
+    more = f"; and {len(names) - _OTHERS_NAMED:,} more, which parameters(every=True) and a .xlsx file list"
+    return f"{_OTHER_WORDS[status]}: {'; '.join(names[:_OTHERS_NAMED])}{more * (len(names) > _OTHERS_NAMED)}."
+
+
+def summaries(fit: Fitted) -> list[Summary]:
+    return [summary(fit), mixture_report.bic_summary(fit)] if fit.candidates else [summary(fit)]

@@ -2,47 +2,65 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from math import log
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from toricperm._core.display import Summarised
 from toricperm._core.types import Seed
 from toricperm.combinatorics.permutations import all_orderings
 from toricperm.data.ballots import Ballots
 from toricperm.errors import InputError
 from toricperm.estimation.estimate import Estimate, Law, Options, Parameters
+from toricperm.estimation.mixtures.law import MixtureLaw
 from toricperm.estimation.toric.law import PathLaw
 from toricperm.inference.design import simulated_like
 from toricperm.inference.goodness import Cells, chi_squared_tail
 from toricperm.inference.lengths import LengthTest, length_test
 from toricperm.inference.order_search import OrderSearch, best_order
+from toricperm.inference.printing import SeveralTables
+from toricperm.inference.worths import Worths
 from toricperm.models.base import Model
+from toricperm.models.mixture import Mixture, component_parameters, mixture_of
 from toricperm.models.ranking_model import ModelOfRankings, RankingModel
 from toricperm.models.rankings.path_model import PathModel
+from toricperm.models.rankings.plackett_luce import PlackettLuce
 from toricperm_backends.budget import UNLIMITED, Budget, require_memory
 from toricperm_backends.sparse_rows import Array
 
+if TYPE_CHECKING:
+    from toricperm.estimation.mixtures.identifiability import Errors
+
+_LEAST_MASS = 1e-300  # Weights must be positive, and a membership may underflow.
+
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Fitted(Summarised):
+class Fitted(SeveralTables):
     model: Model
     data: Ballots | Array
     estimate: Estimate
     options: Options
     order_search: OrderSearch | None = None
+    candidates: tuple[tuple[int, float, int, float], ...] = ()
+    part_of: tuple[Fitted, int] | None = None
 
     @classmethod
     def _of(cls, model: Model, data: Ballots | Array, options: Options, budget: Budget, search: bool = False) -> Self:
         """Fit data that the model has checked; with `search`, in the best order of the items."""
-        found = None
-        if search and isinstance(model, PathModel) and isinstance(data, Ballots):
-            order, found = best_order(model, data, budget)
+        found, single = None, model.component if isinstance(model, Mixture) else model
+        if search and isinstance(single, PathModel) and isinstance(data, Ballots):
+            assert isinstance(model, ModelOfRankings)
+            order, found = best_order(single, data, budget)
             model, data = model._reordered(order), data.reordered([data.items[item] for item in order])
         return cls(model, data, model._estimate(data, options, budget), options, found)
+
+    def _mixed(self, blocs: int, budget: Budget) -> Self:
+        """Fit a mixture of this model to the same ballots, in the same order of the items."""
+        assert isinstance(self.model, ModelOfRankings)
+        mixed = self._of(mixture_of(self.model, blocs), self.data, self.options, budget)
+        return replace(mixed, order_search=self.order_search)
 
     def _refitted(self, data: Ballots | Array, budget: Budget) -> Self:
         """Repeat the whole fit on data whose items are in the same order as those of this fit."""
@@ -58,6 +76,59 @@ class Fitted(Summarised):
     def name(self) -> str:
         """The model's name."""
         return self.model.name
+
+    @property
+    def _single_model(self) -> Model:
+        """The model of each component."""
+        return self.model.component if isinstance(self.model, Mixture) else self.model
+
+    @property
+    def weights(self) -> Array:
+        """The share of the voters in each component of a mixture, the largest first. Any other fit has one."""
+        return self._law.weights if isinstance(self._law, MixtureLaw) else np.ones(1)
+
+    @cached_property
+    def _memberships(self) -> Array:
+        ballots = self._require_ballots()
+        return (
+            self._law.memberships(ballots) if isinstance(self._law, MixtureLaw) else np.ones((len(ballots.counts), 1))
+        )
+
+    @cached_property
+    def components(self) -> tuple[Self, ...]:
+        """Each component of a mixture, as a fit to the ballots weighted by their memberships of it.
+
+        Its standard errors allow for not knowing who belongs to it. Any other fit is its own only component.
+        """
+        if not isinstance(self._law, MixtureLaw):
+            return (self,)
+        ballots, model = self._require_ballots(), self._single_model
+        assert isinstance(model, ModelOfRankings)
+        size, masses = model._dimension_on(ballots, UNLIMITED), self._memberships.T * ballots.weighted_counts
+        return tuple(
+            type(self)(
+                model,
+                ballots._weighted(mass.clip(_LEAST_MASS)),
+                Estimate(law, self.method, size, size),
+                self.options,
+                part_of=(self, bloc),
+            )
+            for bloc, (law, mass) in enumerate(zip(self._law.components, masses, strict=True))
+        )
+
+    @cached_property
+    def _errors(self) -> Errors:
+        assert isinstance(self.model, Mixture)
+        return self.model._errors(self._law, self._require_ballots(), self.options, UNLIMITED)
+
+    @property
+    def _is_weighted(self) -> bool:
+        return isinstance(self.data, Ballots) and self.data.weights is not None
+
+    @property
+    def _has_errors(self) -> bool:
+        """Standard errors would take weighted ballots for as many equal ones, and be too small."""
+        return not (self.part_of[0] if self.part_of else self)._is_weighted
 
     @property
     def ballots(self) -> Ballots | None:
@@ -160,6 +231,10 @@ class Fitted(Summarised):
 
     @cached_property
     def _no_p_value_because(self) -> str | None:
+        if self._is_weighted:
+            return "the ballots are weighted"
+        if self.options.prior:
+            return "the estimate is penalised"
         if self.order_search:
             return "the order was chosen from the data"
         if self.on_boundary:
@@ -224,4 +299,33 @@ class Fitted(Summarised):
 
     @cached_property
     def _parameters(self) -> Parameters:
-        return self.model._parameters(self.estimate, self.data, UNLIMITED)
+        if self.part_of:
+            found = component_parameters(self.part_of[0]._errors, self.part_of[1])
+        else:
+            found = self.model._parameters(self.estimate, self.data, self.options, UNLIMITED)
+        return found if self._has_errors else found._replace(standard_errors=np.full(len(found.names), np.nan))
+
+    @property
+    def _has_worths(self) -> bool:
+        return isinstance(self.model, PlackettLuce)
+
+    @cached_property
+    def _worths(self) -> Worths:
+        from toricperm.estimation.plackett_luce.component import WorthComponent
+        from toricperm.estimation.plackett_luce.estimation import log_worth_covariance
+        from toricperm.estimation.plackett_luce.law import PlackettLuceLaw
+
+        if not isinstance(law := self._law, PlackettLuceLaw):
+            advice = "; take those of each of its components" if isinstance(self._single_model, PlackettLuce) else ""
+            raise InputError(f"only plackett-luce has worths, and this is a fit of {self.name}{advice}")
+        if not self._has_errors or self.on_boundary:
+            covariance = np.full((law.n, law.n), np.nan)
+        elif self.part_of:
+            errors, bloc = self.part_of[0]._errors, self.part_of[1]
+            component = errors.likelihood.components[bloc]
+            assert isinstance(component, WorthComponent)
+            root = errors.root(component.centred(), errors.likelihood.blocks[bloc])
+            covariance = root @ root.T
+        else:
+            covariance = log_worth_covariance(law, self._require_ballots(), self.options.prior)
+        return Worths(self.items, law.log_worths - law.log_worths.mean(), covariance)

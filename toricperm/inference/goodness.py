@@ -37,18 +37,18 @@ class Cells:
     def of_ballots(cls, ballots: Ballots, law: Law) -> "Cells":
         if ballots.partial == "subset":
             return cls._of_subsets(ballots, law)
+        counted = ballots.weighted_counts
         if ballots.is_complete:
             logs = law.log_probabilities(ballots.orderings, ballots.tied)
-            return cls(
-                ballots.counts, logs, np.zeros(len(logs), int), law.continuations(np.zeros((1, 0), int), [1] * law.n)
-            )
+            possible = law.continuations(np.zeros((1, 0), int), [1] * law.n)
+            return cls(counted, logs, np.zeros(len(logs), int), possible)
         parts, samples, possible = [], 0, 0
         for stage in first_fork(ballots).stages():
             chosen, end = stage.then.rows, stage.then.place
             first, cell = histories(ballots.orderings[chosen], end)
             heads, sample = histories(ballots.orderings[rows := chosen[first]], stage.start)
             possible += law.continuations(ballots.orderings[rows[heads], : stage.start], stage.groups)
-            counts = np.bincount(cell, ballots.counts[chosen]).astype(np.int64)
+            counts = np.bincount(cell, counted[chosen]).astype(counted.dtype)
             parts.append((rows, np.tile([stage.start, end], (len(rows), 1)), counts, samples + sample))
             samples += len(heads)
         rows, spans, observed, sample = map(np.concatenate, zip(*parts, strict=True))
@@ -70,7 +70,8 @@ class Cells:
             )
         first, samples = distinct_rows(np.column_stack([patterns, np.sort(ballots.orderings, axis=1)]))
         possible = sum(size * times for size, times in zip(sizes, np.bincount(patterns[first]).tolist(), strict=True))
-        return cls(ballots.counts, law.log_subset_probabilities(ballots.orderings, ballots.tied), samples, possible)
+        logs = law.log_subset_probabilities(ballots.orderings, ballots.tied)
+        return cls(ballots.weighted_counts, logs, samples, possible)
 
     @cached_property
     def totals(self) -> Array:

@@ -68,6 +68,10 @@ def length_test(ballots: Ballots) -> LengthTest | None:
         return None
     if ballots.provenance.dropped:
         return LengthTest(0.0, 0, None, "dropping items has shortened the ballots of those who chose them")
+    if ballots.provenance.pooled:
+        return LengthTest(0.0, 0, None, "pooling items has shortened the ballots of those who chose several of them")
+    if ballots.weights is not None:
+        return LengthTest(0.0, 0, None, "the ballots have survey weights")
     statistic, df = 0.0, 0
     for fork in forks:
         # Each way is set against all the later ones. These tables are independent under the claim.

@@ -15,7 +15,10 @@ _MODULES = (
     "inference.cbn.result",
     "inference.comparison",
     "inference.exact.result",
+    "inference.description",
+    "inference.groups.comparison",
     "estimation.mallows",
+    "estimation.toric.seen_sets",
     "estimation.plackett_luce.law",
     "models.bayesian_network",
     "models.hierarchical",
@@ -29,7 +32,7 @@ def load(path: FilePath, kind: type[Result]) -> Result: ...
 @overload
 def load(path: FilePath) -> object: ...
 def load(path: FilePath, kind: type = object) -> object:
-    """Open a basis, fit, comparison, test or network that was saved as a ``.tpz`` file.
+    """Open a basis, description, fit, comparison, test or network that was saved as a ``.tpz`` file.
 
     The file holds only numbers and text, so opening it runs no code.
 

@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Hashable, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -62,7 +62,7 @@ class Model(Summarised, ABC):
         """Return the maximum likelihood estimate from checked data."""
 
     @abstractmethod
-    def _parameters(self, estimate: Estimate, data: Any, budget: Budget) -> Parameters:
+    def _parameters(self, estimate: Estimate, data: Any, options: Options, budget: Budget) -> Parameters:
         """Return the parameters that the data determine, with their standard errors."""
 
     def _refit_cost(self, data: Ballots | Array) -> float:
@@ -236,13 +236,19 @@ class ToricModel(Model):
 
         return estimate_paths(self._family, self.name, data, options, budget)
 
-    def _parameters(self, estimate: Estimate, data: Ballots | Array, budget: Budget) -> Parameters:
+    def _parameters(self, estimate: Estimate, data: Ballots | Array, options: Options, budget: Budget) -> Parameters:
         from toricperm.estimation.toric.parameters import log_linear_parameters
 
-        rows, estimates, errors = log_linear_parameters(self._family, estimate.law, data, budget)
-        return Parameters(
-            self._labels(rows.tolist(), data.items if isinstance(data, Ballots) else ()), estimates, errors
-        )
+        rows, estimates, errors, others = log_linear_parameters(self._family, estimate.law, data, budget)
+        items = data.items if isinstance(data, Ballots) else ()
+        named = {status: self._labels_on_demand(each, items) for status, each in others.items()}
+        return Parameters(self._labels(rows.tolist(), items), estimates, errors, named)
+
+    def _labels_on_demand(self, rows: Array, items: Sequence[str], form: str = "{}") -> Sequence[str]:
+        return LazySequence(len(rows), partial(self._labels_at, rows, items, form))
+
+    def _labels_at(self, rows: Array, items: Sequence[str], form: str, positions: Sequence[int]) -> list[str]:
+        return list(map(form.format, self._labels(rows[list(positions)].tolist(), items)))
 
     def _labels(self, rows: Sequence[int], items: Sequence[str]) -> list[str]:
         """Word these statistics; with the names of the items, where the model knows how."""

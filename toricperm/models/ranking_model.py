@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from math import factorial
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
@@ -21,8 +21,14 @@ from toricperm.combinatorics.posets.ideal_lattice import IdealLattice, closed_pr
 from toricperm.combinatorics.posets.poset import Poset, Relations
 from toricperm.data.ballots import Ballots
 from toricperm.errors import InputError, TooLarge
+from toricperm.estimation.estimate import Law, Options
 from toricperm.models.base import Model, ToricModel
+from toricperm_backends.budget import Budget
 from toricperm_backends.sparse_rows import Array
+
+if TYPE_CHECKING:
+    from toricperm.estimation.component import Component
+    from toricperm.estimation.toric.family import Face
 
 MAX_ITEMS = 1000
 
@@ -54,6 +60,10 @@ class ModelOfRankings(Model):
     """Whether the model says how a subset of the items is ranked in the absence of the rest."""
     depends_on_order: ClassVar[bool] = False
     """Whether the model changes when the items are listed in another order."""
+    takes_prior: ClassVar[bool] = False
+    """Whether the estimate can be penalised."""
+    is_smooth: ClassVar[bool] = True
+    """Whether the parameters are continuous and identified, as the chi-squared law of a likelihood ratio needs."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "n", whole_number(self.n, "the number of items", 2))
@@ -82,6 +92,26 @@ class ModelOfRankings(Model):
             return self
         below = [sum(1 << order.index(other) for other in members(self.predecessors[item])) for item in order]
         return replace(self, predecessors=tuple(below))
+
+    def _component(self, ballots: Ballots, options: Options, budget: Budget) -> Component:
+        """Return the likelihood of each of these ballots, on a part of the model that holds every fit to them."""
+        return self._whole_component(ballots, budget)
+
+    def _whole_component(self, ballots: Ballots, budget: Budget) -> Component:
+        raise InputError(f"{self.name} gives no likelihood to single ballots, which this needs")
+
+    def _dimension_on(self, ballots: Ballots, budget: Budget) -> int:
+        """Count the parameters that ballots of this design can determine."""
+        return self._whole_component(ballots, budget).size
+
+    def _uniform_law(self) -> Law | None:
+        """Return the uniform law on the possible orderings, unless all are possible."""
+        return None
+
+    def _scores(self, law: Law, data: Ballots, options: Options, budget: Budget) -> Array:
+        """Return the gradient of each ballot's log-probability at a fitted law."""
+        component, theta = self._component(data, options, budget).around(law)
+        return component.terms(theta).scores()
 
     def _checked(self, data: Any) -> Ballots:
         from toricperm.data.readers.rankings import read_rankings
@@ -188,6 +218,36 @@ class RankingModel(ModelOfRankings, ToricModel):
             counts = np.asarray(ToricModel._checked(self, data))
             return Ballots.tally([str(item + 1) for item in range(self.n)], self.orderings(), counts)
         return super()._checked(data)
+
+    def _fitted_on(self, ballots: Ballots) -> Self:
+        """Return the model whose graph and statistics a fit to these ballots uses."""
+        return self
+
+    def _on_face(self, face: Face, ballots: Ballots) -> Component:
+        from toricperm.estimation.toric.component import PathComponent
+
+        return PathComponent(face, ballots, partial(self._labels, items=ballots.items))
+
+    def _component(self, ballots: Ballots, options: Options, budget: Budget) -> Component:
+        from toricperm.estimation.toric.observations import Observations
+
+        model = self._fitted_on(ballots)
+        live = model._family.candidate_edges(Observations.of(model._graph, ballots).support())[0]
+        return model._on_face(model._family.face(live, budget), ballots)
+
+    def _whole_component(self, ballots: Ballots, budget: Budget) -> Component:
+        model = self._fitted_on(ballots)
+        return model._on_face(model._family.whole(budget), ballots)
+
+    def _dimension_on(self, ballots: Ballots, budget: Budget) -> int:
+        from toricperm.estimation.toric.estimation import dimension_for
+
+        return dimension_for(self._fitted_on(ballots)._family, int(ballots.lengths.max()), budget)
+
+    def _uniform_law(self) -> Law | None:
+        from toricperm.estimation.toric.law import PathLaw
+
+        return PathLaw(self.lattice, np.zeros(self.lattice.edge_count)) if self.constrained else None
 
     @cached_property
     def _graph(self) -> PathGraph:

@@ -40,6 +40,9 @@ def command(
     rankings: given.Rankings,
     models: Models = None,
     search_order: SearchOrder = None,
+    components: given.Components = None,
+    prior: given.Prior = None,
+    seed: given.StartSeed = None,
     timeout: Timeout = None,
     output: Output = None,
     as_json: Json = False,
@@ -51,7 +54,14 @@ def command(
 
     try:
         comparison = compare(
-            ballots, given.names_in(models), search_order=search_order, poset=constraints, timeout=timeout
+            ballots,
+            given.names_in(models),
+            search_order=search_order,
+            poset=constraints,
+            components=given.component_counts(components),
+            prior=prior,
+            rng=seed,
+            timeout=timeout,
         )
     except Stopped as stop:
         if stop.partial is not None:

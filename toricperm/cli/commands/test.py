@@ -3,20 +3,22 @@
 import json
 import time
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from toricperm.cli import fit_arguments as given
 from toricperm.cli.options import Json, Threads, Timeout, time_left
 from toricperm.cli.saving import Output, check_output
+from toricperm.errors import InputError
 
 Statistic = Annotated[
     str | None,
     typer.Option(
         "--statistic",
         metavar="NAME",
-        help="deviance, pearson, probability or kernel; by default kernel if ballots are few, else deviance.",
+        help="deviance, pearson, probability or kernel; by default kernel if ballots are few, else deviance. "
+        "With --by: score (the default), deviance, pearson or probability.",
     ),
 ]
 Against = Annotated[
@@ -58,22 +60,24 @@ def command(
     output: Output = None,
     as_json: Json = False,
 ) -> None:
-    """Test the fit of a model exactly, at any sample size."""
+    """Test the fit of a model exactly, at any sample size; or with --by, whether groups differ."""
     from toricperm.data.readers.matrices import read_labelled_matrix
+    from toricperm.inference.fit import Fit
 
+    if rankings.by and (against or moves):
+        raise InputError("--by tests whether the groups differ, which takes neither --against nor --moves")
     check_output(output, *fitting.inputs(rankings), moves, Path(against) if against else None)
     started = time.monotonic()
-    fitted = fitting.fit(rankings, None, timeout)
-    test = fitted.exact_test(
-        statistic=statistic,
-        against=read_labelled_matrix(against) if fitting.matrix and against else against,
-        samples=samples,
-        rng=seed,
-        method=method,
-        moves=moves,
-        threads=threads,
-        timeout=time_left(timeout, started),
-    )
+    fitted = fitting.fit(rankings, None, timeout, threads=threads)
+    shared: dict[str, Any] = {"statistic": statistic, "samples": samples, "rng": seed, "method": method}
+    shared |= {"threads": threads, "timeout": time_left(timeout, started)}
+    if isinstance(fitted, Fit):
+        if rankings.by:
+            raise InputError(f"all the ballots have the same {rankings.by}, so there are no groups to compare")
+        larger = read_labelled_matrix(against) if fitting.matrix and against else against
+        test = fitted.exact_test(against=larger, moves=moves, **shared)
+    else:
+        test = fitted.exact_test(**shared)
     print(json.dumps(test.to_dict(), allow_nan=False) if as_json else test)
     if output:
         test.save(output)

@@ -40,6 +40,7 @@ def read_rankings(
     count: ColumnName | None = None,
     by: ColumnName | None = None,
     spoilt: Spoilt | None = None,
+    weight: ColumnName | None = None,
 ) -> Ballots:
     """Read rankings from a file, a data frame, an array, a list or a dict.
 
@@ -71,6 +72,8 @@ def read_rankings(
     spoilt : {"skip", "stop", "drop"}, optional
         What to do at a gap, a repeated item or an overvote: pass over it, end the ballot there, or leave the ballot
         out.
+    weight : str, optional
+        The column of survey weights, which may be fractions. They enter every estimate, and rule out every test.
 
     Returns
     -------
@@ -99,7 +102,7 @@ def read_rankings(
     dropped = list(map(usual_spelling, name_list(drop, "`drop`")))
     reading, chosen = Reading(read_as, partial, names, dropped, spoilt, complete_only), name_list(columns, "`columns`")
     for_tables = {"--columns": chosen, "--count": count is not None, "--by": by is not None}
-    for_tables["--as rankings"] = read_as == "rankings"
+    for_tables |= {"--weight": weight is not None, "--as rankings": read_as == "rankings"}
     if isinstance(source, Ballots):
         changes = partial not in (None, source.partial) and not source.is_complete
         given = {"`counts`": counts is not None, "--spoilt": spoilt, f"--partial {partial}": changes}
@@ -116,12 +119,12 @@ def read_rankings(
             _refuse(for_tables, "a BLT file, which holds orderings and has no columns")
             raw, reading = elections.read_blt(text, str(source)), replace(reading, partial=partial or "top-k")
         else:
-            table = read_table(source, "ballots", [*chosen, count, by], text)
-            raw = table_ballots(Roles(table, chosen, count, by), reading, None)
+            table = read_table(source, "ballots", [*chosen, count, by, weight], text)
+            raw = table_ballots(Roles(table, chosen, count, by, weight), reading, None)
         ballots = raw.checked(reading)
     else:
-        table, weights, reading = _in_memory(source, counts, reading)
-        ballots = table_ballots(Roles(table, chosen, count, by), reading, weights).checked(reading)
+        table, times, reading = _in_memory(source, counts, reading)
+        ballots = table_ballots(Roles(table, chosen, count, by, weight), reading, times).checked(reading)
     return ballots.complete_only() if complete_only else ballots
 
 

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from toricperm._core.wording import listing, shortened
+from toricperm._core.wording import counted, listing, shortened
 from toricperm._io.cells import MAX_COUNT, MISSING, loose_spelling, mark
 from toricperm._io.table import Table, first
 from toricperm.data.ballots import BLANK, Ballots, Partial, closed_up, spelled
@@ -64,6 +64,7 @@ class RawBallots:
     groups: tuple[Sequence[str], Array] | None = None
     declared: bool = True
     official: bool = False
+    weights: Array | None = None
 
     def checked(self, reading: Reading) -> Ballots:
         """Strike the dropped items, mend or refuse spoilt ballots, and tally."""
@@ -160,9 +161,19 @@ class RawBallots:
             answers += choice("partial", "subset", f"{shown}, in the absence of {rest}")
             problem = f"this ballot lists {lengths[row]} of the {size} items, which can mean two things"
             raise self.table.error(f"{problem}. Say which:{answers}", row)
-        partial, groups = reading.partial or "top-k", self.groups
-        ballots = Ballots.tally(self.items, self.orderings, self.counts, tied=self.tied, partial=partial, groups=groups)
-        return replace(ballots, provenance=self.provenance + ballots.provenance)
+        provenance, weights = self.provenance, None if self.weights is None else self.weights * self.counts
+        if weights is not None and (weightless := int(self.counts[weights == 0].sum())):
+            provenance += Provenance(remarks=(f"Left out: {counted(weightless, 'ballot')} of weight 0.",))
+        ballots = Ballots.tally(
+            self.items,
+            self.orderings,
+            self.counts,
+            tied=self.tied,
+            partial=reading.partial or "top-k",
+            groups=self.groups,
+            weights=weights,
+        )
+        return replace(ballots, provenance=provenance + ballots.provenance)
 
 
 def only_ends(orderings: Array, item: int) -> bool:

@@ -21,6 +21,7 @@ from toricperm_backends.sparse_rows import Array
 
 ColumnName = str | int
 _WHOLE = re.compile(r"\d+([, ]\d{3})*([.,]0+)?")
+_WEIGHT_NAME = re.compile(r"weights?", re.IGNORECASE)
 _TIME = re.compile(r"\d+[-/.]\d+[-/.]\d+.{1,3}\d:\d\d.*")
 
 
@@ -37,20 +38,36 @@ def row_counts(counts: Any, source: Any, table: Table) -> Array:
     return read_table(counts[:, None], "numbers").values([0], cells.count, np.int64)[table.lines - 1, 0]
 
 
+def _weight(cell: str) -> float:
+    if not cell:
+        raise InputError("the weight is missing")
+    if (value := cells.number(cell)) is None or not 0 <= value <= cells.MAX_COUNT:
+        raise InputError(f'the weight "{shortened(cell, 40)}" is not a number from 0 to {cells.MAX_COUNT:,}')
+    return value
+
+
+def _is_fraction(cell: str) -> bool:
+    return bool((cells.number(cell) or 0) % 1)
+
+
 class Roles:
     """The columns that the user has `chosen`, and those that are `free` to hold the data if none are."""
 
-    def __init__(self, table: Table, columns: Any = None, count: Any = None, by: Any = None) -> None:
+    def __init__(
+        self, table: Table, columns: Any = None, count: Any = None, by: Any = None, weight: Any = None
+    ) -> None:
         self.table, self.count_given, names = table, count is not None, name_list(columns, "`columns`")
         self.count = None if count == "none" and "none" not in table.names else self._one(count, "--count")
-        self.group = self._one(by, "--by")
-        self.others = [column for column in range(table.width) if column not in (self.count, self.group)]
+        self.group, self.weight = self._one(by, "--by"), self._one(weight, "--weight")
+        taken = [column for column in (self.count, self.group, self.weight) if column is not None]
+        self.others = [column for column in range(table.width) if column not in taken]
         self.free = [column for column in self.others if not COUNT_NAME.fullmatch(table.names[column])]
         chosen = list(dict.fromkeys(column for name in names for column in self._find(name)))
         self.exact = len(chosen) == len(names)
         self.chosen = chosen if self.exact else [column for column in chosen if column in self.free]
-        if not set(self.chosen) <= set(self.others) or self.count == self.group is not None:
-            raise table.error("--columns, --count and --by must name different columns")
+        if not set(self.chosen) <= set(self.others) or len(set(taken)) < len(taken):
+            options = "--columns, --count" + ", --weight" * (weight is not None)
+            raise table.error(f"{options} and --by must name different columns")
         # A table that says when each row came in has a row for each response, and so needs no counts.
         self.times = [column for column in self.others if table.share(column, _TIME.fullmatch) > 0.5]
         self.timed = any(len(table.tallies[column]) > 1 for column in self.times)
@@ -138,16 +155,29 @@ class Roles:
         numbers = self.table.sample.values([column, *data], lambda cell: cells.number(cell) or 0, float)
         return bool((numbers[:, 0] == numbers[:, 1:].sum(axis=1)).all())
 
+    def _holds_weights(self, column: int) -> bool:
+        """Fractions in a column of counts are slips, unless its name says weights, or the user chose it for them."""
+        table = self.table
+        if table.is_called(column, _WEIGHT_NAME):
+            return any(_is_fraction(table.words[code]) for code in np.unique(table.codes[:, column]))
+        return self.count_given and table.share(column, lambda c: _is_fraction(c) and not _WHOLE.fullmatch(c)) > 0.5
+
+    def weights(self) -> Array | None:
+        """Return each row's survey weight, once the roles are settled."""
+        return None if self.weight is None else self.table.values([self.weight], _weight, float)[:, 0]
+
     def settle(self, data: Sequence[int], role: str, given: Array | None) -> tuple[Array, Provenance]:
         """Give the columns beside `data` their roles. Return the rows' counts, which may be `given`."""
         table, count = self.table, self.count
         if not self.count_given and (given is None or len(self.free) < len(self.others)):
             count = self._find_count(data)
+        if role == "ballot" and self.weight is None and count is not None and self._holds_weights(count):
+            self.weight, count = count, None
         counts = np.ones(len(table), np.int64) if count is None else table.values([count], cells.count, np.int64)[:, 0]
         if given is not None and (counts != 1).any():
             raise table.error("`counts` is given, but the table has a column of counts")
         counts = counts if given is None else given
-        roles = dict.fromkeys(data, role) | {count: "count", self.group: "group"}
+        roles = dict.fromkeys(data, role) | {count: "count", self.group: "group", self.weight: "weight"}
         order = [*data, *sorted(set(range(table.width)) - set(data))] if table.header or len(data) < table.width else []
         columns = [(table.names[c], roles.get(c) or ("label" if self.is_label(c) else "unused")) for c in order]
         return counts, Provenance(columns=tuple(columns), skipped_lines=table.skipped)

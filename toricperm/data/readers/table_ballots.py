@@ -36,7 +36,7 @@ def table_ballots(roles: Roles, reading: Reading, counts: Array | None) -> RawBa
     columns = ballot_columns(roles, reading.read_as, reading.items)
     counts, provenance = roles.settle(columns, "ballot", counts)
     read = _rankings if _meaning(table, columns, reading) == "rankings" else _orderings
-    raw = read(table, columns, reading, counts, provenance)
+    raw = replace(read(table, columns, reading, counts, provenance), weights=roles.weights())
     if roles.group is None:
         return raw
     codes, member = np.unique(table.codes[:, roles.group], return_inverse=True)

@@ -2,11 +2,13 @@
 
 import numpy as np
 
+from toricperm._core.wording import listing
 from toricperm.data.ballots import BLANK, Ballots
 from toricperm.errors import CouldNotFinish
 from toricperm.estimation.estimate import Estimate, Law, Options, Parameters
-from toricperm.estimation.newton import Point, maximise
-from toricperm.estimation.plackett_luce.existence import require_estimate
+from toricperm.estimation.newton import maximise
+from toricperm.estimation.plackett_luce.component import WorthComponent
+from toricperm.estimation.plackett_luce.existence import NoEstimate, require_estimate
 from toricperm.estimation.plackett_luce.law import PlackettLuceLaw
 from toricperm.estimation.plackett_luce.likelihood import Stages
 from toricperm_backends.budget import Budget
@@ -16,41 +18,27 @@ MAX_ITERATIONS = 100_000
 _TOLERANCE = 1e-10
 
 
-def _stages_of(ballots: Ballots) -> Stages:
-    return Stages(ballots.n, ballots.orderings, ballots.tied, ballots.counts, ballots.partial == "top-k")
-
-
 def estimate_plackett_luce(ballots: Ballots, options: Options, budget: Budget) -> Estimate:
-    stages = _stages_of(ballots)
-    method = options.method_among(["newton"] if stages.has_ties else ["newton", "mm", "em"], "Plackett-Luce")
-    require_estimate(ballots)
-    theta, iterations = _newton(stages, budget) if method == "newton" else _fixed_point(stages, method, budget)
-    return Estimate(PlackettLuceLaw(theta), method, ballots.n - 1, ballots.n - 1, iterations)
+    objective, free = WorthComponent(ballots, options.prior), ballots.n - 1
+    stages, on_boundary, notes = objective.stages, False, list(objective.notes)
+    only_newton = stages.has_ties or options.prior
+    method = options.method_among(["newton"] if only_newton else ["newton", "mm", "em"], "Plackett-Luce")
+    if not options.prior:
+        try:
+            require_estimate(ballots)
+        except NoEstimate as error:
+            if not options.limits:
+                raise
+            method, on_boundary = "newton", True
+            notes.append(f"The worths have no maximum, because of {listing(error.items)}; this is their limit.")
+    theta, iterations = _newton(objective, budget) if method == "newton" else _fixed_point(stages, method, budget)
+    return Estimate(PlackettLuceLaw(theta), method, free, free, iterations, on_boundary, notes=tuple(notes))
 
 
-class _Anchored:
-    """The likelihood with one log-worth held at 0, as only differences matter."""
-
-    concave = True
-
-    def __init__(self, stages: Stages) -> None:
-        self.stages, self.dense = stages, stages.dense
-        self.free = np.flatnonzero(np.arange(stages.n) != stages.wins.argmax())
-
-    def full(self, theta: Array) -> Array:
-        full = np.zeros(self.stages.n)
-        full[self.free] = theta
-        return full
-
-    def __call__(self, theta: Array) -> Point:
-        point, free = self.stages(self.full(theta)), self.free
-        return Point(point.value, point.gradient[free], point.scale[free], lambda: point.information()[free][:, free])
-
-
-def _newton(stages: Stages, budget: Budget) -> tuple[Array, int]:
-    objective = _Anchored(stages)
+def _newton(objective: WorthComponent, budget: Budget) -> tuple[Array, int]:
+    stages = objective.stages
     start = np.log((stages.wins + 0.5) / (stages.sums(np.ones(stages.n))[1] + 0.5))
-    maximum = maximise(objective, start[objective.free] - start[stages.wins.argmax()], budget)
+    maximum = maximise(objective, objective.parameters_of(start), budget)
     return objective.full(maximum.theta), maximum.iterations
 
 
@@ -74,12 +62,18 @@ def _fixed_point(stages: Stages, method: str, budget: Budget) -> tuple[Array, in
     raise CouldNotFinish(f"{method.upper()} did not converge in {MAX_ITERATIONS:,} iterations")
 
 
-def worth_parameters(law: Law, ballots: Ballots) -> Parameters:
-    """Return the worths, with errors by the delta method."""
-    assert isinstance(law, PlackettLuceLaw)
-    stages = _stages_of(ballots)
-    objective, worths = _Anchored(stages), law.worths
-    information = stages(law.log_worths).information()[np.ix_(objective.free, objective.free)]
-    slopes = (np.diag(worths) - np.outer(worths, worths))[objective.free]
-    variances = (slopes * np.linalg.solve(information, slopes)).sum(axis=0)
-    return Parameters([f"worth of {item}" for item in ballots.items], worths, np.sqrt(variances))
+def _covariance(objective: WorthComponent, theta: Array, slopes: Array) -> Array:
+    """Return the covariance of functions with these slopes, by the delta method."""
+    return slopes @ np.linalg.solve(objective(theta).information(), slopes.T)
+
+
+def worth_parameters(law: Law, ballots: Ballots, prior: float) -> Parameters:
+    objective, theta = WorthComponent(ballots, prior).around(law)
+    worths, slopes = objective.reported(theta)
+    return Parameters(objective.names, worths, np.sqrt(_covariance(objective, theta, slopes).diagonal()))
+
+
+def log_worth_covariance(law: Law, ballots: Ballots, prior: float) -> Array:
+    """Return the covariance of the log-worths, less their mean."""
+    objective, theta = WorthComponent(ballots, prior).around(law)
+    return _covariance(objective, theta, objective.centred())

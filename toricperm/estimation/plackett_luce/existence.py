@@ -57,7 +57,8 @@ def require_estimate(ballots: Ballots) -> None:
     }
     names = np.array(ballots.items, dtype=object)
     causes = [f"{kind}: {listing(names[m & outside].tolist())}" for kind, m in kinds.items() if (m & outside).any()]
-    advice = " Leave them out with --drop (in Python, ballots.without)." if ballots.n - outside.sum() > 1 else ""
+    advice = " For a finite, penalised estimate, give --prior 0.5 (in Python, prior=0.5)."
+    advice += " Or leave them out with --drop (in Python, ballots.without)." * bool(ballots.n - outside.sum() > 1)
     message = f"Plackett-Luce has no maximum likelihood estimate for these ballots; {'; '.join(causes)}.{advice}"
     raise NoEstimate(message, tuple(names[outside]))
 

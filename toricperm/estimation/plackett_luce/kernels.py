@@ -77,3 +77,26 @@ def stage_sums(
         for other in range(len(pairs)):
             pairs[item, other] += shared_square / 2 - spared[item]
     return logs, exposure
+
+
+@kernel
+def stage_scores(orderings: Array, lengths: Array, stages: Array, top_k: bool, worths: Array) -> Array:
+    """Return, for each ballot and item, whether it was chosen less the sum of its chances at the stages."""
+    n, total = len(worths), worths.sum()
+    scores, inverse = np.zeros((len(lengths), n)), np.zeros(orderings.shape[1])
+    for ballot in range(len(lengths)):
+        row = orderings[ballot, : lengths[ballot]]
+        short = top_k and len(row) < n
+        left = _unlisted_worth(row, worths, total) if short else 0.0
+        exposure = 0.0
+        for place in range(len(row) - 1, -1, -1):
+            left += worths[row[place]]
+            inverse[place] = 1 / left if stages[ballot, place] else 0.0
+            exposure += inverse[place]
+        for item in range(n if short else 0):
+            scores[ballot, item] = -worths[item] * exposure
+        exposure = 0.0
+        for place in range(len(row)):
+            exposure += inverse[place]
+            scores[ballot, row[place]] = stages[ballot, place] - worths[row[place]] * exposure
+    return scores

@@ -1,13 +1,14 @@
 """The Plackett-Luce likelihood of complete, top-k and subset rankings, summed over ties."""
 
 from collections.abc import Iterator
+from copy import copy
 from functools import partial
 
 import numpy as np
 
 from toricperm.data.ballots import BLANK
 from toricperm.estimation.newton import Point
-from toricperm.estimation.plackett_luce.kernels import stage_sums
+from toricperm.estimation.plackett_luce.kernels import stage_scores, stage_sums
 from toricperm_backends.budget import require_memory
 from toricperm_backends.sparse_rows import Array
 
@@ -32,13 +33,23 @@ class Stages:
         final = np.flatnonzero((self.lengths == n) if top_k else (self.lengths > 0))
         closes[final, self.lengths[final] - 1] = False
         self.stages = np.ascontiguousarray(closes & ~tied)
-        chosen = np.where(self.stages, self.orderings, n).ravel()
-        self.wins = np.bincount(chosen, self.counts.repeat(orderings.shape[1]), n + 1)[:n]
+        self._chosen = np.where(self.stages, self.orderings, n).ravel()
+        self.wins = self._wins()
         self._ties = (*np.nonzero(closes & tied), np.zeros(0, int))
         if len(self._ties[0]):
             rows, ends, _ = self._ties
             opened = np.maximum.accumulate(np.where(tied[rows], 0, np.arange(tied.shape[1])), axis=1)
             self._ties = rows, ends, ends + 1 - opened[np.arange(len(rows)), ends]
+
+    def _wins(self) -> Array:
+        return np.bincount(self._chosen, self.counts.repeat(self.orderings.shape[1]), self.n + 1)[:-1]
+
+    def counted(self, counts: Array) -> "Stages":
+        """Return the same ballots with other counts."""
+        other = copy(self)
+        other.counts = counts
+        other.wins = other._wins()
+        return other
 
     @property
     def has_ties(self) -> bool:
@@ -54,6 +65,15 @@ class Stages:
         for rows, *_, values, _, _ in self._tie_terms(worths):
             np.add.at(logs, rows, values)
         return logs
+
+    def scores(self, theta: Array) -> Array:
+        """Return the gradient of each ballot's log-probability."""
+        worths = np.exp(theta - theta.max())
+        scores = stage_scores(self.orderings, self.lengths, self.stages, self.top_k, worths)
+        for rows, members, shares, _, slopes, _ in self._tie_terms(worths):
+            np.add.at(scores, (rows[:, None], members), slopes)
+            np.subtract.at(scores, rows, slopes.sum(axis=1, keepdims=True) * shares)
+        return scores
 
     def __call__(self, theta: Array) -> Point:
         theta = theta - theta.max()

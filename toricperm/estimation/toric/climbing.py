@@ -1,17 +1,16 @@
 """Newton's method on the faces of a model: down to the facial set, and from several starts."""
 
 from collections import deque
-from collections.abc import Callable
 from concurrent.futures import Future
-from dataclasses import dataclass, replace
-from typing import Generic, TypeVar
+from dataclasses import replace
 
 import numpy as np
 
 from toricperm.combinatorics.graphs.path_graph import PathGraph
-from toricperm.errors import CouldNotFinish, Stopped, TooLarge
+from toricperm.errors import CouldNotFinish, Stopped
 from toricperm.estimation.estimate import Options
 from toricperm.estimation.newton import Maximum, independent_part, maximise
+from toricperm.estimation.starts import SAME_MAXIMUM, Starts, until_best_recurs
 from toricperm.estimation.toric import facial
 from toricperm.estimation.toric.family import Face, Family
 from toricperm.estimation.toric.likelihood import Likelihood
@@ -20,12 +19,6 @@ from toricperm_backends.budget import Budget
 from toricperm_backends.jobs import jobs_within
 from toricperm_backends.sparse_rows import Array
 
-Result = TypeVar("Result")
-
-MAX_STARTS = 100
-# Once two starts have disagreed, the likelihood is known to have several maxima, and one success says little.
-_STARTS_AFTER_DISAGREEMENT, _MEETINGS_AFTER_DISAGREEMENT = 20, 3
-_SAME_MAXIMUM = 1e-3  # Log-likelihoods that differ by less are one maximum.
 _SAME_CHANCE = 1e-2  # Fits whose chances at a node differ by more disagree there.
 _VANISHED = 1e-5  # An edge with a smaller chance, or expected count, is probably off the facial set.
 _LEAST_SQUARES_PARAMETERS = 2500  # Past this, a climb finds a point on a new face sooner than a linear system does.
@@ -52,57 +45,6 @@ def on_facial_set(family: Family, observed: Observations, budget: Budget) -> tup
         if smaller is None:
             return face, maximum
         face, start, steps = smaller, _nearest(smaller, face.weights(maximum.theta), budget), maximum.iterations
-
-
-@dataclass(frozen=True)
-class Starts(Generic[Result]):
-    """The results of the starts that reached the best maximum, the value of each distinct one, and any doubts."""
-
-    best: list[Result]
-    maxima: tuple[float, ...]
-    notes: tuple[str, ...]
-    tried: int
-
-
-def until_best_recurs(
-    climb: Callable[[float], tuple[float, Result]], least: int, exhausted: Callable[[], bool] = lambda: False
-) -> Starts[Result]:
-    """Climb from the centre, and then from random points until the best maximum has been met again.
-
-    `climb` takes how far from the centre to start, and returns the value that it reached with its result. Once the
-    work allowed is `exhausted`, a maximum that was met only once is refused.
-    """
-    found: list[tuple[float, Result]] = []
-    best: list[tuple[float, Result]] = []
-    for tried in range(1, max(MAX_STARTS, least) + 1):
-        try:
-            found.append(climb(float(tried > 1)))
-        except Stopped:
-            raise
-        except CouldNotFinish as error:
-            if not found and tried >= max(least, 2):
-                raise CouldNotFinish(f"{error}, from any of {tried} starts; the ballots may be too short") from None
-            continue
-        top = max(value for value, _ in found)
-        best = sorted((each for each in found if each[0] > top - _SAME_MAXIMUM), key=lambda each: each[0] < top - 1e-5)
-        starts, meetings = (
-            (2, 2) if len(best) == len(found) else (_STARTS_AFTER_DISAGREEMENT, _MEETINGS_AFTER_DISAGREEMENT)
-        )
-        if tried >= max(least, starts) and len(best) >= meetings:
-            break
-        if tried >= least and exhausted():
-            if len(best) < 2:
-                raise TooLarge(f"No two of {tried} starts reached the best maximum; to try more, name it in --models.")
-            break
-    values = sorted((value for value, _ in found), reverse=True)
-    maxima = tuple(value for i, value in enumerate(values) if not i or values[i - 1] - value > _SAME_MAXIMUM)
-    notes = []
-    if len(maxima) > 1 or len(best) < 2:
-        doubt = ", so a higher one may well exist" * (len(best) < 2)
-        notes.append(f"The likelihood has several maxima. Of {tried} starts, {len(best)} reached the best one{doubt}.")
-    if len(found) < tried:
-        notes.append(f"{tried - len(found)} of {tried} starts did not converge, and may have led higher.")
-    return Starts([result for _, result in best], maxima, tuple(notes), tried)
 
 
 def disagreeing_nodes(graph: PathGraph, weights: list[Array]) -> Array:
@@ -164,7 +106,7 @@ def _limit(face: Face, observed: Observations, maximum: Maximum, budget: Budget)
     except CouldNotFinish:
         return None
     polished = replace(polished, iterations=maximum.iterations + polished.iterations)
-    return (smaller, polished) if polished.value > maximum.value - _SAME_MAXIMUM else None
+    return (smaller, polished) if polished.value > maximum.value - SAME_MAXIMUM else None
 
 
 def _nearest(face: Face, weights: Array, budget: Budget) -> Array:

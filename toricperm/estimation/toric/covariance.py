@@ -61,6 +61,26 @@ def _second_moments(
                         half[columns[other], column] += weight * values[other]
 
 
+@kernel
+def _onward_means(
+    starts: Array, targets: Array, chances: Array, rows: Array, columns: Array, values: Array, means: Array
+) -> None:
+    for node in range(len(means) - 1, -1, -1):
+        for edge in range(starts[node], starts[node + 1]):
+            if chances[edge] > 0:
+                _add_multiple(means[node], chances[edge], means[targets[edge]])
+                for entry in range(rows[edge], rows[edge + 1]):
+                    means[node, columns[entry]] += chances[edge] * values[entry]
+
+
+def onward_means(graph: PathGraph, statistics: csr_array, chances: Array) -> Array:
+    """Return the mean of the statistics of a path from each node."""
+    require_memory(8 * graph.node_count * statistics.shape[1], f"the means of {statistics.shape[1]:,} statistics")
+    means = np.zeros((graph.node_count, statistics.shape[1]))
+    _onward_means(graph.starts, graph.targets, chances, statistics.indptr, statistics.indices, statistics.data, means)
+    return means
+
+
 def covariance(
     graph: PathGraph, statistics: csr_array, chances: Array, budget: Budget, masses: Array | None = None
 ) -> Array:

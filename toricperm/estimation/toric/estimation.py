@@ -7,10 +7,10 @@ import numpy as np
 
 from toricperm.data.ballots import Ballots
 from toricperm.estimation.estimate import Estimate, Options
+from toricperm.estimation.starts import Starts, until_best_recurs
 from toricperm.estimation.toric import climbing, facial
 from toricperm.estimation.toric.choices import ChoiceFamily
 from toricperm.estimation.toric.family import Family
-from toricperm.estimation.toric.law import PathLaw
 from toricperm.estimation.toric.listed import ListedFamily
 from toricperm.estimation.toric.observations import Observations
 from toricperm.estimation.toric.scaling import scaled_weights
@@ -27,7 +27,7 @@ class _Found(NamedTuple):
     free_parameters: int
     iterations: int
     undetermined: Array | None = None
-    starts: climbing.Starts[Any] | None = None
+    starts: Starts[Any] | None = None
 
 
 def estimate_paths(family: Family, name: str, data: Ballots | Array, options: Options, budget: Budget) -> Estimate:
@@ -50,9 +50,9 @@ def estimate_paths(family: Family, name: str, data: Ballots | Array, options: Op
     else:
         face, maximum = climbing.on_facial_set(family, observed, budget)
         found = _Found(face.weights(maximum.theta), len(face.columns), maximum.iterations)
-    law = PathLaw(family.graph, found.weights, found.undetermined)
-    boundary = not law.live.all()
-    dimension = _dimension(family, longest, budget) if boundary else found.free_parameters
+    law = family.law(found.weights, found.undetermined)
+    boundary = law.on_boundary
+    dimension = dimension_for(family, longest, budget) if boundary else found.free_parameters
     estimate = Estimate(law, method, found.free_parameters, dimension, found.iterations, boundary)
     if starts := found.starts:
         return replace(estimate, maxima=starts.maxima, notes=starts.notes, starts=starts.tried)
@@ -61,22 +61,37 @@ def estimate_paths(family: Family, name: str, data: Ballots | Array, options: Op
 
 def _methods(family: Family, observed: Observations, budget: Budget) -> list[str]:
     """List the methods that can fit these data, the default first."""
+    if isinstance(family, ChoiceFamily) and family.seen:
+        return ["em" if observed.has_ties else family.method]
     general = ["newton"] + ["ips"] * observed.complete
     if not isinstance(family, ChoiceFamily):
         return general
     if observed.has_ties:
         return (
             ["em", "newton"]
-            if _dimension(family, family.graph.length, budget) > _NEWTON_PARAMETERS
+            if dimension_for(family, family.graph.length, budget) > _NEWTON_PARAMETERS
             else ["newton", "em"]
         )
     return list(dict.fromkeys([family.method, *general]))
 
 
-def _dimension(family: Family, longest: int, budget: Budget) -> int:
+def dimension_for(family: Family, longest: int, budget: Budget) -> int:
+    """Count the parameters of the whole model that ballots of up to so many places can determine."""
+    if family.seen:
+        return family.seen.by_length[longest]
     if longest >= family.graph.length and family.dimension is not None:
         return family.dimension
     return family.determined_by_top(family.whole(budget), longest, budget)
+
+
+def open_beyond(family: Family, longest: int, budget: Budget) -> Array:
+    """Mark the choices after the end of the longest ballot, if ballots this short cannot fix the model.
+
+    A fit on the boundary may seem to fix them, but only by lying at an extreme.
+    """
+    graph = family.graph
+    short = dimension_for(family, longest, budget) < dimension_for(family, graph.length, budget)
+    return short & (np.diff(graph.starts) > 1) & (np.arange(graph.node_count) >= graph.levels[longest])
 
 
 def _from_several_starts(
@@ -89,9 +104,7 @@ def _from_several_starts(
     if free < len(face.columns) and not undetermined.any():
         # A maximum that was met only once has nothing to be compared with. Trust only the steps that were seen.
         undetermined = choosing & (np.bincount(graph.sources, observed.counts, graph.node_count) == 0)
-    if _dimension(family, longest, budget) < _dimension(family, graph.length, budget):
-        # Ballots this short cannot fix the model. A fit on the boundary may seem to, but only by lying at an extreme.
-        undetermined[graph.levels[longest] :] = choosing[graph.levels[longest] :]
+    undetermined |= open_beyond(family, longest, budget)
     return _Found(face.weights(maximum.theta), free, maximum.iterations, undetermined, starts)
 
 
@@ -102,7 +115,7 @@ def _by_em(family: ChoiceFamily, observed: Observations, least: int, budget: Bud
         value, counts, rounds = breaker.climb(rng, distance, budget)
         return value, (counts, rounds)
 
-    starts = climbing.until_best_recurs(climb, least)
+    starts = until_best_recurs(climb, least)
     best, *others = (family.from_choices(counts, budget) for counts, _ in starts.best[:3])
     undetermined = best.undetermined | climbing.disagreeing_nodes(
         family.graph, [each.weights for each in (best, *others)]

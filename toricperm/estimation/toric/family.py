@@ -11,6 +11,8 @@ from scipy import sparse
 from toricperm.combinatorics.graphs.path_graph import PathGraph
 from toricperm.estimation.newton import independent_part
 from toricperm.estimation.toric.covariance import covariance
+from toricperm.estimation.toric.law import PathLaw
+from toricperm.estimation.toric.seen_sets import SeenPart
 from toricperm_backends.budget import Budget
 from toricperm_backends.sparse_rows import Array
 
@@ -20,14 +22,19 @@ class Family:
     """The laws in which a path's log-probability is linear in its statistics.
 
     `statistics` has a row for each edge of `graph`, and no negative entry unless a subclass deals with those. Theory
-    may give the `dimension`, or even a `basis` among the statistics.
+    may give the `dimension`, or even a `basis` among the statistics. If the graph is only the part that some ballots
+    have `seen`, that says what is left out.
     """
 
     graph: PathGraph
     statistics: sparse.csr_array
     dimension: int | None = field(default=None, kw_only=True)
     basis: Array | None = field(default=None, kw_only=True)
+    seen: SeenPart | None = field(default=None, kw_only=True)
     _whole: list[Face] = field(default_factory=list, init=False)
+
+    def law(self, weights: Array, undetermined: Array | None) -> PathLaw:
+        return self.seen.law(weights, undetermined) if self.seen else PathLaw(self.graph, weights, undetermined)
 
     def whole(self, budget: Budget) -> Face:
         if not self._whole:

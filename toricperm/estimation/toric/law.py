@@ -20,6 +20,8 @@ class PathLaw(Law):
     `undetermined` marks the nodes at which equally good fits choose the next item differently.
     """
 
+    _missing_is_impossible = True
+
     def __init__(self, graph: PathGraph, weights: Array, undetermined: Array | None = None) -> None:
         self.graph, self.n, self.weights, self.live = graph, graph.length, weights, weights > -np.inf
         self.undetermined = np.zeros(graph.node_count, bool) if undetermined is None else undetermined
@@ -29,6 +31,10 @@ class PathLaw(Law):
         edges = np.flatnonzero(self.live)
         self.log_chances = np.full(graph.edge_count, -np.inf)
         self.log_chances[edges] = weights[edges] + values[graph.targets[edges]] - values[graph.sources[edges]]
+
+    @cached_property
+    def on_boundary(self) -> bool:
+        return not self.live.all()
 
     @cached_property
     def flows(self) -> Array:
@@ -53,8 +59,12 @@ class PathLaw(Law):
     def determines(self, orderings: Array) -> Array:
         """A ballot's probability is known if all its steps are, or if a known step has no chance."""
         edges = self.graph.edges_of(orderings)
-        unknown = (edges >= 0) & self.undetermined[self.graph.sources[edges]]
-        impossible = np.where(edges < 0, orderings >= 0, ~self.live[edges] & (np.cumsum(unknown, axis=1) == 0))
+        # The node before each step; past a missing edge, the last node, at which nothing is chosen.
+        nodes = np.pad(np.where(edges >= 0, self.graph.targets[edges], -1)[:, :-1], ((0, 0), (1, 0)))
+        unknown = (orderings >= 0) & self.undetermined[nodes]
+        known_so_far = np.cumsum(unknown, axis=1) == 0
+        impossible = np.where(edges < 0, (orderings >= 0) & self._missing_is_impossible, False)
+        impossible |= (orderings >= 0) & ((edges < 0) | ~self.live[edges]) & known_so_far
         return np.asarray(~unknown.any(axis=1) | impossible.any(axis=1))
 
     def place_marginals(self) -> Array:
@@ -82,10 +92,13 @@ class PathLaw(Law):
         return np.array(found, int).reshape(len(found), length)
 
     def continuations(self, heads: Array, groups: Sequence[int]) -> int:
+        if isinstance(self.graph, IdealLattice) and not any(self.graph.predecessors) and self.live.all():
+            return super().continuations(heads, groups)
+        return self._live_continuations(heads, groups)
+
+    def _live_continuations(self, heads: Array, groups: Sequence[int]) -> int:
         graph, level = self.graph, heads.shape[1]
         if isinstance(graph, IdealLattice):
-            if not any(graph.predecessors) and self.live.all():
-                return super().continuations(heads, groups)
             nodes = graph.index_of((1 << heads.astype(np.int64)).sum(axis=1))
         else:
             nodes = graph.targets[graph.edges_of(heads)[:, -1]] if level else np.zeros(len(heads), int)

@@ -9,9 +9,9 @@ import numpy as np
 
 from toricperm.combinatorics.graphs.passes import edge_totals
 from toricperm.combinatorics.graphs.path_graph import PathGraph
+from toricperm.combinatorics.permutations import item_levels
 from toricperm.combinatorics.posets.ideal_lattice import IdealLattice
 from toricperm.data.ballots import BLANK, Ballots
-from toricperm.errors import InputError
 from toricperm_backends.budget import require_memory
 from toricperm_backends.sparse_rows import Array, offsets
 
@@ -49,7 +49,7 @@ def pieces_of(graph: PathGraph, orderings: Array, tied: Array) -> Pieces:
 
 def _tied_pieces(graph: PathGraph, orderings: Array, tied: Array) -> Pieces:
     if not isinstance(lattice := graph, IdealLattice):
-        raise InputError("a model that lists its orderings cannot sum over ties; the named models can")
+        return _tied_pieces_of_a_tree(graph, orderings, tied)
     listed = orderings != BLANK
     bits = np.where(listed, 1 << np.maximum(orderings, 0).astype(np.int64), 0)
     nodes = lattice.index_of(np.pad(np.cumsum(bits, axis=1), ((0, 0), (1, 0))))
@@ -67,6 +67,40 @@ def _tied_pieces(graph: PathGraph, orderings: Array, tied: Array) -> Pieces:
     return Pieces(paths, impossible, rows, origins[:-1], stretches, copies, int(origins[-1]))
 
 
+def _tied_pieces_of_a_tree(tree: PathGraph, orderings: Array, tied: Array) -> Pieces:
+    """Give each ballot a copy of the paths that agree with it. A blank ballot comes last, and stands for all paths."""
+    n, count = tree.length, len(orderings)
+    levels = np.vstack([item_levels(orderings, tied, n).T, np.zeros(n, int)])
+    by_place = np.sort(levels, axis=1)
+    ballot, node = np.arange(count + 1), np.zeros(count + 1, int)
+    sources, copies, nodes = [], [], 0
+    for place in range(n):
+        source, edge = _edges_out_of(tree, node, nodes)
+        agrees = levels[ballot[source], tree.items[edge]] == by_place[ballot[source], place]
+        sources.append(nodes + source[agrees])
+        copies.append(edge[agrees])
+        ballot, node, nodes = ballot[source[agrees]], tree.targets[edge[agrees]], nodes + len(node)
+    source, copied = np.concatenate(sources), np.concatenate(copies)
+    # Edge e leads to node count + 1 + e. Under constraints a copy may stop short, so keep only the whole paths.
+    size = nodes + len(node)
+    graph = PathGraph.of_edges(source, np.arange(count + 1, size), tree.items[copied], size)
+    stops_short = (np.diff(graph.starts) == 0) & (np.arange(size) < nodes)
+    whole = graph.longest(np.where(stops_short[graph.targets], -np.inf, 0.0)) == 0
+    kept = np.flatnonzero((whole & ~stops_short)[graph.targets])
+    graph = PathGraph.of_edges(source[kept], graph.targets[kept], graph.items[kept], size)
+    impossible, paths = (np.diff(graph.starts) == 0)[:count], np.full(orderings.shape, -1, np.int32)
+    return Pieces(paths, impossible, np.arange(count), np.arange(count), graph, copied[kept], count)
+
+
+def _edges_out_of(graph: PathGraph, nodes: Array, so_far: int) -> tuple[Array, Array]:
+    """Return the edges out of these nodes, each after the position of its node. So many were listed before."""
+    degrees = graph.starts[nodes + 1] - graph.starts[nodes]
+    size = so_far + int(degrees.sum())
+    require_memory(100 * size, f"the sums over ties, with over {size:,} edges,")
+    source = np.repeat(np.arange(len(nodes)), degrees)
+    return source, (graph.starts[nodes] - offsets(degrees)[:-1])[source] + np.arange(len(source))
+
+
 def _stretches(graph: PathGraph, masks: Array, first: Array, last: Array) -> tuple[PathGraph, Array, Array]:
     """Copy the lattice between each `first` and `last`. A new node is a pair (node, the end it heads for)."""
     keys = first.astype(np.int64) * graph.node_count + last
@@ -76,11 +110,8 @@ def _stretches(graph: PathGraph, masks: Array, first: Array, last: Array) -> tup
     for low, high in zip(graph.levels[:-1], graph.levels[1:], strict=True):
         level = np.union1d(reached, keys[(first >= low) & (first < high)])
         node, end = np.divmod(level, graph.node_count)
-        degrees = graph.starts[node + 1] - graph.starts[node]
-        size += int(degrees.sum())
-        require_memory(100 * size, f"the sums over ties, with over {size:,} edges,")
-        source = np.repeat(np.arange(len(level)), degrees)
-        edge = (graph.starts[node] - offsets(degrees)[:-1])[source] + np.arange(len(source))
+        source, edge = _edges_out_of(graph, node, size)
+        size += len(edge)
         inside = masks[end[source]] >> graph.items[edge] & 1 == 1
         source, edge = source[inside], edge[inside]
         reached = graph.targets[edge].astype(np.int64) * graph.node_count + end[source]
@@ -118,7 +149,7 @@ class Observations:
         if not ballots.lengths.all():
             ballots = ballots.where(ballots.lengths > 0)
         pieces = pieces_of(graph, ballots.orderings, ballots.tied)
-        weights = ballots.counts.astype(float)
+        weights = ballots.weighted_counts.astype(float)
         counts = edge_totals(pieces.paths, weights, graph.edge_count)
         masses = np.bincount(pieces.origins, weights[pieces.rows], pieces.graph.node_count).astype(float)
         return cls(counts, float(ballots.total), masses, pieces.graph, pieces.copies, pieces.root)

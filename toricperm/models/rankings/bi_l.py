@@ -11,6 +11,14 @@ from toricperm.models.rankings.path_model import BallotMoves, Edges, PathModel
 from toricperm_backends.sparse_rows import Array
 
 
+def _span(names: Sequence[str]) -> str:
+    return f"{names[0]}..{names[-1]}" if len(names) > 1 else "".join(names)
+
+
+def _one_of(names: Sequence[str]) -> str:
+    return "one of " * (len(names) > 1) + _span(names)
+
+
 class BiDecomposable(PathModel):
     """What bi-L and bi-S share: each statistic counts the leading items that are early in the order of the items."""
 
@@ -41,8 +49,11 @@ class BiL(BiDecomposable):
 
     def label(self, code: int, before: int, item: int, names: Sequence[str]) -> str:
         place, j, below, placed, side = map(int, np.unravel_index(code, (self.n, self.n, self.n, 2, 3)))
-        earlier = f"{below} below {names[j]}" + (f", and {names[j]} itself" if placed else "")
-        return f"item in place {place + 1} {'<=>'[side]} {names[j]}; before it {earlier}"
+        chosen = (_one_of(names[:j]), names[j], _one_of(names[j + 1 :]))[side]
+        # The pivot is always named, as two pivots would otherwise share a label.
+        earlier = [f"{below} of {_span(names[:j])}"] if j and place else []
+        earlier += [f"{'' if placed else 'not '}{names[j]}"] if side != 1 else []
+        return f"{chosen} in place {place + 1}" + f", with {' and '.join(earlier)} ahead" * bool(earlier)
 
     def _unconstrained_rank(self) -> int:
         return 1 + sum(i * i for i in range(self.n))

@@ -15,7 +15,7 @@ _SOURCE = "(Yamaguchi, Ogawa and Takemura, 2014)"
 class Birkhoff(PathModel):
     """Each pair of an item and a place is a statistic."""
 
-    name, position, larger = "birkhoff", 5, ("bi-S",)
+    name, position, larger = "birkhoff", 5, ("bi-S", "second-order")
     has_costly_bases = True
 
     def codes(self, edges: Edges) -> Iterable[Array]:

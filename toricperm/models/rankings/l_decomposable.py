@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from math import comb
 from typing import TYPE_CHECKING
 
 from toricperm.combinatorics.exchanges import Sweep
 from toricperm.combinatorics.partitions import Partition
 from toricperm.data.ballots import Ballots
-from toricperm.estimation.estimate import Estimate, Parameters
+from toricperm.estimation.estimate import Estimate, Options, Parameters
 from toricperm.models.closed_forms.basis import ClosedForm
 from toricperm.models.rankings.path_model import BallotMoves, ChoiceModel, Edges, set_label
 from toricperm_backends.budget import Budget
@@ -30,6 +31,7 @@ class L(ChoiceModel):
     name, position, larger = "L", 1, ()
     closed_form = ClosedForm("Theorem 3.3", has_rotations=False)
     fixes_flow = True
+    joins_all_sets, seen_set_methods = False, ("closed form", "em")
 
     def codes(self, edges: Edges) -> Iterable[Array]:
         return [edges.index]
@@ -42,6 +44,9 @@ class L(ChoiceModel):
 
     def _unconstrained_rank(self) -> int:
         return (self.n - 2) * 2 ** (self.n - 1) + 2
+
+    def _parameters_at(self, place: int) -> int:
+        return comb(self.n, place) * (self.n - place - 1)
 
     @cached_property
     def rank(self) -> int:
@@ -59,16 +64,18 @@ class L(ChoiceModel):
 
         return FreeChoices(self.lattice, self.edge_statistics, dimension=self.rank - 1)
 
-    def _parameters(self, estimate: Estimate, data: Ballots | Array, budget: Budget) -> Parameters:
+    def _parameters(self, estimate: Estimate, data: Ballots | Array, options: Options, budget: Budget) -> Parameters:
         """The closed form gives the chance of each next item."""
         from toricperm.estimation.toric.choices import FreeChoices
         from toricperm.estimation.toric.parameters import transition_parameters
 
         if estimate.method != FreeChoices.method or not isinstance(data, Ballots):
-            return super()._parameters(estimate, data, budget)
-        edges, chances, errors = transition_parameters(self.lattice, data)
-        return Parameters([f"P({label})" for label in self._labels(edges.tolist(), data.items)], chances, errors)
+            return super()._parameters(estimate, data, options, budget)
+        model = self._holding(estimate.law, data)
+        edges, chances, errors, others = transition_parameters(model.lattice, data)
+        named = {status: model._labels_on_demand(each, data.items, "P({})") for status, each in others.items()}
+        return Parameters(list(model._labels_on_demand(edges, data.items, "P({})")), chances, errors, named)
 
     def _refit_cost(self, data: Ballots | Array) -> float:
         assert isinstance(data, Ballots)
-        return 2e6 + 100 * (self.lattice.edge_count + data.orderings.size)
+        return 2e6 + 100 * (self._edges_for(data) + data.orderings.size)

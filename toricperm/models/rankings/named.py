@@ -24,7 +24,12 @@ class NamedModel(ModelOfRankings):
         if isinstance(name := vars(cls).get("name"), str):
             CLASSES[name] = cls
 
-    def _require_room(self) -> None:
+    @classmethod
+    def _is_compared(cls, ballots: Ballots) -> bool:
+        """Say whether `compare` fits the model to these ballots unasked."""
+        return True
+
+    def _require_room(self, method: str | None = None) -> None:
         """Refuse a fit that memory cannot hold, before anything is built."""
 
     def _seconds_to_fit(self, ballots: Ballots) -> float:

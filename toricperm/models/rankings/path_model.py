@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, ClassVar, NamedTuple
+from itertools import accumulate
+from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -17,7 +18,8 @@ from toricperm.combinatorics.exchanges import Sweep
 from toricperm.combinatorics.graphs.path_graph import PathGraph
 from toricperm.combinatorics.posets.ideal_lattice import MAX_ITEMS, count_ideals, members
 from toricperm.data.ballots import Ballots
-from toricperm.estimation.estimate import STEPS_FROM_SEVERAL_STARTS, Estimate, Options
+from toricperm.errors import TooLarge
+from toricperm.estimation.estimate import STEPS_FROM_SEVERAL_STARTS, Estimate, Law, Options, Parameters
 from toricperm.models.closed_forms.basis import ClosedForm
 from toricperm.models.ranking_model import RankingModel
 from toricperm.models.rankings.named import NamedModel
@@ -34,6 +36,7 @@ NONE = -1
 
 # Measured peaks of memory: for an entry of the matrix, and in a fit for an edge and for each of its statistics.
 _BYTES_AN_ENTRY, _FIT_BYTES_AN_EDGE, _FIT_BYTES_AN_ENTRY = 20, 160, 36
+_ITEMS_ON_ALL_SETS = 12  # Past this, L and S are fitted on the sets that occur, as the whole lattice costs more.
 _STEPS = 10  # The usual number of Newton steps on complete ballots.
 
 
@@ -258,9 +261,13 @@ class PathModel(NamedModel, RankingModel):
         counted = self.predecessors is not None and self.n <= MAX_ITEMS
         return (count_ideals(self.predecessors or ()) if counted else 2 ** min(self.n, 100)) * self.n // 2
 
-    def _require_room(self) -> None:
+    def _require_room(self, method: str | None = None) -> None:
         size = self._nominal_edges() * (_FIT_BYTES_AN_EDGE + _FIT_BYTES_AN_ENTRY * self._entries() / self.n)
         require_memory(size, f"a fit of {self.name} to {self.n} items")
+
+    def _edges_for(self, ballots: Ballots) -> int:
+        """Return about how many steps between sets a fit to these ballots works on."""
+        return self.lattice.edge_count
 
     def _seconds_to_fit(self, ballots: Ballots) -> float:
         parameters = self._unconstrained_rank() or self.n**2
@@ -269,12 +276,71 @@ class PathModel(NamedModel, RankingModel):
 
     def _refit_cost(self, data: Ballots | Array) -> float:
         assert isinstance(data, Ballots)
-        one_start = 3e6 + 100 * data.orderings.size + 20 * self.lattice.edge_count * min(self.rank, 300)
+        one_start = 3e6 + 100 * data.orderings.size + 20 * self._edges_for(data) * min(self.rank, 300)
         return one_start * (1 if data.is_complete else 4)
 
 
 class ChoiceModel(PathModel):
     """A path model that chooses each next item in proportion to a factor, and so is fitted one place at a time."""
 
+    joins_all_sets: ClassVar[bool]
+    """Whether a step that no ballot takes can have a chance, if ballots reach the sets at both of its ends."""
+    seen_set_methods: ClassVar[tuple[str, ...]]
+    """The methods that work on the sets that occur."""
+
+    @abstractmethod
+    def _parameters_at(self, place: int) -> int:
+        """Count the parameters of the choice for one place, counted from 0, if all orderings are possible."""
+
+    def _keeps_to_seen_sets(self, method: str | None = None) -> bool:
+        able = method is None or str(method).lower() in self.seen_set_methods
+        return able and self.n > _ITEMS_ON_ALL_SETS and not self.constrained
+
+    def _fitted_on(self, ballots: Ballots) -> Self:
+        """Return the model on the part of the lattice that these ballots reach, if the whole is large."""
+        from toricperm.estimation.toric.seen_sets import SeenPart
+
+        if not self._keeps_to_seen_sets():
+            return self
+        self._require_room()
+        by_length = [0, *accumulate(map(self._parameters_at, range(self.n)))]
+        part, model = SeenPart.of(ballots, by_length, every_step=self.joins_all_sets), replace(self)
+        vars(model)["lattice"] = part.graph
+        vars(model)["_family"] = replace(model._family, seen=part, dimension=None)
+        return model
+
+    def _estimate(self, data: Ballots | Array, options: Options, budget: Budget) -> Estimate:
+        assert isinstance(data, Ballots)
+        model = self._fitted_on(data) if self._keeps_to_seen_sets(self._method_for(data, options)) else self
+        return PathModel._estimate(model, data, options, budget)
+
+    def _method_for(self, data: Ballots, options: Options) -> str | None:
+        """Newton's method sums over ties on the whole lattice only."""
+        return "any" if data.has_ties and str(options.method or "em").lower() != "em" else options.method
+
+    def _holding(self, law: Law, data: Ballots | Array) -> Self:
+        """Return the model on whose graph a fitted law lies."""
+        from toricperm.estimation.toric.seen_sets import SeenLaw
+
+        return self._fitted_on(data) if isinstance(law, SeenLaw) and isinstance(data, Ballots) else self
+
+    def _parameters(self, estimate: Estimate, data: Ballots | Array, options: Options, budget: Budget) -> Parameters:
+        return PathModel._parameters(self._holding(estimate.law, data), estimate, data, options, budget)
+
+    def _require_room(self, method: str | None = None) -> None:
+        if not self._keeps_to_seen_sets(method):
+            super()._require_room()
+        elif self.n > MAX_ITEMS:
+            raise TooLarge(
+                f"a fit of {self.name} to {self.n:,} items is past the limit of {MAX_ITEMS} items; "
+                "pool the minor ones with --keep"
+            )
+
+    def _edges_for(self, ballots: Ballots) -> int:
+        if not self._keeps_to_seen_sets():
+            return self._nominal_edges()
+        ties = np.exp2(ballots.tied.sum(axis=1).clip(max=40)) * (1 + ballots.tied.sum(axis=1))
+        return min(self._nominal_edges(), int(len(ballots.counts) * self.n + ties.sum()))
+
     def _seconds_to_fit(self, ballots: Ballots) -> float:
-        return self._nominal_edges() * (6000 if ballots.has_ties else 600) / 1e9
+        return self._edges_for(ballots) * (6000 if ballots.has_ties else 600) / 1e9

@@ -6,12 +6,13 @@ import pkgutil
 from collections.abc import Sequence
 from functools import cache, lru_cache
 from importlib import import_module
+from typing import Literal, overload
 
 from toricperm._io.archive import builds
 from toricperm.combinatorics.posets.poset import Poset, Relations
 from toricperm.errors import InputError
 from toricperm.models import rankings
-from toricperm.models.ranking_model import predecessors_under
+from toricperm.models.ranking_model import RankingModel, predecessors_under
 from toricperm.models.rankings.named import CLASSES, NamedModel
 from toricperm.models.rankings.path_model import PathModel
 
@@ -31,7 +32,7 @@ def model_classes() -> dict[str, type[NamedModel]]:
 
 
 def toric_names() -> tuple[str, ...]:
-    """Return the names of the models that have a matrix."""
+    """Return the names of the toric models that are fitted without listing their orderings."""
     return tuple(name for name, kind in model_classes().items() if issubclass(kind, PathModel))
 
 
@@ -66,15 +67,28 @@ def named_model(name: str, n: int, predecessors: tuple[int, ...] | None = None) 
     return _kept(kind, n, predecessors) if n <= _ITEMS_WORTH_KEEPING else kind(n, predecessors=predecessors)
 
 
+@overload
+def model(  # type: ignore[overload-overlap]
+    name: Literal["second-order"],
+    n: int,
+    *,
+    poset: Poset | Relations | None = None,
+    predecessors: Sequence[int] | None = None,
+) -> RankingModel: ...
+@overload
 def model(
     name: str, n: int, *, poset: Poset | Relations | None = None, predecessors: Sequence[int] | None = None
-) -> PathModel:
+) -> PathModel: ...
+def model(
+    name: str, n: int, *, poset: Poset | Relations | None = None, predecessors: Sequence[int] | None = None
+) -> RankingModel:
     """Return a named toric model of the orderings of the items 1..n.
 
     Parameters
     ----------
     name : str
-        L, S, bi-L, bi-S, birkhoff or inversion, in any letter case, or the name of a `PathModel` of your own.
+        L, S, bi-L, bi-S, birkhoff, inversion or second-order, in any letter case, or the name of a `PathModel` of
+        your own.
     n : int
         The number of items.
     poset : Poset, optional
@@ -85,7 +99,7 @@ def model(
     Returns
     -------
     PathModel
-        The model. Making it lists no orderings, so n may be large.
+        The model. Making it lists no orderings, so n may be large. The second-order model is a plain `RankingModel`.
 
     Examples
     --------
@@ -95,9 +109,10 @@ def model(
     (6, 5, '1 in place 1')
     """
     kind = model_classes().get(standard_name(name) or "")
-    if kind is None or not issubclass(kind, PathModel):
+    if kind is None or not issubclass(kind, RankingModel):
         problem = f"there is no model {name!r}" if kind is None else f"{name} has no matrix, and can only be fitted"
-        raise InputError(f"{problem}; the models are {', '.join(toric_names())}")
+        able = (known for known, each in model_classes().items() if issubclass(each, RankingModel))
+        raise InputError(f"{problem}; the models are {', '.join(able)}")
     free = kind(n)
     if poset is not None:
         if predecessors is not None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from math import comb
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -28,6 +29,7 @@ class S(ChoiceModel):
 
     name, position = "S", 2
     closed_form = ClosedForm("Theorem 3.12", has_rotations=True)
+    joins_all_sets, seen_set_methods = True, ("newton", "em")
 
     def codes(self, edges: Edges) -> Iterable[Array]:
         return [np.where(edges.place < self.n - 1, edges.target, NONE)]
@@ -40,6 +42,9 @@ class S(ChoiceModel):
 
     def _unconstrained_rank(self) -> int:
         return 2**self.n - self.n
+
+    def _parameters_at(self, place: int) -> int:
+        return comb(self.n, place + 1) - 1
 
     def _partitions(self) -> tuple[list[Partition], list[Partition]]:
         return cuts_after(self.n), [Partition.singletons(self.n)]

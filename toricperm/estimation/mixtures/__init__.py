@@ -1,0 +1,1 @@
+"""Finite mixtures of any model of rankings."""

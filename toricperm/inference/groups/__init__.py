@@ -1,0 +1,1 @@
+"""Whether groups of voters share one distribution, and where they differ."""
