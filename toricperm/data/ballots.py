@@ -258,7 +258,9 @@ class Ballots(Summarised):
         rest = self._keeping([position for position in range(self.n) if position not in dropped])
         return rest._noting(Provenance(dropped=tuple(self.items[position] for position in sorted(dropped))))
 
-    def pooled(self, items: Iterable[object] | None = None, *, keep: int | None = None, called: str = "Other") -> Ballots:
+    def pooled(
+        self, items: Iterable[object] | None = None, *, keep: int | None = None, called: str = "Other"
+    ) -> Ballots:
         """Merge minor items into one, which stands on each ballot where the best placed of them stood.
 
         Parameters
@@ -290,7 +292,9 @@ class Ballots(Summarised):
         if not kept:
             raise InputError("fewer than two items would be left")
         if called in (names := [self.items[position] for position in kept]):
-            raise InputError(f'an item is called "{called}" already; pool it too, or in Python give another name as called=')
+            raise InputError(
+                f'an item is called "{called}" already; pool it too, or in Python give another name as called='
+            )
         new_position = np.append(np.full(self.n, len(kept)), BLANK)
         new_position[kept] = np.arange(len(kept))
         orderings = new_position[self.orderings]

@@ -65,15 +65,19 @@ def maximise(
     tolerance: float = TOLERANCE,
     rival: float = -np.inf,
     damping: float = _LEAST_DAMPING,
+    patience: int = _PACE_STEPS,
 ) -> Maximum:
     """Climb until a step would gain less than `tolerance`, or until beating `rival` looks hopeless.
 
-    A large first `damping` makes the early steps cautious.
+    A large first `damping` makes the early steps cautious. The chance of beating the rival is judged by the gain of
+    the last `patience` steps.
     """
     theta, point = start, objective(start)
     if not len(theta):
         return Maximum(theta, point.value, theta, True, 0)
     values = [-np.inf] * _PLATEAU_STEPS
+    # What is left to gain is half of `gain` on a quadratic, and all of it on an exponential tail.
+    reach = 1.2 if objective.concave else 2
     tolerance = max(tolerance, 1e-17 * abs(point.value))
     for iteration in range(1, MAX_STEPS + 1):
         budget.check(f"Newton's method, step {iteration}")
@@ -82,7 +86,7 @@ def maximise(
             step, least_pivot = solve(damping)
             if step is not None:
                 gain = float(point.gradient @ step)
-                if damping < 1e-6 and point.value + 2 * gain + 1 < rival:
+                if damping < 1e-6 and point.value + reach * gain + 1 < rival:
                     return Maximum(theta, point.value, step, False, iteration)
                 if found := _line_search(objective, theta, point, step, gain):
                     break
@@ -97,7 +101,7 @@ def maximise(
         if settled or (values[-1] - values[-_PLATEAU_STEPS] < _PLATEAU_RISE and _stationary(point)):
             return Maximum(theta, point.value, step, damping < 1e-12 and least_pivot > 1e-9, iteration)
         # Damped steps say little of what is left to gain, so judge by the recent pace.
-        if not objective.concave and point.value + 2 * (point.value - values[-_PACE_STEPS]) + 1 < rival:
+        if not objective.concave and point.value + 2 * (point.value - values[-patience]) + 1 < rival:
             return Maximum(theta, point.value, step, False, iteration)
         if size >= 1:
             damping = max(damping / (1000 if objective.concave else 10), _LEAST_DAMPING)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from math import inf
 from typing import Generic, TypeVar
 
 from toricperm.errors import CouldNotFinish, Stopped, TooLarge
@@ -29,8 +30,8 @@ def until_best_recurs(
 ) -> Starts[Result]:
     """Climb from the centre, and then from random points until the best maximum has been met again.
 
-    `climb` takes how far from the centre to start, and returns the value that it reached with its result. Once the
-    work allowed is `exhausted`, a maximum that was met only once is refused.
+    `climb` takes how far from the centre to start, and returns the value that it reached with its result, or
+    minus infinity if it gave up. Once the work allowed is `exhausted`, a maximum that was met only once is refused.
     """
     found: list[tuple[float, Result]] = []
     best: list[tuple[float, Result]] = []
@@ -54,10 +55,10 @@ def until_best_recurs(
             if len(best) < 2:
                 raise TooLarge(f"No two of {tried} starts reached the best maximum; to try more, name it in --models.")
             break
-    values = sorted((value for value, _ in found), reverse=True)
+    values = sorted((value for value, _ in found if value > -inf), reverse=True)
     maxima = tuple(value for i, value in enumerate(values) if not i or values[i - 1] - value > SAME_MAXIMUM)
     notes = []
-    if len(maxima) > 1 or len(best) < 2:
+    if len(best) < max(len(found), 2):
         doubt = ", so a higher one may well exist" * (len(best) < 2)
         notes.append(f"The likelihood has several maxima. Of {tried} starts, {len(best)} reached the best one{doubt}.")
     if len(found) < tried:

@@ -4,12 +4,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import sparse
 
 from toricperm._core.wording import counted
 from toricperm._io.archive import storable
+from toricperm.combinatorics.graphs.path_graph import PathGraph
 from toricperm.combinatorics.permutations import all_orderings, item_levels
 from toricperm.data.ballots import Ballots
 from toricperm.estimation.newton import maximise, one_blas_thread
+from toricperm.estimation.toric.covariance import covariance
 from toricperm.estimation.toric.family import without_unseen_statistics
 from toricperm.estimation.toric.likelihood import Likelihood
 from toricperm.estimation.toric.observations import Observations
@@ -20,6 +23,9 @@ from toricperm_backends.jobs import jobs_within
 EXHAUSTIVE_ITEMS = 7  # With the symmetries of bi-L, seven items have 630 orders and eight have 5,040.
 _BATCH = 8  # A local search tries this many neighbours at once, so that they can run in parallel.
 _ITEMS_WORTH_THREADS = 9  # Smaller fits are mostly Python, which threads only slow.
+# Past so many items, each start climbs by short changes, and only the best of them goes on to long ones.
+_ITEMS_CLIMBED_IN_FULL, _SHORT_REACH = 8, 3
+_ROUGH = 3.0  # The start is good enough once a step gains less than this.
 _BETTER = 1e-3  # The least gain in log-likelihood that makes an order better.
 
 Order = tuple[int, ...]
@@ -56,6 +62,12 @@ class OrderSearch:
         return f"local search of {self.orders_fitted:,} orders, which may have missed a better one"
 
 
+def _item_in_place(graph: PathGraph) -> sparse.csr_array:
+    n, edges = graph.length, np.arange(graph.edge_count + 1, dtype=np.int32)
+    cells = graph.items.astype(np.int32) * n + graph.places
+    return sparse.csr_array((np.ones(len(cells)), cells, edges), shape=(len(cells), n * n))
+
+
 class _Scorer:
     """The greatest log-likelihood under any order. The ballots stay on their graph; the statistics move."""
 
@@ -65,6 +77,13 @@ class _Scorer:
         free = replace(model, predecessors=None) if model.constrained else model
         self.subsets, self.all_statistics = free.lattice, free.edge_statistics
         self.statistics = free._family.whole(budget).statistics
+        # Every order's fit starts from a rough one of Birkhoff's model, which is the same in all of them.
+        cells, everywhere = _item_in_place(self.lattice), np.ones(self.lattice.edge_count, bool)
+        rough = Likelihood(cells, everywhere, self.observed, budget)
+        self.rough = maximise(rough, np.zeros(model.n**2), budget, _ROUGH, damping=1e-3).theta.reshape(model.n, -1)
+        both, size = sparse.hstack([self.statistics, _item_in_place(self.subsets)], "csr"), self.statistics.shape[1]
+        moments = covariance(self.subsets, both, self.subsets.uniform(np.ones(self.subsets.edge_count, bool)), budget)
+        self.from_cells = np.linalg.solve(moments[:size, :size], moments[:size, size:])
 
     def __call__(self, rival: float, orders: Sequence[Order], budget: Budget) -> list[float]:
         return [self._score(rival, order, budget) for order in orders]
@@ -78,8 +97,13 @@ class _Scorer:
         seen = np.zeros(self.subsets.edge_count, bool)
         seen[edges[self.support]] = True
         live = self.lattice.on_paths(without_unseen_statistics(self.all_statistics, seen)[edges])
-        likelihood = Likelihood(self.statistics[edges], live, self.observed, budget)
-        return maximise(likelihood, np.zeros(self.statistics.shape[1]), budget, _BETTER / 10, rival).value
+        # With few ballots, many statistics never occur. Leaving them out makes each step much cheaper.
+        statistics = self.statistics[edges]
+        if not (used := live.astype(float) @ statistics > 0).all():
+            statistics = statistics[:, used]
+        likelihood = Likelihood(statistics, live, self.observed, budget)
+        start = self.from_cells @ self.rough[list(order)].ravel()
+        return maximise(likelihood, start[used], budget, _BETTER / 10, rival).value
 
 
 def best_order(model: PathModel, ballots: Ballots, budget: Budget) -> tuple[Order, OrderSearch]:
@@ -98,16 +122,18 @@ def best_order(model: PathModel, ballots: Ballots, budget: Budget) -> tuple[Orde
             top = max(scores[order] for order in orders)
             return next(order for order in orders if scores[order] > top - _BETTER / 10)
 
+        def climb(order: Order, reach: int) -> None:
+            while fresh := dict.fromkeys(o for o in map(canonical, _neighbours(order, reach)) if o not in scores):
+                if scores[challenger := score(list(fresh)[:_BATCH], scores[order])] > scores[order] + _BETTER:
+                    order = challenger
+
         best = score(starts := list(dict.fromkeys(map(canonical, _starting_orders(ballots)))))
         if n <= EXHAUSTIVE_ITEMS:
             best = score(sorted(set(map(canonical, all_orderings(n).tolist()))), scores[best])
         else:
             for order in sorted(starts, key=scores.__getitem__, reverse=True):
-                while batch := list(dict.fromkeys(o for o in map(canonical, _neighbours(order)) if o not in scores))[
-                    :_BATCH
-                ]:
-                    if scores[challenger := score(batch, scores[order])] > scores[order] + _BETTER:
-                        order = challenger
+                climb(order, _SHORT_REACH if n > _ITEMS_CLIMBED_IN_FULL else n)
+            climb(max(scores, key=scores.__getitem__), n)
             best = max(scores, key=scores.__getitem__)
     return best, OrderSearch(ballots.items, n <= EXHAUSTIVE_ITEMS, len(scores))
 
@@ -122,9 +148,9 @@ def _starting_orders(ballots: Ballots) -> Iterator[list[int]]:
         yield np.argsort(axis, kind="stable").tolist()
 
 
-def _neighbours(order: Order) -> Iterator[Order]:
-    """Move one item, or reverse a stretch. Short changes come first."""
-    for gap in range(1, len(order)):
+def _neighbours(order: Order, reach: int) -> Iterator[Order]:
+    """Move one item, or reverse a stretch, by less than `reach` places. Short changes come first."""
+    for gap in range(1, min(reach, len(order))):
         for low in range(len(order) - gap):
             before, part, after = order[:low], order[low : low + gap + 1], order[low + gap + 1 :]
             for changed in (part[1:] + part[:1], part[-1:] + part[:-1], part[::-1]):

@@ -19,6 +19,8 @@ from toricperm_backends.budget import Budget
 from toricperm_backends.jobs import jobs_within
 from toricperm_backends.sparse_rows import Array
 
+_PATIENCE = 20  # A further start is given up once the pace of so many steps could not bring it near the best.
+_MOST_AHEAD = 8  # No more further starts run at once.
 _SAME_CHANCE = 1e-2  # Fits whose chances at a node differ by more disagree there.
 _VANISHED = 1e-5  # An edge with a smaller chance, or expected count, is probably off the facial set.
 _LEAST_SQUARES_PARAMETERS = 2500  # Past this, a climb finds a point on a new face sooner than a linear system does.
@@ -70,18 +72,30 @@ def from_several_starts(
     spread = 1 / np.sqrt(max(face.statistics.nnz / family.graph.edge_count, 1))
 
     steps: list[int] = []
-    ahead: deque[Future[Maximum]] = deque()
+    values: list[float] = []
+    ahead: deque[Future[tuple[float, Maximum]]] = deque()
 
-    def from_start(start: Array, budget: Budget) -> Maximum:
-        return _climb(face, observed, budget, start)
+    def from_start(start: Array, rival: float, budget: Budget) -> tuple[float, Maximum]:
+        likelihood = Likelihood(face.statistics, face.live, observed, budget)
+        maximum = maximise(likelihood, start, budget, rival=rival, patience=_PATIENCE)
+        return (-np.inf if maximum.value + 1 < rival else maximum.value), maximum
+
+    def rival_for(start: int) -> float:
+        """It comes from starts that have surely ended, so the result does not depend on the threads."""
+        return max(values[: max(start - _MOST_AHEAD, options.starts)]) if start >= options.starts else -np.inf
 
     def climb(distance: float) -> tuple[float, Maximum]:
         # Once more starts are needed than were asked for, the other threads take the next ones. Their order is kept.
-        while len(steps) >= options.starts and len(ahead) < budget.threads > 1:
-            ahead.append(jobs.submit(from_start, rng.normal(0, spread, size)))
-        maximum = jobs.result(ahead.popleft()) if ahead else from_start(rng.normal(0, spread, size) * distance, budget)
+        start = len(values)
+        while start >= options.starts and len(ahead) < min(budget.threads, _MOST_AHEAD) > 1:
+            ahead.append(jobs.submit(from_start, rng.normal(0, spread, size), rival_for(start + len(ahead))))
+        rival = rival_for(start)
+        values.append(-np.inf)  # A start that fails keeps its number.
+        values[start], maximum = (
+            jobs.result(ahead.popleft()) if ahead else from_start(rng.normal(0, spread, size) * distance, rival, budget)
+        )
         steps.append(maximum.iterations)
-        return maximum.value, maximum
+        return values[start], maximum
 
     with jobs_within(budget, local=True) as jobs:
         found = until_best_recurs(climb, options.starts, lambda: sum(steps) > options.most_steps)

@@ -79,7 +79,9 @@ class PathComponent(Component):
 
     def _scores(self, chances: Array) -> Array:
         means = onward_means(self._graph, self._sparse, chances)
-        scores = (self._certain if isinstance(self._certain, np.ndarray) else self._certain.toarray()) - means[self._root]
+        scores = (self._certain if isinstance(self._certain, np.ndarray) else self._certain.toarray()) - means[
+            self._root
+        ]
         return scores + self._open @ means if len(self._rows) else scores
 
     def law(self, theta: Array) -> Law:
