@@ -6,6 +6,7 @@ import numpy as np
 from scipy.optimize import linprog, minimize
 from scipy.special import logsumexp
 
+from tests import oracle
 from toricperm.data.ballots import Ballots
 
 NAMES = "ABCDEFGHIJKLMNOP"
@@ -17,6 +18,25 @@ def all_orderings(n):
 
 def tallied(listed, counts):
     return Ballots.tally(NAMES[: listed.shape[1]], listed, counts)
+
+
+def plackett_luce_law(worths, listed):
+    worths = worths[listed]
+    return (worths / np.cumsum(worths[:, ::-1], axis=1)[:, ::-1]).prod(axis=1)
+
+
+def random_law(name, n, rng, spread=1):
+    """Draw a law of a named model on all the orderings. A larger `spread` takes it further from the uniform law."""
+    listed = all_orderings(n)
+    if name == "plackett-luce":
+        weights = plackett_luce_law(rng.uniform(1, 4, n) ** spread, listed)
+    elif name == "mallows":
+        ranks = rng.permutation(n)[listed]
+        weights = 0.6 ** (spread * np.triu(ranks[:, :, None] > ranks[:, None, :]).sum(axis=(1, 2)))
+    else:
+        matrix = oracle.ranking_matrix(name, n)
+        weights = np.exp(rng.normal(0, spread * 0.8 / np.sqrt(matrix[:, 0].sum()), len(matrix)) @ matrix)
+    return weights / weights.sum()
 
 
 def blurred(ballots, rng, *, ties, partial="top-k"):

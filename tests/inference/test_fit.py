@@ -9,30 +9,15 @@ from scipy.stats import chi2
 
 import toricperm as tp
 from tests import ballot_oracle as brute
-from tests import oracle
 from toricperm.models.rankings.registry import model_classes
 
 LISTED = brute.all_orderings(5)
 
 
-def known_law(name, rng):
-    """A member of the model, from its definition."""
-    if name == "plackett-luce":
-        worths = rng.uniform(1, 4, 5)[LISTED]
-        weights = (worths / np.cumsum(worths[:, ::-1], axis=1)[:, ::-1]).prod(axis=1)
-    elif name == "mallows":
-        ranks = rng.permutation(5)[LISTED]
-        weights = 0.6 ** np.triu(ranks[:, :, None] > ranks[:, None, :]).sum(axis=(1, 2))
-    else:
-        matrix = oracle.ranking_matrix(name, 5)
-        weights = np.exp(rng.normal(0, 0.8 / np.sqrt(matrix[:, 0].sum()), len(matrix)) @ matrix)
-    return weights / weights.sum()
-
-
 @pytest.fixture(scope="module", params=model_classes())
 def simulated(request):
     rng = np.random.default_rng(0)
-    truth = known_law(request.param, rng)
+    truth = brute.random_law(request.param, 5, rng)
     return truth, tp.fit(request.param, brute.tallied(LISTED, rng.multinomial(10**7, truth)))
 
 
@@ -156,3 +141,23 @@ def test_names_stay_text_in_html_and_plots(odd_names, tmp_path):
         figure.savefig(tmp_path / "plot.png", dpi=30)
         texts = [t for t in figure.findobj(lambda a: hasattr(a, "get_parse_math")) if "$a" in t.get_text()]
         assert texts and not any(text.get_parse_math() for text in texts)
+
+
+def test_every_statistic_is_listed_as_estimated_held_at_zero_or_never_seen():
+    counts = np.random.default_rng(0).integers(5, 30, 120) * (LISTED[:, 0] != 4)
+    fitted = tp.fit("birkhoff", brute.tallied(LISTED, counts))
+    table = fitted.parameters(every=True)
+    assert table["status"].value_counts().to_dict() == {"estimated": 15, "held at 0": 9, "never occurs": 1}
+    assert table.loc["E in place 1", "status"] == "never occurs" and "Held at 0" in str(fitted)
+    logs = np.array([sum(table["estimate"][f"{'ABCDE'[i]} in place {k + 1}"] for k, i in enumerate(o)) for o in LISTED])
+    assert np.ptp(logs[:96] - np.log(fitted.expected()[:96])) < 1e-8
+
+
+def test_each_label_of_bi_l_says_which_orderings_it_counts():
+    model = tp.model("bi-L", 5)
+    rows = dict(zip(model.statistics, model.matrix.toarray(), strict=True))
+    assert len(rows) == model.statistic_count
+    ahead = (LISTED[:, :2] < 2).sum(axis=1) == 1
+    assert (rows["3 in place 3, with 1 of 1..2 ahead"] == ahead & (LISTED[:, 2] == 2)).all()
+    expected = ahead & (LISTED[:, :2] == 2).any(axis=1) & (LISTED[:, 2] > 2)
+    assert (rows["one of 4..5 in place 3, with 1 of 1..2 and 3 ahead"] == expected).all()

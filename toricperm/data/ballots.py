@@ -305,10 +305,20 @@ class Ballots(Summarised):
     def _wins(self, counts: Array) -> Array:
         """Add up the counts of the ballots that put the item of each row before that of each column."""
         require_memory(40 * self.n**2, f"the comparisons among {self.n:,} items")
+        if 4 * self.orderings.shape[1] < self.n and not self.has_ties:
+            return self._wins_on_short_ballots(counts.astype(float))
         levels, counts = item_levels(self.orderings, self.tied, self.n), counts.astype(float)
         # An item that is absent from a ranking of a subset loses to none.
         beaten = np.where(levels > self.n, 0, levels) if self.partial == "subset" else levels
         return np.array([np.einsum("ij,j->i", level < beaten, counts) for level in levels])
+
+    def _wins_on_short_ballots(self, counts: Array) -> Array:
+        """Look only at the listed pairs. On a top-k ballot, an item beats all but itself and those listed before it."""
+        size, rows = self.n + 1, self.orderings.astype(np.int64) + 1
+        early, late = np.triu_indices(rows.shape[1])
+        cells = (rows[:, early] * size + rows[:, late]).ravel()
+        ahead = np.bincount(cells, counts.repeat(len(early)), size**2).reshape(size, size)[1:, 1:]
+        return ahead - np.diag(ahead.diagonal()) if self.partial == "subset" else (ahead.diagonal() - ahead).T
 
     def _by_support(self) -> Array:
         """List the items by their first places, and among equals by how often they are listed."""

@@ -35,6 +35,8 @@ class Component(ABC):
     """What the `reported` parameters are called."""
     notes: tuple[str, ...] = ()
     """What a result must say of its estimates."""
+    neighbours = 0
+    """The number of families whose discrete parameters differ a little from these."""
     excludes_ballots = False
     """Whether all these laws give some ballots, which were not cast, probability 0."""
 
@@ -56,6 +58,6 @@ class Component(ABC):
         """Return the family whose discrete parameters suit ballots of these weights best; itself, if it does."""
         return self
 
-    def neighbours(self) -> list[Self]:
-        """Return the families whose discrete parameters differ a little from these."""
-        return []
+    def neighbour(self, number: int) -> Self:
+        """Return one of the `neighbours`, counted from 0."""
+        raise IndexError(number)

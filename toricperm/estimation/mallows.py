@@ -6,7 +6,6 @@ q = exp(-theta). The unlisted items of a top-k ballot are one such group.
 
 from collections.abc import Sequence
 from copy import copy
-from itertools import pairwise
 
 import numpy as np
 
@@ -127,6 +126,7 @@ class MallowsComponent(Component):
         self.ballots, self.levels = ballots, item_levels(ballots.orderings, ballots.tied, n)
         self.factors = (np.arange(n) >= n - ballots.lengths[:, None]).astype(float)
         np.subtract.at(self.factors, (np.arange(len(within))[:, None], within), 1)
+        self.neighbours = n - 1
         self.centre, self.distances = np.arange(n), _distances(self.levels, np.arange(n))
 
     def _at(self, centre: Array) -> "MallowsComponent":
@@ -146,15 +146,13 @@ class MallowsComponent(Component):
         other = self._at(kemeny_order(self.ballots._wins(weights))[0])
         return other if weights @ other.distances < weights @ self.distances * (1 - 1e-12) else self
 
-    def neighbours(self) -> list["MallowsComponent"]:
+    def neighbour(self, number: int) -> "MallowsComponent":
         """Swap two items that are next to each other in the centre."""
-        found = []
-        for place, (ahead, behind) in enumerate(pairwise(self.centre)):
-            found.append(other := copy(self))
-            other.centre = self.centre.copy()
-            other.centre[place : place + 2] = behind, ahead
-            other.distances = self.distances + np.sign(self.levels[behind] - self.levels[ahead])
-        return found
+        other, (ahead, behind) = copy(self), self.centre[number : number + 2]
+        other.centre = self.centre.copy()
+        other.centre[number : number + 2] = behind, ahead
+        other.distances = self.distances + np.sign(self.levels[behind] - self.levels[ahead])
+        return other
 
     def law(self, theta: Array) -> MallowsLaw:
         centre = self.centre if theta[0] >= 0 else self.centre[::-1]

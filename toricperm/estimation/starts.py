@@ -13,6 +13,12 @@ MAX_STARTS = 100
 # Once two starts have disagreed, the likelihood is known to have several maxima, and one success says little.
 _STARTS_AFTER_DISAGREEMENT, _MEETINGS_AFTER_DISAGREEMENT = 20, 3
 SAME_MAXIMUM = 1e-3  # Log-likelihoods that differ by less are one maximum.
+PATIENCE = 20  # A further start is given up once the pace of so many steps could not bring it near the best.
+
+
+def unless_given_up(value: float, rival: float) -> float:
+    """Return minus infinity for a climb that ended so far below its rival that it may not have reached a maximum."""
+    return -inf if value + 1 < rival else value
 
 
 @dataclass(frozen=True)

@@ -36,6 +36,7 @@ if TYPE_CHECKING:
 # Up to so many items, the best order is searched for unasked, as that takes seconds.
 SEARCHED_ITEMS, SEARCHED_ITEMS_IF_PARTIAL = 10, 8
 _SECONDS_UNASKED = 30  # A fit whose nominal time is longer is made only if it is named.
+_MIXED_PARAMETERS_UNASKED = 400  # Each of up to a hundred starts of a larger mixture takes seconds.
 BALLOTS_A_PARAMETER = 5  # With fewer, the chi-squared law of a likelihood ratio is not to be trusted.
 
 
@@ -342,6 +343,10 @@ def compare(
                     if job.blocs == 1:
                         fits[job] = _fitted(job, ballots, poset, options, models is not None, budget)
                     elif single := fits.get(job._replace(blocs=1)):
+                        if models is None and job.blocs * single.free_parameters > _MIXED_PARAMETERS_UNASKED:
+                            raise TooLarge(
+                                "So large a mixture may take minutes; to fit it, name its model in --models."
+                            )
                         fits[job] = single._mixed(job.blocs, budget)
                 except Stopped:
                     raise

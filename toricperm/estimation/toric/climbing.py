@@ -10,7 +10,7 @@ from toricperm.combinatorics.graphs.path_graph import PathGraph
 from toricperm.errors import CouldNotFinish, Stopped
 from toricperm.estimation.estimate import Options
 from toricperm.estimation.newton import Maximum, independent_part, maximise
-from toricperm.estimation.starts import SAME_MAXIMUM, Starts, until_best_recurs
+from toricperm.estimation.starts import PATIENCE, SAME_MAXIMUM, Starts, unless_given_up, until_best_recurs
 from toricperm.estimation.toric import facial
 from toricperm.estimation.toric.family import Face, Family
 from toricperm.estimation.toric.likelihood import Likelihood
@@ -19,7 +19,6 @@ from toricperm_backends.budget import Budget
 from toricperm_backends.jobs import jobs_within
 from toricperm_backends.sparse_rows import Array
 
-_PATIENCE = 20  # A further start is given up once the pace of so many steps could not bring it near the best.
 _MOST_AHEAD = 8  # No more further starts run at once.
 _SAME_CHANCE = 1e-2  # Fits whose chances at a node differ by more disagree there.
 _VANISHED = 1e-5  # An edge with a smaller chance, or expected count, is probably off the facial set.
@@ -77,8 +76,8 @@ def from_several_starts(
 
     def from_start(start: Array, rival: float, budget: Budget) -> tuple[float, Maximum]:
         likelihood = Likelihood(face.statistics, face.live, observed, budget)
-        maximum = maximise(likelihood, start, budget, rival=rival, patience=_PATIENCE)
-        return (-np.inf if maximum.value + 1 < rival else maximum.value), maximum
+        maximum = maximise(likelihood, start, budget, rival=rival, patience=PATIENCE)
+        return unless_given_up(maximum.value, rival), maximum
 
     def rival_for(start: int) -> float:
         """It comes from starts that have surely ended, so the result does not depend on the threads."""

@@ -33,7 +33,6 @@ class PathComponent(Component):
 
     def __init__(self, face: Face, ballots: Ballots, label: Callable[[Sequence[int]], list[str]]) -> None:
         self.face, self.ballots, self._label, self.size = face, ballots, label, len(face.columns)
-        self.excludes_ballots = not face.live.all() or face.family.seen is not None
         pieces, count = pieces_of(face.family.graph, ballots.orderings, ballots.tied), len(ballots.counts)
         rows, places = np.nonzero(pieces.paths >= 0)
         taken = np.ones(len(rows)), (rows, pieces.paths[rows, places])
@@ -51,6 +50,10 @@ class PathComponent(Component):
     @property
     def names(self) -> Sequence[str]:  # type: ignore[override]
         return self._label(self.face.columns.tolist())
+
+    @property
+    def excludes_ballots(self) -> bool:  # type: ignore[override]
+        return self.law(np.zeros(self.size)).on_boundary
 
     def every_statistic(self) -> sparse.csr_array:
         """Return what each ballot certainly adds to each of the model's statistics."""
@@ -84,7 +87,7 @@ class PathComponent(Component):
         ]
         return scores + self._open @ means if len(self._rows) else scores
 
-    def law(self, theta: Array) -> Law:
+    def law(self, theta: Array) -> PathLaw:
         family = self.face.family
         undetermined = open_beyond(family, int(self.ballots.lengths.max()), UNLIMITED)
         if isinstance(family, ChoiceFamily) and not self.ballots.has_ties:

@@ -36,7 +36,8 @@ NONE = -1
 
 # Measured peaks of memory: for an entry of the matrix, and in a fit for an edge and for each of its statistics.
 _BYTES_AN_ENTRY, _FIT_BYTES_AN_EDGE, _FIT_BYTES_AN_ENTRY = 20, 160, 36
-_ITEMS_ON_ALL_SETS = 12  # Past this, L and S are fitted on the sets that occur, as the whole lattice costs more.
+# Past so many items, or half as many if all ballots are short, L and S are fitted sooner on the sets that occur.
+_ITEMS_ON_ALL_SETS = 12
 _STEPS = 10  # The usual number of Newton steps on complete ballots.
 
 
@@ -292,15 +293,18 @@ class ChoiceModel(PathModel):
     def _parameters_at(self, place: int) -> int:
         """Count the parameters of the choice for one place, counted from 0, if all orderings are possible."""
 
-    def _keeps_to_seen_sets(self, method: str | None = None) -> bool:
-        able = method is None or str(method).lower() in self.seen_set_methods
-        return able and self.n > _ITEMS_ON_ALL_SETS and not self.constrained
+    def _keeps_to_seen_sets(self, method: str | None = None, ballots: Ballots | None = None) -> bool:
+        """Say whether the whole lattice is large, or lies mostly beyond the ends of the ballots."""
+        methods = ("em",) if ballots and ballots.has_ties else self.seen_set_methods
+        short = ballots is not None and not ballots.has_ties and 2 * ballots.lengths.max() < self.n
+        able = not self.constrained and (method is None or str(method).lower() in methods)
+        return able and self.n > (_ITEMS_ON_ALL_SETS // 2 if short else _ITEMS_ON_ALL_SETS)
 
     def _fitted_on(self, ballots: Ballots) -> Self:
-        """Return the model on the part of the lattice that these ballots reach, if the whole is large."""
+        """Return the model on the part of the lattice that these ballots reach, where that pays."""
         from toricperm.estimation.toric.seen_sets import SeenPart
 
-        if not self._keeps_to_seen_sets():
+        if not self._keeps_to_seen_sets(None, ballots):
             return self
         self._require_room()
         by_length = [0, *accumulate(map(self._parameters_at, range(self.n)))]
@@ -311,12 +315,15 @@ class ChoiceModel(PathModel):
 
     def _estimate(self, data: Ballots | Array, options: Options, budget: Budget) -> Estimate:
         assert isinstance(data, Ballots)
-        model = self._fitted_on(data) if self._keeps_to_seen_sets(self._method_for(data, options)) else self
+        model = self._fitted_on(data) if self._keeps_to_seen_sets(options.method, data) else self
+        if model is self:
+            PathModel._require_room(self)
         return PathModel._estimate(model, data, options, budget)
 
-    def _method_for(self, data: Ballots, options: Options) -> str | None:
-        """Newton's method sums over ties on the whole lattice only."""
-        return "any" if data.has_ties and str(options.method or "em").lower() != "em" else options.method
+    def _scores(self, law: Law, data: Ballots, options: Options, budget: Budget) -> Array:
+        model = self._holding(law, data)
+        component, theta = model._on_face(model._family.whole(budget), data).around(law)
+        return component.terms(theta).scores()
 
     def _holding(self, law: Law, data: Ballots | Array) -> Self:
         """Return the model on whose graph a fitted law lies."""
@@ -337,7 +344,7 @@ class ChoiceModel(PathModel):
             )
 
     def _edges_for(self, ballots: Ballots) -> int:
-        if not self._keeps_to_seen_sets():
+        if not self._keeps_to_seen_sets(None, ballots):
             return self._nominal_edges()
         ties = np.exp2(ballots.tied.sum(axis=1).clip(max=40)) * (1 + ballots.tied.sum(axis=1))
         return min(self._nominal_edges(), int(len(ballots.counts) * self.n + ties.sum()))
