@@ -1,18 +1,36 @@
 """The size and power of the tests of groups, the coverage of intervals, and the models of the APA election by BIC.
 
-./run python -m benchmarks.ranking_calibration [groups] [coverage] [apa] [--runs R] [--seed S] [--data FOLDER]
+./run python -m benchmarks.ranking_calibration [groups] [large] [coverage] [apa] [--runs R] [--seed S] [--data DIR]
 
-FOLDER holds the public data sets, as for the tests. All other data are simulated.
+DIR holds the public data sets, as for the tests. All other data are simulated.
 """
 
 import argparse
 import os
+from functools import partial
 from itertools import combinations
 from pathlib import Path
 
 import numpy as np
 
 import toricperm as tp
+
+# Each case has a model, a kind of ballots, the sizes of the groups, and whether there are camps.
+SMALL_GROUPS = [
+    ("plackett-luce", "complete", (200, 300), False),
+    ("plackett-luce", "complete", (8, 12), False),
+    ("plackett-luce", "top-k", (60, 100, 150), False),
+    ("plackett-luce", "ties", (100, 100), False),
+    ("plackett-luce", "subsets of 3", (100, 100), False),
+    ("plackett-luce", "complete", (200, 300), True),
+    ("mallows", "complete", (50, 50), True),
+    ("inversion", "complete", (200, 300), False),
+    ("S", "complete", (30, 50), True),
+]
+LARGE_GROUPS = [
+    ("S", "top-k", (600, 900), False),
+    ("L", "complete", (1500, 2000), False),
+]
 
 
 def simulated(utilities, rng, kind="complete", groups=None):
@@ -23,25 +41,12 @@ def simulated(utilities, rng, kind="complete", groups=None):
     lengths = rng.integers(1, n + 1, count) if kind == "top-k" else present.sum(axis=1)
     rows = np.where(np.arange(n) < lengths[:, None], rows, -1)
     tied = (rng.random(rows.shape) < 0.2 * (kind == "ties")) & (np.arange(n) > 0)
-    partial = "subset" if kind == "subsets of 3" else "top-k"
-    return tp.Ballots.tally(list(map(str, range(n))), rows, tied=tied, partial=partial, groups=groups)
+    meaning = "subset" if kind == "subsets of 3" else "top-k"
+    return tp.Ballots.tally(list(map(str, range(n))), rows, tied=tied, partial=meaning, groups=groups)
 
 
-def groups(rng, runs, data):
+def groups(cases, rng, runs, data):
     """In the cases with camps, no model here is true. Under the alternative, one group likes one item 0.5 more."""
-    cases = [
-        ("plackett-luce", "complete", (200, 300), False),
-        ("plackett-luce", "complete", (8, 12), False),
-        ("plackett-luce", "top-k", (60, 100, 150), False),
-        ("plackett-luce", "ties", (100, 100), False),
-        ("plackett-luce", "subsets of 3", (100, 100), False),
-        ("plackett-luce", "complete", (200, 300), True),
-        ("mallows", "complete", (50, 50), True),
-        ("inversion", "complete", (200, 300), False),
-        ("S", "complete", (30, 50), True),
-        ("S", "top-k", (600, 900), False),
-        ("L", "complete", (1500, 2000), False),
-    ]
     print("| Model | Ballots | Groups | Truth | Size, exact | Size, chi-squared (runs with one) | Power, exact |")
     print("|---|---|---|---|---|---|---|")
     for model, kind, sizes, camps in cases:
@@ -90,34 +95,40 @@ def coverage(rng, runs, data):
 
 
 def apa(rng, runs, data):
-    """Show the best fits by BIC, with up to 3 components or 10 for the small models, and test the first two."""
+    """Show the best fit of each kind by BIC. Mixtures have up to 3 components, or 9 for the small models."""
     for name in ("complete_orderings", "all_ballots") if data else ():
         ballots = tp.read_rankings(data / "apa1980" / f"{name}.csv", partial="top-k")
         fits = list(tp.compare(ballots, components=[2, 3], rng=rng))
-        fits += tp.compare(ballots, ["inversion", "plackett-luce", "mallows"], components=range(4, 11), rng=rng).fits[
-            3:
-        ]
-        print(f"{ballots.total:,} ballots\n\n| Model | Log-likelihood | Parameters | BIC | Deviance | df | p-value |")
-        print("|---|---|---|---|---|---|---|")
+        fits += tp.compare(ballots, ["plackett-luce", "mallows"], components=range(4, 10), rng=rng).fits[2:]
+        print(f"{ballots.total:,} ballots\n")
+        print("| Model | Log-likelihood | Parameters | BIC | Deviance | df | Chi-squared p | Bootstrap p |")
+        print("|---|---|---|---|---|---|---|---|")
         best = {}
         for fit in sorted(fits, key=lambda fit: fit.bic):
             best.setdefault((fit.name.split()[-1], len(fit.weights) > 1), fit)
-        for place, fit in enumerate(list(best.values())[:7]):
-            test = fit.exact_test(samples=99, rng=rng) if place < 2 else None
-            p_value = f"{'at most ' * test.p_value_is_bound}{test.p_value:.2f}" if test else ""
+        for fit in list(best.values())[:8]:
+            # A bootstrap of a mixture of Mallows would take many minutes.
+            test = fit.exact_test(samples=99, rng=rng) if len(fit.weights) > 1 and "mallows" not in fit.name else None
+            bootstrap = f"{'at most ' * test.p_value_is_bound}{test.p_value:.2f}" if test else ""
             figures = f"{fit.log_likelihood:.1f} | {fit.dimension} | {fit.bic:.1f} | {fit.deviance:.1f} | {fit.df}"
-            print(f"| {fit.name}{' (best order)' * bool(fit.order_search)} | {figures} | {p_value} |", flush=True)
+            tests = f"{'' if fit.p_value is None else format(fit.p_value, '.2g')} | {bootstrap}"
+            print(f"| {fit.name}{' (best order)' * bool(fit.order_search)} | {figures} | {tests} |", flush=True)
         print()
 
 
 if __name__ == "__main__":
-    parts = {"groups": groups, "coverage": coverage, "apa": apa}
+    parts = {
+        "groups": partial(groups, SMALL_GROUPS),
+        "large": partial(groups, LARGE_GROUPS),
+        "coverage": coverage,
+        "apa": apa,
+    }
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", metavar="groups|coverage|apa")
+    parser.add_argument("parts", nargs="*", metavar="groups|large|coverage|apa")
     parser.add_argument("--runs", type=int, default=1000)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--data", type=Path, default=os.environ.get("TORICPERM_TEST_DATA"))
     given = parser.parse_args()
-    for part in given.parts or ["groups", "coverage"]:
+    for part in given.parts or ["groups", "large", "coverage"]:
         parts[part](np.random.default_rng(given.seed), given.runs, given.data)
         print()

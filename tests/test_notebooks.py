@@ -26,7 +26,8 @@ assert len(graph) == 4 and nx.is_tree(graph)
 assert not FULL_RUN and by_degree["moves"].to_dict() == {2: 498, 3: 32, 4: 10176}
 """,
     "4": """
-assert comparison["plackett-luce"].p_value < 0.001 < test.p_value
+assert single.deviance > 3 * single.df and test.p_value > 0.05 > group_test.p_value
+assert [set(camp.worths().to_pandas().index[:2]) for camp in camps.components] == [{"Ada", "Cleo"}, {"Ben", "Eva"}]
 """,
     "5": """
 assert set(fit.relations) == {*poset.covers, ("C", "E")}

@@ -126,6 +126,15 @@ def test_a_bad_weight_is_refused_by_its_line(cell, words, tmp_path):
     assert "1 ballot of weight 0" in str(tp.read_rankings(file, weight="w"))
 
 
+def test_a_mark_of_thousands_is_not_taken_for_a_fraction(tmp_path):
+    (file := tmp_path / "a.csv").write_text('first,second,weight\nA,B,"1,500"\nB,A,250\n')
+    assert tp.read_rankings(file).total == 1750
+    with pytest.raises(tp.InputError, match="thousands or decimals"):
+        tp.read_rankings(file, weight="weight")
+    file.write_text("first;second;weight\nA;B;1,500\nB;A;0,5\n")
+    assert tp.read_rankings(file).weighted_counts.tolist() == [1.5, 0.5]
+
+
 def test_minneapolis_is_compared_with_l_and_s(public_data, cli):
     run = cli(
         "compare", public_data / "minneapolis2013/ballots.csv", "--partial", "top-k", "--spoilt", "skip", "--json"

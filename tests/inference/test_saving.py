@@ -116,3 +116,14 @@ def test_tables_tests_and_networks_of_the_first_version_still_open():
     network = tp.load(STORED / "network-fit.tpz", tp.CbnFit).to_dict()
     assert (network["relations"], network["parameters"]) == ([["a", "b"]], {"a": 8 / 10, "b": 5 / 8})
     assert tp.load(STORED / "bayesian-network.tpz").states == (2, 3, 2)
+
+
+def test_descriptions_groups_worths_and_mixtures_of_the_second_version_still_open():
+    """The group x cast 8 ABC and 2 BAC, and the group y 1 ABC and 5 CBA."""
+    assert tp.load(STORED / "description.tpz").pairwise().loc["A", "B"] == 9
+    assert tp.load(STORED / "groups.tpz")["y"].probability(["C"]) == pytest.approx(5 / 6)
+    assert tp.load(STORED / "group-test.tpz").p_value == pytest.approx((2 + 5 + 9) / 8008)
+    assert tp.load(STORED / "worths.tpz").contrast("A", "B").estimate == pytest.approx(np.log(30 / 10))
+    assert tp.load(STORED / "component.tpz").part_of[0].weights == pytest.approx([30 / 40, 10 / 40], abs=1e-4)
+    weighted = tp.load(STORED / "seen-sets-fit.tpz")
+    assert weighted.probability("A > C") == pytest.approx(1.5 / 4) and weighted.data.provenance.pooled == ("N", "O")

@@ -54,6 +54,12 @@ def test_a_prior_is_contests_against_an_imaginary_item():
     assert "penalised" in str(fit) and "penalised" in str(fit.worths()) and fit.p_value is None
 
 
+def test_worths_that_span_many_powers_of_ten_are_found_from_top_k_ballots():
+    rows = np.where(np.arange(13) < np.array([[2], [5], [11]]), np.arange(13), -1)
+    fit = tp.fit("plackett-luce", tp.Ballots.tally(brute.NAMES[:13], rows), prior=1e-6)
+    assert -1e-2 < fit.log_likelihood < 0 and (np.diff(fit.worths().log_worths[:12]) < -5).all()
+
+
 @pytest.mark.parametrize(
     ("call", "words"),
     [

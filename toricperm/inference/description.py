@@ -62,7 +62,7 @@ class Description(SeveralTables):
     >>> import toricperm as tp
     >>> description = tp.describe("examples/simulated_election.csv")
     >>> description.mean_ranks()["mean_rank"].idxmin(), int(description.pairwise().loc["Ada", "Ben"])
-    ('Cleo', 1617)
+    ('Cleo', 1610)
     """
 
     ballots: Ballots

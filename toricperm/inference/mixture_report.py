@@ -21,7 +21,7 @@ _LEADERS = 6
 def mean_places(fit: Fitted) -> Array:
     """Return each item's mean place. The places that the data leave open count as their own mean."""
     marginals, known = fit._law.place_marginals(), fit.determined_places
-    first = marginals[:, :known]
+    first = np.nan_to_num(marginals[:, :known])
     return first @ np.arange(1, known + 1) + (1 - first.sum(axis=1)) * (known + 1 + len(marginals)) / 2
 
 

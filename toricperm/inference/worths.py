@@ -104,7 +104,7 @@ class Worths(Summarised):
     >>> import toricperm as tp
     >>> worths = tp.fit("plackett-luce", "examples/simulated_election.csv").worths(reference="Dev")
     >>> worths.to_pandas()[["log_worth", "lower", "upper"]].round(2).loc["Cleo"].tolist()
-    [0.41, 0.34, 0.47]
+    [0.41, 0.35, 0.47]
     """
 
     items: tuple[str, ...]

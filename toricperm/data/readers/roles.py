@@ -11,7 +11,7 @@ from toricperm._core.checks import as_list
 from toricperm._core.wording import listing, shortened
 from toricperm._io import cells
 from toricperm._io.cells import COUNT_NAME, LABEL_NAME, LIKELY_COUNT, PERHAPS_COUNT, TOTAL_NAME, Kind
-from toricperm._io.table import SAMPLED, Table, counts_upwards
+from toricperm._io.table import SAMPLED, Table, counts_upwards, used_codes
 from toricperm._io.table_reader import read_table
 from toricperm._io.text_files import cell_text
 from toricperm.data.labels import aligned
@@ -22,6 +22,7 @@ from toricperm_backends.sparse_rows import Array
 ColumnName = str | int
 _WHOLE = re.compile(r"\d+([, ]\d{3})*([.,]0+)?")
 _WEIGHT_NAME = re.compile(r"weights?", re.IGNORECASE)
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _TIME = re.compile(r"\d+[-/.]\d+[-/.]\d+.{1,3}\d:\d\d.*")
 
 
@@ -47,7 +48,8 @@ def _weight(cell: str) -> float:
 
 
 def _is_fraction(cell: str) -> bool:
-    return bool((cells.number(cell) or 0) % 1)
+    """1,500 and 1.500 may be whole numbers, so they are no sign of fractions."""
+    return bool((cells.number(cell) or 0) % 1) and not _THOUSANDS.fullmatch(cell)
 
 
 class Roles:
@@ -158,13 +160,22 @@ class Roles:
     def _holds_weights(self, column: int) -> bool:
         """Fractions in a column of counts are slips, unless its name says weights, or the user chose it for them."""
         table = self.table
-        if table.is_called(column, _WEIGHT_NAME):
-            return any(_is_fraction(table.words[code]) for code in np.unique(table.codes[:, column]))
-        return self.count_given and table.share(column, lambda c: _is_fraction(c) and not _WHOLE.fullmatch(c)) > 0.5
+        if not any(map(_is_fraction, self._words(column))):
+            return False
+        mostly = table.share(column, lambda cell: (cells.number(cell) or 0) % 1) > 0.5
+        return table.is_called(column, _WEIGHT_NAME) or (self.count_given and mostly)
+
+    def _words(self, column: int) -> list[str]:
+        return [self.table.words[code] for code in used_codes(self.table.codes[:, [column]])]
 
     def weights(self) -> Array | None:
         """Return each row's survey weight, once the roles are settled."""
-        return None if self.weight is None else self.table.values([self.weight], _weight, float)[:, 0]
+        if self.weight is None:
+            return None
+        commas = [word for word in self._words(self.weight) if "," in word]
+        if commas and all(map(_THOUSANDS.fullmatch, commas)):
+            raise self.table.error(f'the comma in the weight "{commas[0]}" may mark thousands or decimals; remove it')
+        return self.table.values([self.weight], _weight, float)[:, 0]
 
     def settle(self, data: Sequence[int], role: str, given: Array | None) -> tuple[Array, Provenance]:
         """Give the columns beside `data` their roles. Return the rows' counts, which may be `given`."""

@@ -67,9 +67,11 @@ def _covariance(objective: WorthComponent, theta: Array, slopes: Array) -> Array
     return slopes @ np.linalg.solve(objective(theta).information(), slopes.T)
 
 
-def worth_parameters(law: Law, ballots: Ballots, prior: float) -> Parameters:
-    objective, theta = WorthComponent(ballots, prior).around(law)
+def worth_parameters(estimate: Estimate, ballots: Ballots, prior: float) -> Parameters:
+    objective, theta = WorthComponent(ballots, prior).around(estimate.law)
     worths, slopes = objective.reported(theta)
+    if estimate.on_boundary:
+        return Parameters(objective.names, worths, np.full(ballots.n, np.nan))
     return Parameters(objective.names, worths, np.sqrt(_covariance(objective, theta, slopes).diagonal()))
 
 

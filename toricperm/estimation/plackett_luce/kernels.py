@@ -9,13 +9,15 @@ import numpy as np
 from toricperm_backends.jit import kernel
 from toricperm_backends.sparse_rows import Array
 
+_SLIGHT = 1e-4  # A share of the total worth that is too small to be found by subtraction.
+
 
 @kernel
 def _unlisted_worth(row: Array, worths: Array, total: float) -> float:
     rest = total
     for item in row:
         rest -= worths[item]
-    if rest < 1e-4 * total:  # The difference has lost digits.
+    if rest < _SLIGHT * total:  # The difference has lost digits.
         others = worths.copy()
         for item in row:
             others[item] = 0.0
@@ -32,13 +34,13 @@ def stage_sums(
     Unless `pairs` is empty, add to it a matrix P such that P + P' is each pair's sum of 1 / W^2.
     """
     n, total = len(worths), worths.sum()
-    logs, exposure, inverse = np.zeros(len(counts)), np.zeros(n), np.zeros(orderings.shape[1])
+    logs, exposure, inverse = np.zeros(len(counts)), np.zeros(n), np.zeros(n)
     shared, shared_square, spared = 0.0, 0.0, np.zeros(n)
     for ballot in range(len(counts)):
         length, count = lengths[ballot], counts[ballot]
         row = orderings[ballot, :length]
         short = top_k and length < n
-        left = _unlisted_worth(row, worths, total) if short else 0.0
+        left = unlisted = _unlisted_worth(row, worths, total) if short else 0.0
         product = 1.0
         for place in range(length - 1, -1, -1):
             left += worths[row[place]]
@@ -50,7 +52,14 @@ def stage_sums(
                     product = 1.0
         logs[ballot] += np.log(product)
         first, second = 0.0, 0.0
-        if short:
+        if short and unlisted < _SLIGHT * total:
+            # Taking back so much would leave only rounding, so the unlisted items are written out.
+            rest = np.ones(n, np.bool_)
+            for item in row:
+                rest[item] = False
+            row, inverse[length:] = np.concatenate((row, np.flatnonzero(rest).astype(np.int32))), 0.0
+            length = n
+        elif short:
             # Credit every item with all the stages, and take back from the listed ones those after their own.
             for place in range(length - 1, -1, -1):
                 exposure[row[place]] -= first

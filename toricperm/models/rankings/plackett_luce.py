@@ -21,7 +21,7 @@ class PlackettLuce(NamedModel):
     def _parameters(self, estimate: Estimate, data: Ballots, options: Options, budget: Budget) -> Parameters:
         from toricperm.estimation.plackett_luce.estimation import worth_parameters
 
-        return worth_parameters(estimate.law, data, options.prior)
+        return worth_parameters(estimate, data, options.prior)
 
     def _component(self, ballots: Ballots, options: Options, budget: Budget) -> Component:
         from toricperm.estimation.plackett_luce.component import WorthComponent
