@@ -1,15 +1,13 @@
-"""The size and power of the tests of groups, the coverage of intervals, and the models of the APA election by BIC.
+"""The size and power of the tests of groups, and the coverage of intervals for contrasts.
 
-./run python -m benchmarks.ranking_calibration [groups] [large] [coverage] [apa] [--runs R] [--seed S] [--data DIR]
+./run python -m benchmarks.ranking_calibration [groups] [large] [coverage] [--runs R] [--seed S]
 
-DIR holds the public data sets, as for the tests. All other data are simulated.
+All the data are simulated.
 """
 
 import argparse
-import os
 from functools import partial
 from itertools import combinations
-from pathlib import Path
 
 import numpy as np
 
@@ -45,7 +43,7 @@ def simulated(utilities, rng, kind="complete", groups=None):
     return tp.Ballots.tally(list(map(str, range(n))), rows, tied=tied, partial=meaning, groups=groups)
 
 
-def groups(cases, rng, runs, data):
+def groups(cases, rng, runs):
     """In the cases with camps, no model here is true. Under the alternative, one group likes one item 0.5 more."""
     print("| Model | Ballots | Groups | Truth | Size, exact | Size, chi-squared (runs with one) | Power, exact |")
     print("|---|---|---|---|---|---|---|")
@@ -64,7 +62,7 @@ def groups(cases, rng, runs, data):
         print(f"| {setting} | {np.mean(exact[0]):.1%} | {chi} | {np.mean(exact[0.5]):.0%} |", flush=True)
 
 
-def coverage(rng, runs, data):
+def coverage(rng, runs):
     """Every pair of items gives a contrast. The mixture's are those of its larger component."""
     cases = [
         ("complete", 5, 200, {}),
@@ -94,41 +92,17 @@ def coverage(rng, runs, data):
         )
 
 
-def apa(rng, runs, data):
-    """Show the best fit of each kind by BIC. Mixtures have up to 3 components, or 9 for the small models."""
-    for name in ("complete_orderings", "all_ballots") if data else ():
-        ballots = tp.read_rankings(data / "apa1980" / f"{name}.csv", partial="top-k")
-        fits = list(tp.compare(ballots, components=[2, 3], rng=rng))
-        fits += tp.compare(ballots, ["plackett-luce", "mallows"], components=range(4, 10), rng=rng).fits[2:]
-        print(f"{ballots.total:,} ballots\n")
-        print("| Model | Log-likelihood | Parameters | BIC | Deviance | df | Chi-squared p | Bootstrap p |")
-        print("|---|---|---|---|---|---|---|---|")
-        best = {}
-        for fit in sorted(fits, key=lambda fit: fit.bic):
-            best.setdefault((fit.name.split()[-1], len(fit.weights) > 1), fit)
-        for fit in list(best.values())[:8]:
-            # A bootstrap of a mixture of Mallows would take many minutes.
-            test = fit.exact_test(samples=99, rng=rng) if len(fit.weights) > 1 and "mallows" not in fit.name else None
-            bootstrap = f"{'at most ' * test.p_value_is_bound}{test.p_value:.2f}" if test else ""
-            figures = f"{fit.log_likelihood:.1f} | {fit.dimension} | {fit.bic:.1f} | {fit.deviance:.1f} | {fit.df}"
-            tests = f"{'' if fit.p_value is None else format(fit.p_value, '.2g')} | {bootstrap}"
-            print(f"| {fit.name}{' (best order)' * bool(fit.order_search)} | {figures} | {tests} |", flush=True)
-        print()
-
-
 if __name__ == "__main__":
     parts = {
         "groups": partial(groups, SMALL_GROUPS),
         "large": partial(groups, LARGE_GROUPS),
         "coverage": coverage,
-        "apa": apa,
     }
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", metavar="groups|large|coverage|apa")
+    parser.add_argument("parts", nargs="*", metavar="groups|large|coverage")
     parser.add_argument("--runs", type=int, default=1000)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--data", type=Path, default=os.environ.get("TORICPERM_TEST_DATA"))
     given = parser.parse_args()
-    for part in given.parts or ["groups", "large", "coverage"]:
-        parts[part](np.random.default_rng(given.seed), given.runs, given.data)
+    for part in given.parts or parts:
+        parts[part](np.random.default_rng(given.seed), given.runs)
         print()

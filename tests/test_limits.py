@@ -63,17 +63,17 @@ def test_compare_leaves_out_a_slow_fit_unless_it_is_named(monkeypatch):
     monkeypatch.setattr(comparison, "_SECONDS_UNASKED", 0.001)
     data = ballots(5, 50, 2)
     found = tp.compare(data)
-    assert [fit.name for fit in found] == ["L", "S", "plackett-luce", "mallows"]
+    assert [fit.name for fit in found] == ["L", "S", "plackett-luce", "mallows", "second-order"]
     assert "--models" in found.omitted[0] and not found.failed
     assert tp.compare(data, ["birkhoff"])[0].name == "birkhoff"
 
 
 @pytest.mark.parametrize("n", [28, 60, 300])
-def test_many_items_leave_only_the_models_without_a_lattice(n):
+def test_many_items_leave_only_the_models_that_need_no_whole_lattice(n):
     data = ballots(n, 30)
     with pytest.raises(tp.TooLarge, match=f"a fit of bi-L to {n} items"):
         tp.fit("bi-L", data)
-    assert [fit.name for fit in tp.compare(data)] == ["plackett-luce", "mallows"]
+    assert [fit.name for fit in tp.compare(data)] == ["L", "S"] * (n <= 62) + ["plackett-luce", "mallows"]
 
 
 def test_a_search_gives_blas_its_threads_back():

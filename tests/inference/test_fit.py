@@ -158,6 +158,6 @@ def test_each_label_of_bi_l_says_which_orderings_it_counts():
     rows = dict(zip(model.statistics, model.matrix.toarray(), strict=True))
     assert len(rows) == model.statistic_count
     ahead = (LISTED[:, :2] < 2).sum(axis=1) == 1
-    assert (rows["3 in place 3, with 1 of 1..2 ahead"] == ahead & (LISTED[:, 2] == 2)).all()
+    assert (rows["3 in place 3, after 1 of 1..2"] == ahead & (LISTED[:, 2] == 2)).all()
     expected = ahead & (LISTED[:, :2] == 2).any(axis=1) & (LISTED[:, 2] > 2)
-    assert (rows["one of 4..5 in place 3, with 1 of 1..2 and 3 ahead"] == expected).all()
+    assert (rows["one of 4..5 in place 3, after 3 and 1 of 1..2"] == expected).all()

@@ -66,7 +66,7 @@ def test_a_column_sums_the_edges_of_its_path(name):
         ("birkhoff", {"2 in place 1", "3 in place 2", "1 in place 3"}),
         ("inversion", {"2 before 3", "2 before 1", "3 before 1"}),
         ("bi-S", {"0 of items 1..1 in places 1..2", "1 of items 1..2 in places 1..1"}),
-        ("bi-L", {"item in place 2 > 2; before it 0 below 2, and 2 itself"}),
+        ("bi-L", {"3 in place 2, before 1, after 2"}),
     ],
 )
 def test_labels_describe_the_ordering_231(name, labels):

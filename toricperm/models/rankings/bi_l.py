@@ -51,9 +51,15 @@ class BiL(BiDecomposable):
         place, j, below, placed, side = map(int, np.unravel_index(code, (self.n, self.n, self.n, 2, 3)))
         chosen = (_one_of(names[:j]), names[j], _one_of(names[j + 1 :]))[side]
         # The pivot is always named, as two pivots would otherwise share a label.
-        earlier = [f"{below} of {_span(names[:j])}"] if j and place else []
-        earlier += [f"{'' if placed else 'not '}{names[j]}"] if side != 1 else []
-        return f"{chosen} in place {place + 1}" + f", with {' and '.join(earlier)} ahead" * bool(earlier)
+        sides: dict[str, list[str]] = {"before": [], "after": []}
+        if side != 1:
+            sides["after" if placed else "before"].append(names[j])
+        if place and (j > 1 or j == self.n - 1):
+            sides["after"].append(f"{below or 'none'} of {_span(names[:j])}")
+        elif place and j and side:
+            sides["after" if below else "before"].append(names[0])
+        clauses = [f"{word} {' and '.join(items)}" for word, items in sides.items() if items]
+        return ", ".join([f"{chosen} in place {place + 1}", *clauses])
 
     def _unconstrained_rank(self) -> int:
         return 1 + sum(i * i for i in range(self.n))

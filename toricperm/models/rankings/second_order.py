@@ -19,7 +19,7 @@ from toricperm_backends.sparse_rows import Array, SparseRows
 
 MOST_ITEMS = 8
 # With fewer items the model is Birkhoff's, and with more a fit lists so many orderings that it must be asked for.
-_ITEMS_COMPARED = range(4, 7)
+_ITEMS_COMPARED, _ITEMS_COMPARED_IF_PARTIAL = range(4, 7), range(4, 6)
 
 
 @dataclass(frozen=True, repr=False)
@@ -30,7 +30,7 @@ class SecondOrder(NamedModel, RankingModel):
 
     @classmethod
     def _is_compared(cls, ballots: Ballots) -> bool:
-        return ballots.n in _ITEMS_COMPARED
+        return ballots.n in (_ITEMS_COMPARED if ballots.is_complete else _ITEMS_COMPARED_IF_PARTIAL)
 
     def _require_room(self, method: str | None = None) -> None:
         if self.n > MOST_ITEMS:
