@@ -12,7 +12,7 @@ from toricperm.algebra.ideals import hilbert_series
 from toricperm.estimation import newton
 from toricperm.estimation.toric import tie_breaking
 from toricperm.inference import comparison
-from toricperm.inference.fit import model_for
+from toricperm.inference.fit_task import model_for
 from toricperm_backends.budget import Budget
 
 

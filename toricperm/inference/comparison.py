@@ -24,7 +24,8 @@ from toricperm.errors import CouldNotFinish, InputError, Stopped, TooLarge
 from toricperm.estimation.estimate import STARTS, STEPS_FROM_SEVERAL_STARTS, Options
 from toricperm.estimation.plackett_luce.existence import NoEstimate
 from toricperm.inference import fit_report, mixture_report
-from toricperm.inference.fit import Fit, checked_options, component_counts, model_for
+from toricperm.inference.fit import Fit
+from toricperm.inference.fit_task import checked_options, component_counts, model_for
 from toricperm.inference.goodness import chi_squared_tail, p_text
 from toricperm.inference.printing import SeveralTables, figure
 from toricperm.models.rankings.registry import is_nested, known_name, model_classes

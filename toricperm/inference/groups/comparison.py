@@ -25,7 +25,8 @@ from toricperm.errors import InputError
 from toricperm.estimation.estimate import STARTS
 from toricperm.inference import fit_report, observed
 from toricperm.inference.comparison import BALLOTS_A_PARAMETER, LikelihoodRatio
-from toricperm.inference.fit import Fit, FitTask, checked_options
+from toricperm.inference.fit import Fit
+from toricperm.inference.fit_task import FitTask, checked_options
 from toricperm.inference.goodness import chi_squared_tail, p_text
 from toricperm.inference.groups.permutation import GroupTest, permutation_test
 from toricperm.inference.printing import SeveralTables, figure, finite, records
@@ -333,7 +334,7 @@ def compare_groups(
     options = replace(options, limits=True)
     task = FitTask.of(model, ballots, options, search_order, poset, components)
     with limited(threads=threads, timeout=timeout, memory=memory, executor=executor, progress=progress) as budget:
-        pooled, fits = task.run(budget), {}
+        pooled, fits = task.run(Fit, budget), {}
         for name, part in pooled._require_ballots().split().items():
             budget.check(f"fitting the group {name}")
             fits[name] = Fit._of(pooled.model, part, options, budget)
