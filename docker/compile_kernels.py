@@ -29,7 +29,10 @@ def bases() -> None:
     ):
         tp.markov_basis(matrix)
         tp.ToricIdeal(matrix).normal_form([2] * len(matrix[0]), order="lex")
+    tp.minimize([[12, 17, 31, 45]], [3, 4, 9, 11], rhs=[1001])
     tp.table_model((3, 3, 4), [(0, 1), (0, 2), (1, 2)]).markov_basis()
+    # Its last lift is large enough for the index to be sorted.
+    tp.table_model((3, 3, 6), [(0, 1), (0, 2), (1, 2)]).markov_basis()
 
 
 def random_ballots(items: int, count: int) -> list[list[str]]:
@@ -74,7 +77,10 @@ def partial_ballots() -> None:
 
 def tables() -> None:
     for most in (2, 1000):
-        run_tests(tp.fit(tp.table_model((3, 4)), RNG.integers(1, most + 1, (3, 4))))
+        run_tests(tp.fit(tp.table_model((3, 4)), RNG.integers(1, most + 1, (3, 4))), {"method": "markov-chain"})
+    for statistic in ("probability", "pearson"):
+        tp.analyse_table(RNG.integers(3, 9, (4, 4)), statistic=statistic, count_tables=True)
+    tp.analyse_table(RNG.integers(3, 9, (3, 3, 3)), against=".^2", samples=SAMPLES)
 
 
 def genotypes() -> None:

@@ -5,11 +5,13 @@ import numpy as np
 import pytest
 import sympy
 
+import toricperm as tp
 from tests import oracle
 from toricperm import InputError, markov_basis, model, verify
 from toricperm.algebra.bases.congruence import first_unjoined
 from toricperm.algebra.bases.minimal_bases import minimal_bases
 from toricperm_backends.budget import Budget
+from toricperm_backends.native.routes import choice
 from toricperm_backends.sparse_rows import SparseRows
 
 TWISTED_CUBIC = [[3, 2, 1, 0], [0, 1, 2, 3]]
@@ -196,3 +198,12 @@ def test_another_move_of_a_fibre_too_large_to_list_is_as_good():
     row, moves = [[28, 6, 44982, 9177908, 9318036]], [[3, -14, 0, 0, 0], [1605, 7, -1, 0, 0], [327782, 2, 0, -1, 0]]
     assert verify(row, [*moves, [332787 - 1605 - 3, 7, 1, 0, -1]], timeout=600)
     assert not verify(row, [*moves, [2 * 332787, 0, 0, 0, -2]], timeout=600)
+
+
+def test_the_basis_to_compare_with_comes_from_another_chain_of_faces(monkeypatch):
+    find, chains = choice.lifting_flag, []
+    monkeypatch.setattr(choice, "lifting_flag", lambda *given: chains.append(flag := find(*given)) or flag)
+    model = tp.table_model((3, 3, 4), [(0, 1), (0, 2), (1, 2)])
+    assert tp.verify(model, model.markov_basis())
+    first, second = ({frozenset(flag.columns[end:].tolist()) for end in flag.ends[:-1]} for flag in chains)
+    assert not first & second

@@ -12,11 +12,15 @@ Result = TypeVar("Result")
 # Importing a module registers the classes in it that can be saved.
 _MODULES = (
     "algebra.bases.files",
+    "algebra.bases.integer_program",
+    "algebra.polyhedra.diophantine",
+    "algebra.polyhedra.normality",
     "inference.cbn.result",
     "inference.comparison",
     "inference.exact.result",
     "inference.description",
     "inference.groups.comparison",
+    "inference.table_analysis",
     "estimation.mallows",
     "estimation.toric.seen_sets",
     "estimation.plackett_luce.law",

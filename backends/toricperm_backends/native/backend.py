@@ -1,7 +1,8 @@
 """The embedded engine behind the backend interface. Its kernels load only when it is asked to compute."""
 
+from toricperm_backends.box import Box
 from toricperm_backends.budget import Budget
-from toricperm_backends.interface import Backend, Generators
+from toricperm_backends.interface import Backend, Ceiling, Generators
 from toricperm_backends.sparse_rows import SparseRows
 
 VERSION = "0.1.0"
@@ -20,7 +21,7 @@ class NativeBackend(Backend):
     def resume(self, matrix: SparseRows, start: SparseRows, budget: Budget) -> Generators:
         from toricperm_backends.native.routes.choice import markov
 
-        return markov(matrix, start, budget)
+        return markov(matrix, start, budget, chain=int(budget.second_opinion))
 
     def markov_up_to(self, matrix: SparseRows, max_degree: int, budget: Budget) -> Generators:
         from toricperm_backends.native.routes.choice import markov_up_to
@@ -31,3 +32,15 @@ class NativeBackend(Backend):
         from toricperm_backends.native.groebner import reduced_groebner
 
         return reduced_groebner(matrix, generators, order, budget)
+
+    def groebner_up_to(
+        self, matrix: SparseRows, generators: SparseRows, order: SparseRows, ceiling: Ceiling, budget: Budget
+    ) -> SparseRows:
+        from toricperm_backends.native.groebner import reduced_groebner
+
+        return reduced_groebner(matrix, generators, order, budget, ceiling)
+
+    def minimal_vectors(self, basis: SparseRows, box: Box, budget: Budget) -> SparseRows:
+        from toricperm_backends.native.graver.completion import minimal_vectors
+
+        return minimal_vectors(basis, box, budget)

@@ -27,6 +27,12 @@ BINOMIALS_A_JOB, PAIRS_HELD = 16, 512
 DEGREE_FALL = 0.95
 # An idle worker watches the queue for this many turns before it takes the lock again.
 IDLE_SPINS = 4000
+# The first leads are low in degree and do most of the reducing, so they stay in front. These are whole blocks.
+UNGROUPED_HEAD = 2048
+# Later ones are sorted into blocks once so many have come, together with the runs that are not so many times longer.
+LEADS_A_GROUPING, RUN_GROWTH = 8192, 3
+# So many leads choose the slice that splits a run. It is at most a block.
+LEADS_SAMPLED = 128
 
 # Project-and-lift.
 # The old grading puts multiples after what they are multiples of; a share of the new one finds minimal moves first.
@@ -41,10 +47,22 @@ ORDER_A_DOUBLING = 200
 MOST_RESIDUE_WORK = 2 * 10**8
 # So many steps through the table of residues cost about one unit of work.
 RESIDUES_A_UNIT = 8
+# The last lift lists the cubic monomials if they are at most so many for each pair of quadrics that this spares.
+CUBICS_A_PAIR = 6
+# With fewer columns there is little to spare, and with more tests than this the list takes too much memory.
+NARROWEST_FOR_QUADRICS, MOST_CUBIC_TESTS = 24, 2 * 10**8
+
+# Other chains of faces.
+# A chain looks bad if a lift has this many binomials, and so many for each that it needs as a generator.
+BINOMIALS_BEFORE_RIVALS, WASTEFUL = 4096, 8
+# Each rival then gets a share of the work. Few are much better, so the shares are small, and smaller for later ones.
+RIVAL_SHARES = 1 / 4, 1 / 8, 1 / 16
+# A matrix with so many columns for each value of their leverage counts as symmetric, and gets no rivals.
+COLUMNS_A_KIND = 4
 
 # The choice of a route.
-# One certificate costs about as much as the last few lifts, which outweigh those before them.
-LIFTS_A_CERTIFICATE = 8
+# A certificate trusts no variable, and costs several times the last lift. Only a long tail of lifts outweighs that.
+LIFTS_A_CERTIFICATE = 24
 # Until the lifts have stored this many binomials, the whole run may cost less than a search for symmetries.
 BINOMIALS_BEFORE_CHOOSING = 4000
 # The search for symmetries holds dense square matrices, which take 6 GB at this width.
@@ -61,12 +79,20 @@ QUICK_TABLE, FIBRES_A_BINOMIAL = 10**6, 1000
 LARGEST_TABLE, LONGEST_MONOMIAL = 3 * 10**8, 32
 # A thread is worth starting for so many look-ups in the table, or for the components of so many fibres.
 LOOKUPS_A_THREAD, FIBRES_A_THREAD = 200_000, 1000
+# Each thread makes so many calls in a round, after which a checkpoint can be written.
+CALLS_A_ROUND = 16
 
 # Components of fibres.
 # Beyond this many points, normal forms find a fibre's components sooner than a search does.
 POINTS_WORTH_LISTING = 1024
 # Once one fibre needs normal forms, the Gröbner basis is paid for, and they win on all but the smallest fibres.
 POINTS_BESIDE_NORMAL_FORMS = 16
+# That Gröbner basis is given up, for tests of membership, at so many binomials for each move and so many more.
+BINOMIALS_A_MOVE, BINOMIALS_ANYWAY = 2, 2000
+# Their lifts may be so many times larger. Beyond that, the moves are a truncated basis, and the whole is out of reach.
+LIFTS_ALLOWED = 20
+# The vectors that are tested at once have so many entries.
+ENTRIES_A_QUESTION = 2**20
 # A stopped run should end soon. It spends about a second on dropping moves that others generate, so many at a time.
 PRUNING_WORK, MOVES_PRUNED_AT_ONCE, POINTS_FOR_PRUNING = 30_000_000, 4000, 256
 

@@ -13,12 +13,12 @@ import numpy as np
 
 from toricperm._core.display import ROWS_SHOWN, Summarised, Summary, plain_text
 from toricperm._core.types import FilePath
-from toricperm._core.wording import counted
 from toricperm._io.archive import SUFFIX, archive_bytes, builds, storable
 from toricperm._io.output import format_of, write_atomically
 from toricperm._io.text_files import file_path
 from toricperm.algebra.bases import formats
 from toricperm.algebra.bases.binomial import Binomial
+from toricperm.algebra.bases.lattice import Lattice
 from toricperm.errors import InputError
 from toricperm_backends.budget import require_memory
 from toricperm_backends.linalg.lattice import in_kernel
@@ -49,6 +49,8 @@ class MoveSet(Summarised, Sequence[Binomial]):
         What computed the moves. The version is None if no program did.
     design : SparseRows or None
         The matrix in whose kernel the moves lie, if it is known.
+    lattice : Lattice or None
+        It stands in place of `design` if the moves are of a lattice that is not saturated, or has free variables.
 
     Examples
     --------
@@ -63,6 +65,7 @@ class MoveSet(Summarised, Sequence[Binomial]):
     backend: str
     version: str | None
     design: SparseRows | None = field(default=None, kw_only=True)
+    lattice: Lattice | None = field(default=None, kw_only=True)
 
     @property
     def title(self) -> str:
@@ -159,6 +162,8 @@ class MoveSet(Summarised, Sequence[Binomial]):
         return f"QQ[x_1..x_{self.moves.width}]"
 
     def _macaulay2_lines(self) -> Iterator[str]:
+        if self.lattice is not None and self.lattice.free:
+            raise InputError("moves with free variables generate no ideal of a polynomial ring; use another format")
         yield from (f"-- {comment}\n" for comment in self._comments())
         for column, label in enumerate(self.labels, 1):
             yield f"-- x_{column}: {plain_text(str(label))}\n"
@@ -205,7 +210,7 @@ class MoveSet(Summarised, Sequence[Binomial]):
     def _stored(self) -> tuple[str, dict[str, Any]]:
         """A kind of moves without a tag of its own is kept with its title."""
         return TitledMoves(
-            self.moves, self.labels, self.backend, self.version, self.title, design=self.design
+            self.moves, self.labels, self.backend, self.version, self.title, design=self.design, lattice=self.lattice
         )._stored()
 
     def _facts(self) -> list[tuple[str, str]]:
@@ -227,10 +232,14 @@ class MoveSet(Summarised, Sequence[Binomial]):
         return f"<div>{facts}<div>$${self.to_latex(ROWS_SHOWN)}$$</div></div>"
 
 
-def require_moves(matrix: SparseRows, moves: SparseRows, what: str) -> None:
-    """Refuse rows that are not in the kernel, in exact arithmetic."""
-    if len(wrong := np.flatnonzero(~in_kernel(matrix, moves))):
-        raise InputError(f"row {wrong[0] + 1} of {what} is not in the kernel of the matrix, so it is no move")
+def require_moves(matrix: SparseRows | Lattice, moves: SparseRows, what: str) -> None:
+    """Refuse rows that are not in the kernel, or in the lattice, in exact arithmetic."""
+    if isinstance(matrix, Lattice):
+        inside, home = matrix._group.contains(moves), "the lattice"
+    else:
+        inside, home = in_kernel(matrix, moves), "the kernel of the matrix"
+    if len(wrong := np.flatnonzero(~inside)):
+        raise InputError(f"row {wrong[0] + 1} of {what} is not in {home}, so it is no move")
 
 
 def _checked(loaded: MoveSet) -> MoveSet:
@@ -239,8 +248,9 @@ def _checked(loaded: MoveSet) -> MoveSet:
         whole = rows.values.dtype == np.int64 or all(type(value) is int for value in rows.values)
         if not whole or rows.width != len(loaded.labels):
             raise ValueError("the moves, the matrix and the labels do not fit together")
-    if loaded.design is not None:
-        require_moves(loaded.design, loaded.moves, "its moves")
+    for home in loaded.design, loaded.lattice:
+        if home is not None:
+            require_moves(home, loaded.moves, "its moves")
     return loaded
 
 
@@ -270,26 +280,6 @@ class TitledMoves(MoveSet):
     def _identity(self) -> list[object]:
         """The heading is compared as the title, so that these equal the moves that were saved."""
         return super()._identity()[:-1]
-
-
-@saved_as("Graver basis")
-@dataclass(frozen=True, repr=False, eq=False)
-class GraverBasis(MoveSet):
-    """The kernel vectors, up to sign, that are no sum of two others in their orthant.
-
-    `ToricIdeal.graver_basis` returns one. It has the members of a `MoveSet`.
-
-    Examples
-    --------
-    >>> import toricperm as tp
-    >>> tp.ToricIdeal([[1, 2, 3]]).graver_basis().degrees  # doctest: +SKIP
-    {2: 3, 3: 2}
-    """
-
-    @property
-    def title(self) -> str:
-        """One line that says what the moves are."""
-        return f"Graver basis: {counted(len(self), 'move')}"
 
 
 @saved_as("indispensable moves")

@@ -57,6 +57,8 @@ def earlier_work(path: Path, basis: MoveSet) -> tuple[SparseRows, int] | None:
         saved = read_moves(path)
         saved = getattr(saved, "basis", saved)
         moves = matched(labelled_moves(saved, basis.moves.width), basis.labels).moves
+        if basis.lattice is not None:
+            require_moves(basis.lattice, moves, str(path))
         if basis.design is not None:
             require_moves(basis.design, moves, str(path))
             if getattr(saved, "design", None) is not None and not have_one_kernel(saved.design, basis.design):

@@ -4,11 +4,11 @@ A worker takes a job under a lock: to form the pairs of some new binomials, or e
 does the job without the lock, and then submits the pairs that it formed to the queue.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from toricperm_backends.jit import inlined
+from toricperm_backends.jit import short_loop_step
 from toricperm_backends.native.buchberger.criteria import Candidates, new_candidates
 from toricperm_backends.native.buchberger.intrinsics import acquire, as_int, publish
 from toricperm_backends.native.buchberger.pair_queue import (
@@ -35,8 +35,8 @@ LOCK, PAIRED, BUSY, RETIRED, INPUTS_SCHEDULED, TURN_END = range(6)
 SIGNAL, DEGREE_FALLS, KNOWN_DEGREE, PAUSE_FOR_NEW_MOVES, FIRST_TESTED, TESTED_END = range(16, 22)
 # What a worker reports. Any but the first two is also signalled to all others, which stop.
 RUNNING, IDLE, DONE, FULL, OVERFLOW, NEW_MOVE, HALTED = range(7)
-# Places in `Shared.degrees`.
-HIGHEST_LEAD, CEILING = range(2)
+# Places in `Shared.degrees`. The last is that of a variable which a lead may hold.
+HIGHEST_LEAD, CEILING, LEAST_WEIGHT = range(3)
 # Columns of `Shared.history`, which has a row for each binomial. A retired binomial's SUCCESSOR is a later one whose
 # lead divides its own. The last column lists the retired binomials, in the order in which they retired.
 ORIGIN, MAY_RETIRE, SUCCESSOR, RETIREMENTS = range(4)
@@ -47,6 +47,8 @@ FROM_PAIR, FROM_INPUT, NEW = range(3)
 PAIRING, PAIRING_END, PAIRS, PAIRS_SUBMITTED, IS_BUSY, RETIREMENTS_SEEN, FALLS_SEEN = range(7)
 # Whether a reduction was left half done in the workspace, and the first variable that its sides had shared.
 SUSPENDED, SUSPENDED_COMMON = 7, 8
+# How many binomials the workspace has marked as earlier ones.
+EARLIER_END = 9
 
 
 class Shared(NamedTuple):
@@ -86,7 +88,18 @@ def new_job(store: Store, width: int, old: Job | None = None) -> Job:
     return old._replace(pairs=lengthened(old.pairs, room), candidates=new_candidates(store, width))
 
 
-@inlined
+def may_have_multiples(shared: Shared, degree: Any, highest: Any) -> Any:
+    """Say whether a lead of this degree may properly divide one of the `highest` degree.
+
+    That one would be higher by at least the least weight. Below 10^12, rounding cannot take up 1/2.
+    """
+    return (degree + shared.degrees[LEAST_WEIGHT] - 0.5 < highest) | (highest > 1e12)
+
+
+may_retire = short_loop_step(may_have_multiples)
+
+
+@short_loop_step
 def _submit(shared: Shared, job: Job) -> bool:
     """Put the job's pairs, new or not yet reduced, and any new inputs in the queue, unless room runs out."""
     pairs, batch, inputs = job.pairs, job.batch, shared.inputs
@@ -117,7 +130,7 @@ def _submit(shared: Shared, job: Job) -> bool:
     return True
 
 
-@inlined
+@short_loop_step
 def _take_job(store: Store, shared: Shared, job: Job) -> bool:
     """Reducing pairs and forming them take turns, a few buckets at a time."""
     control, queue = shared.control, shared.queue
@@ -136,7 +149,7 @@ def _take_job(store: Store, shared: Shared, job: Job) -> bool:
     return True
 
 
-@inlined
+@short_loop_step
 def next_job(store: Store, shared: Shared, job: Job) -> int:
     acquire(shared.control, LOCK)
     status = RUNNING if _submit(shared, job) else FULL

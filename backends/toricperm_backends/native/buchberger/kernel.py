@@ -3,19 +3,21 @@
 The order is reverse lexicographic on the workspace's ordered variables.
 """
 
-from toricperm_backends.jit import bare_kernel, inlined
+from toricperm_backends.jit import short_loop_kernel, short_loop_step
 from toricperm_backends.native.buchberger.criteria import (
     KIND,
     NEEDED,
     PARTNER,
     RETIRES,
     choose_partners,
+    retire,
     retire_multiples,
 )
 from toricperm_backends.native.buchberger.dispatch import (
     BUSY,
     CEILING,
     DEGREE_FALLS,
+    EARLIER_END,
     FALLS_SEEN,
     FIRST_TESTED,
     FROM_INPUT,
@@ -46,14 +48,24 @@ from toricperm_backends.native.buchberger.dispatch import (
     TURN_END,
     Job,
     Shared,
+    may_retire,
     next_job,
 )
 from toricperm_backends.native.buchberger.intrinsics import acquire, as_int, observe, publish
 from toricperm_backends.native.buchberger.pair_queue import BATCHES_WAITING, FIRST_PAIR, INPUT, LENGTH, bucket_of
-from toricperm_backends.native.buchberger.store import ACTIVE, COUNT, TRUSTED, Store, exceeds_both, lead_entries
+from toricperm_backends.native.buchberger.store import (
+    ACTIVE,
+    COUNT,
+    SLOT,
+    TRUSTED,
+    Store,
+    exceeds_both,
+    lead_entries,
+    mark,
+)
 from toricperm_backends.native.buchberger.workspace import (
+    EARLIER,
     EFFORT,
-    LIVE,
     NOTHING,
     SEEN,
     Workspace,
@@ -72,7 +84,7 @@ from toricperm_backends.native.buchberger.workspace import (
 from toricperm_backends.native.tuning import DEGREE_FALL, IDLE_SPINS, PAIRS_HELD
 
 
-@inlined
+@short_loop_step
 def _lcm_degree(store: Store, shared: Shared, work: Workspace, element: int) -> float:
     """Return the degree that a lead has beyond the positive side of the workspace."""
     degree = 0.0
@@ -82,16 +94,19 @@ def _lcm_degree(store: Store, shared: Shared, work: Workspace, element: int) -> 
     return degree
 
 
-@inlined
+@short_loop_step
 def _form_pairs(store: Store, shared: Shared, work: Workspace, job: Job) -> None:
     """Form the S-pairs that the job's next binomial needs with earlier ones."""
     element, partners = job.cursor[PAIRING], job.candidates.partners
+    for earlier in range(job.cursor[EARLIER_END], element):
+        mark(work.bits, EARLIER, as_int(store.places[earlier, SLOT]))
+    job.cursor[EARLIER_END] = element
     # The chain criterion: a retired binomial needs no pair with those after its successor.
     while job.cursor[RETIREMENTS_SEEN] < observe(shared.control, RETIRED):
         retired = shared.history[job.cursor[RETIREMENTS_SEEN], RETIREMENTS]
         if shared.history[retired, SUCCESSOR] > element:
             break
-        work.bits[LIVE, retired >> 6] &= ~(1 << (retired & 63))
+        retire(work, as_int(store.places[retired, SLOT]))
         job.cursor[RETIREMENTS_SEEN] += 1
     degree = _lcm_degree(store, shared, work, element)
     add_binomial(store, work, element, 1)
@@ -106,7 +121,7 @@ def _form_pairs(store: Store, shared: Shared, work: Workspace, job: Job) -> None
     clear(work)
 
 
-@inlined
+@short_loop_step
 def _insert(store: Store, shared: Shared, work: Workspace, sign: int, origin: int) -> int:
     """Store an irreducible vector. Return IDLE if another worker has meanwhile made it reducible."""
     acquire(shared.control, LOCK)
@@ -121,9 +136,7 @@ def _insert(store: Store, shared: Shared, work: Workspace, sign: int, origin: in
                 degree += shared.weights[store.variables[entry]] * store.exponents[entry]
             highest = shared.degrees[HIGHEST_LEAD]
             shared.history[element, ORIGIN] = origin
-            # A proper divisor of an earlier lead is lower in degree by at least 1, the least weight. Below 10^12,
-            # rounding cannot take up half of that.
-            shared.history[element, MAY_RETIRE] = degree + 0.5 < highest or highest > 1e12
+            shared.history[element, MAY_RETIRE] = may_retire(shared, degree, highest)
             shared.degrees[HIGHEST_LEAD] = max(highest, degree)
             pause = origin == NEW and shared.control[PAUSE_FOR_NEW_MOVES] != 0
             if pause or degree < DEGREE_FALL * highest:
@@ -137,7 +150,7 @@ def _insert(store: Store, shared: Shared, work: Workspace, sign: int, origin: in
     return status
 
 
-@inlined
+@short_loop_step
 def _is_obsolete(store: Store, shared: Shared, first: int, second: int) -> bool:
     """The chain criterion: say whether one of a pair has a successor whose lcms with the two properly divide theirs."""
     retired, other = (first, second) if shared.history[first, SUCCESSOR] else (second, first)
@@ -149,7 +162,7 @@ def _is_obsolete(store: Store, shared: Shared, first: int, second: int) -> bool:
     )
 
 
-@inlined
+@short_loop_step
 def _reduce_pair(store: Store, shared: Shared, work: Workspace, job: Job, effort: int) -> int:
     """Reduce the last S-pair or input of the batch, and store its remainder.
 
@@ -196,7 +209,7 @@ def _reduce_pair(store: Store, shared: Shared, work: Workspace, job: Job, effort
     return OVERFLOW if overflowed(work) else RUNNING
 
 
-@bare_kernel
+@short_loop_kernel
 def advance(store: Store, shared: Shared, work: Workspace, job: Job, effort: int) -> int:
     """Do about `effort` units of work, unless there is something to report sooner."""
     work.state[EFFORT] = 0

@@ -1,10 +1,11 @@
 """The S-pairs and inputs that wait to be reduced, in buckets of nearly equal degree, lowest first."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from toricperm_backends.jit import inlined
+from toricperm_backends.jit import short_loop_step
 from toricperm_backends.native.buchberger.intrinsics import float_bits
 from toricperm_backends.sparse_rows import Array
 
@@ -19,6 +20,8 @@ BUCKETS = 2 * 64 * 64
 # In place of a pair's second binomial, this says that the first number is an input's.
 INPUT = -1
 _ONE = 1023 << 52
+# Where each bucket of S-pairs begins.
+LEAST_DEGREES = (_ONE + (np.arange(BUCKETS // 2) << 46)).view(float)
 
 
 class PairQueue(NamedTuple):
@@ -33,13 +36,23 @@ def new_queue(batches: int) -> PairQueue:
     return PairQueue(counters, np.zeros(BUCKETS, np.int32), np.empty((batches, BATCH), np.int32))
 
 
-@inlined
+def waiting_batches(queue: PairQueue) -> Iterator[tuple[int, list[int]]]:
+    """Yield each bucket that holds pairs, with its batches."""
+    following = queue.batches[: queue.counters[BATCHES_USED], NEXT].tolist()
+    for bucket in queue.heads.nonzero()[0].tolist():
+        batches = [int(queue.heads[bucket])]
+        while batch := following[batches[-1]]:
+            batches.append(batch)
+        yield bucket, batches
+
+
+@short_loop_step
 def bucket_of(degree: float, is_input: bool) -> int:
     """There are 64 buckets to an octave of degree; the inputs of each come after its S-pairs."""
     return 2 * min(max(float_bits(degree) - _ONE, 0) >> 46, BUCKETS // 2 - 1) + is_input
 
 
-@inlined
+@short_loop_step
 def schedule(queue: PairQueue, bucket: int, first: int, second: int) -> bool:
     """Add a pair, unless there is no room."""
     counters, batches = queue.counters, queue.batches
@@ -63,7 +76,7 @@ def schedule(queue: PairQueue, bucket: int, first: int, second: int) -> bool:
     return True
 
 
-@inlined
+@short_loop_step
 def lowest_bucket(queue: PairQueue) -> int:
     """Return the lowest bucket that holds a pair, or BUCKETS if none does."""
     if not queue.counters[BATCHES_WAITING]:
@@ -73,7 +86,7 @@ def lowest_bucket(queue: PairQueue) -> int:
     return queue.counters[LOWEST]
 
 
-@inlined
+@short_loop_step
 def take_batch(queue: PairQueue, into: Array) -> None:
     """Move a batch out of the bucket that `lowest_bucket` has just found."""
     counters, batches = queue.counters, queue.batches

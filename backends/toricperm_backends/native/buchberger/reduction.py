@@ -4,7 +4,7 @@ import numpy as np
 
 from toricperm_backends.budget import Budget
 from toricperm_backends.errors import Unsupported
-from toricperm_backends.jit import bare_kernel
+from toricperm_backends.jit import short_loop_kernel
 from toricperm_backends.native.buchberger.store import (
     COUNT,
     TOO_LARGE,
@@ -35,7 +35,7 @@ from toricperm_backends.native.tuning import NORMAL_FORMS_A_CALL, REDUCTION_WORK
 from toricperm_backends.sparse_rows import SparseRows
 
 
-@bare_kernel
+@short_loop_kernel
 def _load(store: Store, work: Workspace, rules: Rows, copies: int) -> None:
     for rule in range(store.sizes[COUNT], copies * (len(rules.starts) - 1)):
         add_row(work, rules, rule // copies, 1)
@@ -45,11 +45,9 @@ def _load(store: Store, work: Workspace, rules: Rows, copies: int) -> None:
             break
 
 
-def indexed(rules: SparseRows, budget: Budget, *, both_ways: bool = False) -> Store:
-    """Store the rules with their positive sides as leads; `both_ways` follows each by its reverse."""
-    copies, rows = 1 + both_ways, as_rows(rules)
-    store = new_store(rules.width, rules.width, copies * len(rules), copies * len(rules.values), budget)
-    work = new_workspace(store, rules.width)
+def filled(store: Store, rules: SparseRows, budget: Budget, copies: int = 1) -> Store:
+    """Put the rules in an empty store, with their positive sides as leads; a second copy of each is its reverse."""
+    work, rows = new_workspace(store, rules.width), as_rows(rules)
     while True:
         _load(store, work, rows, copies)
         if store.sizes[COUNT] == copies * len(rules):
@@ -57,7 +55,14 @@ def indexed(rules: SparseRows, budget: Budget, *, both_ways: bool = False) -> St
         store = enlarged(store, rules.width, budget)
 
 
-@bare_kernel
+def indexed(rules: SparseRows, budget: Budget, *, both_ways: bool = False) -> Store:
+    """Store the rules with their positive sides as leads; `both_ways` follows each by its reverse."""
+    copies = 1 + both_ways
+    store = new_store(rules.width, rules.width, copies * len(rules), copies * len(rules.values), budget)
+    return filled(store, rules, budget, copies)
+
+
+@short_loop_kernel
 def _reduce(store: Store, work: Workspace, monomials: Rows, first: int, out: Rows) -> int:
     """Write normal forms until `out` is full or the effort is spent, and return how many.
 
