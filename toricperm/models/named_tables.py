@@ -22,7 +22,7 @@ from toricperm.data.contingency import ContingencyTable, cell_name, factor_posit
 from toricperm.data.labels import Cell
 from toricperm.data.readers.contingency.reader import Reading, TableLike, table_from
 from toricperm.errors import InputError
-from toricperm.estimation.estimate import Estimate, Parameters
+from toricperm.estimation.estimate import Estimate, Options, Parameters
 from toricperm.models.formula import formula_terms, names_in_formula, written
 from toricperm.models.matrix_model import matrix_model
 from toricperm.models.tables import TableModel, cliques, masked_cells, rows_of_classes
@@ -108,7 +108,7 @@ class NamedTableModel(TableModel):
     def _decomposition(self) -> list[tuple[tuple[int, ...], tuple[int, ...]]] | None:
         return None if self.square else super()._decomposition()
 
-    def _parameters(self, estimate: Estimate, data: Any, budget: Budget) -> Parameters:
+    def _parameters(self, estimate: Estimate, data: Any, options: Options, budget: Budget) -> Parameters:
         """Contrast each level with the first that has cases, as R and statsmodels do with the first."""
         terms = {term for margin in self.margins for k in range(len(margin)) for term in combinations(margin, k + 1)}
         bases, parts, labels = [axis[data > 0].min() for axis in self.cells], [], []
@@ -126,9 +126,9 @@ class NamedTableModel(TableModel):
             kept = np.flatnonzero(low > 0) if self.margins else np.arange(1, len(rows))
             rows, names = rows.take(kept), [names[row] for row in kept.tolist()]
         if not labels + names:
-            return super()._parameters(estimate, data, budget)
+            return super()._parameters(estimate, data, options, budget)
         contrasts = matrix_model(SparseRows.stack([*parts, rows]), statistics=labels + names)
-        return contrasts._parameters(estimate, data, budget)
+        return contrasts._parameters(estimate, data, options, budget)
 
     def arranged(self, values: object, what: str = "a count") -> Array:
         """List a value for each cell that can occur, in numpy's order.
