@@ -81,6 +81,14 @@ def partial_ballots() -> None:
     run_tests(tp.fit("plackett-luce", tp.read_rankings([b for b in short if b[1:]], partial="subset")))
 
 
+def blocs_and_groups() -> None:
+    ballots = tp.read_rankings([[f"group {row % 2}", *b] for row, b in enumerate(random_ballots(4, 90))], by=1)
+    tp.describe(ballots)
+    for model in ("plackett-luce", "birkhoff"):
+        str(tp.fit(model, ballots, components=2))
+        tp.compare_groups(model, ballots).exact_test(samples=SAMPLES, rng=0)
+
+
 def tables() -> None:
     for most in (2, 1000):
         run_tests(tp.fit(tp.table_model((3, 4)), RNG.integers(1, most + 1, (3, 4))), {"method": "markov-chain"})
@@ -98,7 +106,7 @@ def genotypes() -> None:
 
 
 def main() -> None:
-    for feature in (bases, minimal_vectors, complete_ballots, partial_ballots, tables, genotypes):
+    for feature in (bases, minimal_vectors, complete_ballots, partial_ballots, blocs_and_groups, tables, genotypes):
         feature()
 
 

@@ -19,6 +19,7 @@ from toricperm_backends.sparse_rows import Array
 
 # A parameter that moves more than this along a flat direction of unit length is not determined.
 _STILL = 1e-4
+_ROUNDING = 1e-14  # The share of the information that floating point cannot tell from none.
 
 
 def transition_parameters(graph: PathGraph, ballots: Ballots) -> tuple[Array, Array, Array, dict[str, Array]]:
@@ -55,7 +56,8 @@ def log_linear_parameters(
     point = Likelihood(face.statistics, face.live, observed, budget)(theta)
     information, flat = point.information(), np.zeros((len(theta), 0))
     kept = np.flatnonzero(point.scale > 0)
-    if not observed.complete:
+    # Even complete data can leave a direction flat, where some fitted counts are below the rounding error.
+    if not observed.complete or len(independent_part(information, point.scale, _ROUNDING)) < len(kept):
         kept = independent_part(information, point.scale, INFORMATION_TOLERANCE)
         flat = null_space(information, point.scale, INFORMATION_TOLERANCE)
     # Any generalised inverse gives the right error to a parameter that is determined.
