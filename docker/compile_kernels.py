@@ -32,7 +32,7 @@ def bases() -> None:
     tp.minimize([[12, 17, 31, 45]], [3, 4, 9, 11], rhs=[1001])
     tp.table_model((3, 3, 4), [(0, 1), (0, 2), (1, 2)]).markov_basis()
     # Its last lift is large enough for the index to be sorted.
-    tp.table_model((3, 3, 6), [(0, 1), (0, 2), (1, 2)]).markov_basis()
+    tp.table_model((3, 3, 7), [(0, 1), (0, 2), (1, 2)]).markov_basis()
 
 
 def minimal_vectors() -> None:

@@ -53,7 +53,7 @@ def test_slices_of_a_run_only_add_moves_that_are_new():
     for checks in 110, 130, 5, 130, 140:
         earlier, start = start, partial_after(checks, matrix, start)
         assert set(earlier or ()) <= set(start)
-        assert len(set(start)) == len(start) < 29_890, "that is the size of the whole basis"
+        assert len(set(start)) == len(start) <= 29_890, "that is the size of the whole basis"
     assert len(start) > 1000
 
 

@@ -42,7 +42,7 @@ def _sparse_rows(lengths: Array, columns: Array, values: Array, width: int) -> S
 
 
 def _narrowed(integers: Array) -> Array:
-    return integers if integers.dtype == object else integers.astype(np.min_scalar_type(-1 - largest_entry(integers)))
+    return integers.astype(np.min_scalar_type(-1 - largest_entry(integers))) if integers.dtype.kind == "i" else integers
 
 
 _BUILDERS: dict[str, Callable[..., Any]] = {

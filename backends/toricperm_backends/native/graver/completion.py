@@ -80,7 +80,7 @@ class _Completion:
 
     def lifted(self, budget: Budget) -> SparseRows:
         """Return the lattice vectors that the projected ones come from."""
-        budget.reserve(_BYTES_AN_ENTRY * np.count_nonzero(self.vectors) // (1 + self.box.is_symmetric))
+        budget.reserve(_BYTES_AN_ENTRY * int(np.count_nonzero(self.vectors)) // (1 + self.box.is_symmetric))
         pieces, columns = [SparseRows.empty(self.box.width)], self.projection.columns
         others = np.delete(np.arange(self.box.width), columns)
         for first in range(0, len(self.vectors), _ROWS_AT_ONCE):
