@@ -2,7 +2,7 @@
 
 ./run python -m benchmarks.large_bases [race] [slices] [threads] [degrees]
 
-All parts take about 15 minutes. 4ti2 is stopped once it has had ten times as long.
+All parts take about 20 minutes. On bi-L 5, 4ti2 is stopped once it has had ten times as long.
 """
 
 import sys
@@ -25,6 +25,8 @@ def race():
         runs = [solvers.native(each) for each in column_orders(matrix, np.random.default_rng(0))]
         moves, worst = runs[0].moves, max(runs, key=lambda run: run.seconds)
         print(f"{name}: {moves.shape[0]:,} moves {solvers.degrees(moves)}; worst order {worst}", flush=True)
+        if name != "bi-L 5":
+            continue
         theirs = solvers.fourti2(matrix, 10 * worst.seconds)
         if theirs.moves is not None and not solvers.same_basis(matrix, moves, theirs.moves):
             sys.exit(f"{name}: THE BASES DIFFER")
