@@ -1,5 +1,6 @@
 """Each figure of a class is what its name says, by brute force over all permutations."""
 
+import re
 from itertools import combinations, permutations
 
 import numpy as np
@@ -90,3 +91,37 @@ def test_a_truncated_basis_may_hold_only_part_of_an_orbit(tmp_path):
 def test_a_trivial_kernel_has_no_classes(tmp_path):
     classes = tp.markov_basis([[1, 0], [0, 1]]).classes()
     assert (len(classes), tp.load_basis(classes.save(tmp_path / "none.tpz"))) == (0, classes)
+
+
+def generated(generators):
+    found = latest = {tuple(range(len(generators[0])))}
+    while latest := {tuple(g[k] for k in known) for known in latest for g in generators} - found:
+        found = found | latest
+    return found
+
+
+def test_the_generators_generate_the_symmetries_and_stand_under_the_latex_table():
+    matrix = tp.table_model((2, 3)).design.to_dense()
+    classes = tp.markov_basis(tp.matrix_model(matrix, ["a", "b", "c", "d", "e", "f%"])).classes()
+    assert generated(classes.generators) == set(map(tuple, symmetries(matrix).tolist()))
+    table, words = classes.to_latex().split("\\end{tabular}")
+    assert "order 12" in words and "f\\%" in words and "f%" not in table + words
+    for images, text in zip(classes.generators, words.split(";"), strict=True):
+        moved = {}
+        for cycle in re.findall(r"\(.*?\)", text):
+            columns = ["abcdef".index(name) for name in re.findall(r"text\{(\w)", cycle)]
+            moved |= dict(zip(columns, columns[1:] + columns[:1], strict=True))
+        assert images == tuple(moved.get(column, column) for column in range(6))
+
+
+def test_a_symmetry_of_orderings_is_written_as_a_product():
+    classes, orderings = tp.model("birkhoff", 4).markov_basis().classes(), oracle.orderings(4)
+    products = re.findall(r"\\mapsto (.*?)\$", classes.to_latex())
+    assert any("^{-1}" in text for text in products)
+    for images, text in zip(classes.generators, products, strict=True):
+        for ordering, image in zip(orderings, images, strict=True):
+            named = {r"\pi": ordering, r"\pi^{-1}": np.argsort(ordering) + 1}
+            value = range(1, 5)
+            for factor in text.split(r" \circ ")[::-1]:
+                value = tuple(int(named.get(factor, factor)[k - 1]) for k in value)
+            assert value == orderings[image]

@@ -179,29 +179,34 @@ def closedness(
 
 
 def find_closedness(source: MatrixOrModel, budget: Budget) -> Closedness:
-    """Do what `closedness` does, within a budget.
+    """Do what `closedness` does, within a budget."""
+    model = design_of(source)
+    face, grounds = infeasible_face(model, budget)
+    return Closedness(face is None, grounds, None if face is None else find_membership(model, face.astype(int), budget))
+
+
+def infeasible_face(model: Design, budget: Budget) -> tuple[Array | None, str]:
+    """Mark a face that is not feasible, if there is one, and give the grounds.
 
     Every face is feasible if the rows give all the facets: if the columns span every non-negative vector of their
     linear span.
     """
-    model = design_of(source)
     matrix = exponent_matrix(model)
-    if (witness := _random_witness(model, matrix, budget)) is None:
+    if (face := _random_infeasible_face(matrix, budget)) is None:
         # Each inequality is a step of the search, so it starts from the rows or the columns, whichever are fewer.
         if len(matrix) <= max(matrix.width, _FEW_ROWS):
             columns = with_ones(matrix).transposed()
             rays = SparseRows.from_dense(extreme_rays(RowSpace.of(columns, budget), budget))
             if (positions_in(columns, rays) >= 0).all():
-                return Closedness(True, f"its rows alone cut out the polytope, with {len(rays):,} vertices")
+                return None, f"its rows alone cut out the polytope, with {len(rays):,} vertices"
         facets = extreme_rays(_log_space(model, budget), budget) == 0
-        facet = next((facet for facet in facets if (feasible_hull(matrix, facet) != facet).any()), None)
-        if facet is None:
-            return Closedness(True, f"each of the {len(facets):,} facets of the polytope is feasible")
-        witness = find_membership(model, facet.astype(int), budget)
-    return Closedness(False, "a face of the polytope is not feasible", witness)
+        face = next((facet for facet in facets if (feasible_hull(matrix, facet) != facet).any()), None)
+        if face is None:
+            return None, f"each of the {len(facets):,} facets of the polytope is feasible"
+    return face, "a face of the polytope is not feasible"
 
 
-def _random_witness(source: Design, matrix: SparseRows, budget: Budget) -> Membership | None:
+def _random_infeasible_face(matrix: SparseRows, budget: Budget) -> Array | None:
     """Climb from a vertex by adding random columns, and look at each face on the way."""
     rng, full = np.random.default_rng(0), with_ones(matrix)
     for _ in range(_CHAINS_OF_FACES):
@@ -211,7 +216,5 @@ def _random_witness(source: Design, matrix: SparseRows, budget: Budget) -> Membe
             face[rng.choice(np.flatnonzero(~face), 1 + face.sum() // 8)] = True
             face = facial_set(full, face, budget)
             if (feasible_hull(matrix, face) != face).any():
-                if (found := find_membership(source, face.astype(int), budget)).status == "closure":
-                    return found
-                break
+                return face
     return None

@@ -12,6 +12,7 @@ from typing import Any, Protocol, SupportsInt
 import numpy as np
 
 from toricperm._core.types import FilePath, PandasObject, Vector
+from toricperm._io.archive import storable
 from toricperm.algebra.bases.binomial import Binomial
 from toricperm.data.labels import in_outcome_order, label_positions
 from toricperm.data.matrices import LabelledMatrix, MatrixLike, as_rows, integer_array, labelled
@@ -63,6 +64,7 @@ ByOutcome = Vector | Sequence[Vector] | Mapping[Any, SupportsInt] | PandasObject
 """An integer for each outcome: by position, by label, or as a table of the model's shape."""
 
 
+@storable("bare matrix")
 @dataclass(frozen=True)
 class BareMatrix:
     """A matrix that no theory is known of."""

@@ -94,7 +94,7 @@ class BayesianNetwork(Summarised):
         Parameters
         ----------
         backend : str
-            The program that eliminates the parameters; see `implicitize`.
+            As for `implicitize`. By default, a decomposable network goes to the toric engine.
         threads, timeout, memory, executor, progress
             Limits on the run; see `markov_basis`.
 

@@ -213,7 +213,7 @@ def intersection(
         return listed
     try:
         with limited(timeout=timeout, memory=memory, progress=progress) as budget:
-            hierarchical = _hierarchical_model_of(space, first.n, budget)
+            hierarchical = hierarchical_model_of(space, first.n, budget)
     except Stopped as stop:
         raise Stopped(str(stop), listed) from None
     return Intersection(listed.model if hierarchical is None else hierarchical, method, hierarchical is not None)
@@ -252,10 +252,10 @@ def as_hierarchical(
     if not isinstance(model, RankingModel) or model.constrained:
         raise InputError("only a model of all the orderings can be tested for being hierarchical")
     with limited(timeout=timeout, memory=memory, progress=progress) as budget:
-        return _hierarchical_model_of(log_space(model), model.n, budget)
+        return hierarchical_model_of(log_space(model), model.n, budget)
 
 
-def _hierarchical_model_of(space: RowSpace, n: int, budget: Budget) -> HierarchicalModel | None:
+def hierarchical_model_of(space: RowSpace, n: int, budget: Budget) -> HierarchicalModel | None:
     """Find the largest hierarchical model within a space of functions on orderings; return it if it fills the space.
 
     A random normal vector rules generators out, for certain; those that remain are then confirmed exactly.

@@ -39,7 +39,7 @@ def variable_name(label: Any) -> str:
     return f"x[{label}]"
 
 
-def _latex_variable(label: Any) -> str:
+def latex_variable(label: Any) -> str:
     text = str(label)
     return f"x_{{{text if set(text) <= set('0123456789,') else latex_text(plain_text(text))}}}"
 
@@ -150,7 +150,7 @@ class Binomial:
 
     def to_latex(self) -> str:
         """Return LaTeX for mathematics mode."""
-        return self._written(lambda column: _latex_variable(self.labels[column]), "^{{{}}}", " ")
+        return self._written(lambda column: latex_variable(self.labels[column]), "^{{{}}}", " ")
 
     def to_macaulay2(self) -> str:
         """Return the binomial in the variables ``x_1``, ``x_2`` and so on, numbered by column."""

@@ -6,14 +6,19 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import sympy
 from sympy.polys.groebnertools import groebner
 
-from toricperm._core.display import ROWS_SHOWN, Summarised, Summary
+from toricperm._core.display import ROWS_SHOWN, Summarised, Summary, plain_text
+from toricperm._core.types import FilePath
 from toricperm._core.wording import listing
+from toricperm._io.output import format_of, write_atomically
+from toricperm._io.text_files import file_path
 from toricperm.algebra.bases.binomial import SympyExpression
+from toricperm.algebra.ideals.rational_maps import RationalMap, exact_expression
 from toricperm.errors import InputError
 from toricperm_backends.interface import Polynomial
 
@@ -33,19 +38,6 @@ def from_ring(element: Any) -> Polynomial:
     return {term: Fraction(int(c.numerator), int(c.denominator)) for term, c in element.items()}
 
 
-def exact_expression(value: Any) -> Any:
-    """Return a sympy expression in which 0.1 is 1/10. Text is refused, as sympy would run it as code."""
-    if isinstance(value, sympy.Poly):
-        value = value.as_expr()
-    try:
-        expression = sympy.sympify(value, strict=True)
-    except sympy.SympifyError:
-        expression = None
-    if not isinstance(expression, sympy.Expr):
-        raise InputError(f"{value!r} is not a number or a sympy expression")
-    return expression.xreplace({number: sympy.Rational(str(number)) for number in expression.atoms(sympy.Float)})
-
-
 def polynomial_in(ring: Any, value: Any) -> Any:
     """Return an expression as an element of the ring. Symbols are matched by name, whatever they assume."""
     expression, named = exact_expression(value), {str(symbol): symbol for symbol in ring.symbols}
@@ -54,14 +46,6 @@ def polynomial_in(ring: Any, value: Any) -> Any:
         return ring.from_expr(expression.xreplace(matched))
     except ValueError:
         raise InputError(f"{expression} is not a polynomial in {listing(named)} with rational coefficients") from None
-
-
-def in_parameters(values: Iterable[Any]) -> tuple[list[Polynomial], int]:
-    """Return expressions as polynomials in all their symbols, and the number of those (at least 1)."""
-    expressions = list(map(exact_expression, values))
-    symbols = sorted(set().union(*(value.free_symbols for value in expressions)), key=sympy.default_sort_key)
-    ring = grevlex_ring(symbols or [sympy.Symbol("t")])
-    return [from_ring(polynomial_in(ring, value)) for value in expressions], ring.ngens
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -149,25 +133,46 @@ class PolynomialIdeal(Summarised):
         return not any(element.rem(basis) for element in self._basis)
 
     def vanishes_on(self, parametrisation: Mapping[Any, Expression]) -> bool:
-        """Say whether every generator is exactly 0 on the image of a polynomial map.
+        """Say whether every generator is exactly 0 on the image of a rational map.
 
         Parameters
         ----------
         parametrisation : dict
-            For each variable, or its name, the sympy polynomial that replaces it.
+            For each variable, or its name, the sympy polynomial or rational function that replaces it.
         """
         from flint import fmpq, fmpq_mpoly_ctx
 
-        def fast(polynomial: Polynomial, size: int) -> Any:
-            terms = {term: fmpq(c.numerator, c.denominator) for term, c in polynomial.items()}
-            return fmpq_mpoly_ctx.get(("x", size), "lex").from_dict(terms)
+        def homogeneous(polynomial: Polynomial) -> Any:
+            degree = max(map(sum, polynomial))
+            terms = {(*term, degree - sum(term)): fmpq(c.numerator, c.denominator) for term, c in polynomial.items()}
+            return fmpq_mpoly_ctx.get(("x", len(self.variables) + 1), "lex").from_dict(terms)
 
         named = {str(variable): value for variable, value in parametrisation.items()}
         if lacking := [str(variable) for variable in self.variables if str(variable) not in named]:
             raise InputError(f"the parametrisation does not give {lacking[0]}")
-        images, size = in_parameters(named[str(variable)] for variable in self.variables)
-        point = [fast(image, size) for image in images]
-        return all(fast(f, len(point)).compose(*point).is_zero() for f in self.polynomials)
+        numerators, denominator = RationalMap.of(named[str(each)] for each in self.variables).over_one_denominator()
+        return all(homogeneous(f).compose(*numerators, denominator).is_zero() for f in self.polynomials)
+
+    def to_macaulay2(self) -> str:
+        """Return a script that defines the ring R and the ideal I, in the variables ``x_1``, ``x_2`` and so on."""
+
+        def written(term: tuple[int, ...], coefficient: Fraction) -> str:
+            factors = [f"x_{j}" + f"^{power}" * (power > 1) for j, power in enumerate(term, 1) if power]
+            factors = [f"({abs(coefficient)})"] * (abs(coefficient) != 1) + factors
+            return f"{'-' if coefficient < 0 else '+'} {'*'.join(factors) or 1}"
+
+        names = "".join(f"-- x_{j}: {plain_text(str(variable))}\n" for j, variable in enumerate(self.variables, 1))
+        lines = ",\n".join(
+            "  " + " ".join(written(term, f[term]) for term in sorted(f, key=sympy.grevlex, reverse=True)).lstrip("+ ")
+            for f in self.polynomials
+        )
+        return f"{names}R = QQ[x_1..x_{len(self.variables)}];\nI = ideal matrix(R, {{{{\n{lines}\n}}}});\n"
+
+    def save(self, path: FilePath) -> Path:
+        """Write `to_macaulay2` to `path`, a ``.m2`` file, and return the file written."""
+        if format_of(path) != ".m2":
+            raise InputError(f"this ideal is saved as a script for Macaulay2; end the name {path} in .m2")
+        return write_atomically(file_path(path), [self.to_macaulay2().encode()])
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, PolynomialIdeal) or self.variables != other.variables:

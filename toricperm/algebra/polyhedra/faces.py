@@ -54,10 +54,14 @@ def facial_set(matrix: SparseRows, support: Array, budget: Budget = UNLIMITED, g
     return face
 
 
+def unseen_rows(matrix: SparseRows, support: Array) -> Array:
+    """Mark the rows that have no negative entry, and are 0 on the support."""
+    return np.bincount(matrix.entry_rows[support[matrix.columns] | (matrix.values < 0)], minlength=len(matrix)) == 0
+
+
 def without_unseen_rows(matrix: SparseRows, support: Array) -> Array:
-    """Mark a face around the support: a row with no negative entry that is 0 on the support rules out its columns."""
-    blocked = np.bincount(matrix.entry_rows[support[matrix.columns] | (matrix.values < 0)], minlength=len(matrix))
-    return np.bincount(matrix.columns[blocked[matrix.entry_rows] == 0], minlength=matrix.width) == 0
+    """Mark a face around the support: each unseen row rules out its columns."""
+    return np.bincount(matrix.columns[unseen_rows(matrix, support)[matrix.entry_rows]], minlength=matrix.width) == 0
 
 
 def _is_confirmed(matrix: SparseRows, support: Array, proposal: Proposal) -> bool:

@@ -1,0 +1,1 @@
+"""Whether the maximum likelihood estimate of a toric model is rational, and its algebraic degree."""
