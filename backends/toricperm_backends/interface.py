@@ -100,6 +100,13 @@ class Backend(ABC):
         """Return the Betti numbers of the quotient ring over the rationals, by step and degree."""
         raise Unsupported(f"{self.name} computes no Betti numbers")
 
+    def count_solutions(self, generators: SparseRows, equations: Array, prime: int, budget: Budget) -> int:
+        """Count the zeros of the binomials, over the closure of a prime field, that solve some linear equations.
+
+        Each equation is a row of coefficients followed by its right-hand side. Return -1 for infinitely many.
+        """
+        raise Unsupported(f"{self.name} counts no solutions; macaulay2 does")
+
     def eliminate(
         self, polynomials: Sequence[Polynomial], variables: int, eliminated: int, budget: Budget
     ) -> list[Polynomial]:

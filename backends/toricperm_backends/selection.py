@@ -10,7 +10,7 @@ from toricperm_backends.canonical import canonical_basis, checked
 from toricperm_backends.errors import InputError, Stopped, Unsupported, reason_for
 from toricperm_backends.interface import Backend, Ceiling, Generators, Polynomial, StoppedRun
 from toricperm_backends.linalg.row_order import leading_first, tidy
-from toricperm_backends.sparse_rows import SparseRows
+from toricperm_backends.sparse_rows import Array, SparseRows
 
 Result = TypeVar("Result")
 
@@ -139,6 +139,13 @@ def minimal_vectors(basis: SparseRows, box: Box, budget: Budget, backend: str = 
 def betti(generators: SparseRows, grading: Sequence[int], budget: Budget) -> tuple[dict[tuple[int, int], int], Backend]:
     """Return what `Backend.betti` defines."""
     return _first_able("auto", "betti", lambda engine: engine.betti(generators, grading, budget))
+
+
+def count_solutions(generators: SparseRows, equations: Array, prime: int, budget: Budget) -> int:
+    """Return what `Backend.count_solutions` defines."""
+    return _first_able(
+        "auto", "count_solutions", lambda engine: engine.count_solutions(generators, equations, prime, budget)
+    )[0]
 
 
 def eliminate(

@@ -51,3 +51,10 @@ elimination = (n, k, polynomials) -> (
     writeAnswer(flatten for i to #kept - 1 list for term in listForm kept#i list (
         c := term#1 / leadCoefficient kept#i;
         {i, numerator c, denominator c} | drop(term#0, k)), 3 + n - k));
+
+-- An equation is its coefficients and then its right-hand side. The last variable makes all homogeneous, which is faster.
+solutionCount = (p, n, moves, equations) -> (
+    R := (ZZ/p)(monoid[Variables => n + 1]);
+    linear := matrix(R, {apply(equations, e -> sum(n, j -> e#j * R_j) - e#n * R_n)});
+    leads := ideal first divideByVariable(leadTerm gens gb (linear | binomialsOf(R, moves)), R_n);
+    writeAnswer({{if dim leads > 1 then -1 else degree leads}}, 1));

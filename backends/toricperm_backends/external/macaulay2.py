@@ -12,7 +12,7 @@ from toricperm_backends.external.saturation import GROUNDS, saturation_plan
 from toricperm_backends.interface import Backend, Generators, Polynomial
 from toricperm_backends.linalg import lattice
 from toricperm_backends.matrix_text import program_answer
-from toricperm_backends.sparse_rows import SparseRows, largest_entry
+from toricperm_backends.sparse_rows import Array, SparseRows, largest_entry
 
 VARIABLE = "TORICPERM_MACAULAY2"
 _LIBRARY = Path(__file__).with_name("macaulay2.m2")
@@ -81,6 +81,11 @@ class Macaulay2Backend(Backend):
         _require_small(_largest_degree(generators, max(grading)))
         table = _call("bettiNumbers", [list(grading), generators], budget).to_dense().tolist()
         return {(step, degree): count for step, degree, count in sorted(table)}
+
+    def count_solutions(self, generators: SparseRows, equations: Array, prime: int, budget: Budget) -> int:
+        _require_small(_largest_degree(generators, 1))
+        arguments = [prime, generators.width, generators, (equations % prime).tolist()]
+        return int(_call("solutionCount", arguments, budget).to_dense()[0, 0])
 
     def eliminate(
         self, polynomials: Sequence[Polynomial], variables: int, eliminated: int, budget: Budget
