@@ -41,6 +41,11 @@ def minimal_vectors() -> None:
         tp.graver_basis(matrix)
 
 
+def open_questions() -> None:
+    tp.atlas(3)
+    tp.degree_bound(tp.model("bi-L", 5), faces=10, rng=0)
+
+
 def random_ballots(items: int, count: int) -> list[list[str]]:
     return [[f"item {item}" for item in RNG.permutation(items)] for _ in range(count)]
 
@@ -106,6 +111,7 @@ def genotypes() -> None:
 
 
 def main() -> None:
+    open_questions()
     for feature in (bases, minimal_vectors, complete_ballots, partial_ballots, blocs_and_groups, tables, genotypes):
         feature()
 

@@ -21,6 +21,8 @@ from .algebra.bases.verification import verify as verify
 from .algebra.closedness import Closedness as Closedness
 from .algebra.closedness import closedness as closedness
 from .algebra.closedness import maximal_representation as maximal_representation
+from .algebra.degrees.bound import DegreeBound as DegreeBound
+from .algebra.degrees.search import degree_bound as degree_bound
 from .algebra.fibres.fibre import Fibre as Fibre
 from .algebra.fibres.fibre import fibre as fibre
 from .algebra.ideals.hilbert_series import HilbertSeries as HilbertSeries
@@ -28,6 +30,10 @@ from .algebra.ideals.implicitization import implicitize as implicitize
 from .algebra.ideals.polynomial_ideal import PolynomialIdeal as PolynomialIdeal
 from .algebra.ideals.toric_ideal import BettiTable as BettiTable
 from .algebra.ideals.toric_ideal import ToricIdeal as ToricIdeal
+from .models.dismantling import is_dismantlable as is_dismantlable
+from .algebra.likelihood.ml_degree import ml_degree as ml_degree
+from .algebra.likelihood.rational_mle import RationalMle as RationalMle
+from .algebra.likelihood.rational_mle import rational_mle as rational_mle
 from .algebra.membership import Membership as Membership
 from .algebra.membership import is_feasible as is_feasible
 from .algebra.membership import locate as locate
@@ -81,6 +87,9 @@ from .inference.table_analysis import TableAnalysis as TableAnalysis
 from .inference.table_analysis import analyse_table as analyse_table
 from .inference.worths import Contrast as Contrast
 from .inference.worths import Worths as Worths
+from .models.atlas.atlas import atlas as atlas
+from .models.atlas.meetings import Meetings as Meetings
+from .models.atlas.meetings import count_meetings as count_meetings
 from .models.base import Model as Model
 from .models.base import ToricModel as ToricModel
 from .models.bayesian_network import BayesianNetwork as BayesianNetwork
@@ -89,6 +98,10 @@ from .models.conjunctive.network import ConjunctiveNetwork as ConjunctiveNetwork
 from .models.containment import Intersection as Intersection
 from .models.containment import intersection as intersection
 from .models.distribution import Distribution as Distribution
+from .models.faces import restrict_to_face as restrict_to_face
+from .models.families import cut_model as cut_model
+from .models.families import group_based_model as group_based_model
+from .models.families import markov_chain_model as markov_chain_model
 from .models.hierarchical import HierarchicalModel as HierarchicalModel
 from .models.hierarchical import hierarchical_model as hierarchical_model
 from .models.inversions import Identifiability as Identifiability

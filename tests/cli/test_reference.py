@@ -46,6 +46,8 @@ def test_the_options_of_the_program_itself_are_named():
         ("basis", "bi-S", 4, "--max-degree", 2, "--classes"),
         ("verify", "line.mat", "line.mar"),
         ("backends",),
+        ("degree", "birkhoff", 3),
+        ("atlas", 2),
         ("reproduce", "-s", "3.9"),
         ("fit", ELECTION, "--model", "S"),
         ("compare", ELECTION, "--models", "L,S"),

@@ -13,6 +13,8 @@ Result = TypeVar("Result")
 _MODULES = (
     "algebra.bases.files",
     "algebra.bases.integer_program",
+    "algebra.degrees.bound",
+    "algebra.likelihood.rational_mle",
     "algebra.polyhedra.diophantine",
     "algebra.polyhedra.normality",
     "inference.cbn.result",
@@ -24,6 +26,7 @@ _MODULES = (
     "estimation.mallows",
     "estimation.toric.seen_sets",
     "estimation.plackett_luce.law",
+    "models.atlas.meetings",
     "models.bayesian_network",
     "models.hierarchical",
     "models.inversions",
