@@ -108,7 +108,9 @@ def mle(path, size=40):
             except tp.Stopped:
                 results[rational, None] += 1
     for (rational, is_one), times in results.items():
-        print(f"rational: {rational}; ML degree is 1: {'not found in 5 s' if is_one is None else is_one}; {times} models")
+        print(
+            f"rational: {rational}; ML degree is 1: {'not found in 5 s' if is_one is None else is_one}; {times} models"
+        )
     return not results[True, False] and not results[False, True]
 
 

@@ -30,7 +30,6 @@ from .algebra.ideals.implicitization import implicitize as implicitize
 from .algebra.ideals.polynomial_ideal import PolynomialIdeal as PolynomialIdeal
 from .algebra.ideals.toric_ideal import BettiTable as BettiTable
 from .algebra.ideals.toric_ideal import ToricIdeal as ToricIdeal
-from .models.dismantling import is_dismantlable as is_dismantlable
 from .algebra.likelihood.ml_degree import ml_degree as ml_degree
 from .algebra.likelihood.rational_mle import RationalMle as RationalMle
 from .algebra.likelihood.rational_mle import rational_mle as rational_mle
@@ -97,6 +96,7 @@ from .models.bayesian_network import bayesian_network as bayesian_network
 from .models.conjunctive.network import ConjunctiveNetwork as ConjunctiveNetwork
 from .models.containment import Intersection as Intersection
 from .models.containment import intersection as intersection
+from .models.dismantling import is_dismantlable as is_dismantlable
 from .models.distribution import Distribution as Distribution
 from .models.faces import restrict_to_face as restrict_to_face
 from .models.families import cut_model as cut_model

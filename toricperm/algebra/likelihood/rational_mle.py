@@ -128,12 +128,13 @@ class RationalMle(Summarised):
 
         outcomes, powers = self.model.outcomes, self._rows.transposed()
         (column,) = label_positions([outcome], outcomes, "a formula asked of it")
-        factors = [
-            Add(*(abs(int(c)) * Symbol(f"u[{outcomes[int(j)]}]") for j, c in zip(*self._rows.row(row), strict=True)))
-            ** int(power)
-            for row, power in zip(*powers.row(column), strict=True)
-        ]
-        return Mul(Rational(self.constants[column]), *factors)
+        constant, factors = Rational(self.constants[column]), []
+        for row, power in zip(*powers.row(column), strict=True):
+            terms = zip(*(part.tolist() for part in self._rows.row(row)), strict=True)
+            content, form = Add(*(abs(c) * Symbol(f"u[{outcomes[j]}]") for j, c in terms)).primitive()
+            constant *= content ** int(power)
+            factors.append(form ** int(power))
+        return Mul(constant, *factors)
 
     def save(self, path: FilePath) -> Path:
         """Write the result to `path`, a ``.tpz`` file, and return the file written."""

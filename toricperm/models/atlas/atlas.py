@@ -13,6 +13,7 @@ from toricperm._core.checks import whole_number
 from toricperm._core.limits import limited
 from toricperm._core.progress import Progress
 from toricperm._core.types import FilePath
+from toricperm._core.wording import counted
 from toricperm.errors import InputError, Stopped
 from toricperm.models.atlas.entries import Entry, as_pairs, completed, is_finished
 from toricperm.models.atlas.journal import Journal
@@ -56,17 +57,22 @@ def _entries(
     elif not (isinstance(seconds, Real) and seconds > 0):
         raise InputError(f"the time limit for a model must be a positive number of seconds, not {seconds!r}")
     journal = None if checkpoint is None else Journal(checkpoint, generators.n)
-    waiting, done = deque[Entry | Future[Entry]](), 0
+    waiting = deque[tuple[Entry | Future[Entry], bool]]()
 
-    def first() -> Entry:
-        if isinstance(entry := waiting.popleft(), Future):
-            entry = jobs.result(entry, f"{done:,} models are done")
-            if journal:
+    def finished(most_waiting: int) -> Iterator[Entry]:
+        while waiting:
+            entry, is_new = waiting[0]
+            if isinstance(entry, Future):
+                if len(waiting) <= most_waiting and not entry.done():
+                    return
+                entry = jobs.result(entry)
+            if journal and is_new:
                 journal.add(entry, seconds)
-        return entry | {"max_degree": None if entry["degrees"] is None else max(entry["degrees"], default=0)}
+            waiting.popleft()
+            yield entry | {"max_degree": None if entry["degrees"] is None else max(entry["degrees"], default=0)}
 
     with jobs_within(budget) as jobs:
-        for span in spans(generators, most, budget):
+        for number, span in enumerate(spans(generators, most, budget), 1):
             entry: Entry = {
                 "generators": as_pairs(generators.named(span.maximal)),
                 "fewest_generators": as_pairs(generators.named(span.fewest)),
@@ -75,13 +81,14 @@ def _entries(
             }
             earlier, had = journal.earlier.get(entry["generators"], ({}, 0)) if journal else ({}, 0)
             entry |= earlier
-            waiting.append(entry if is_finished(entry) or had >= seconds else jobs.submit(completed, entry, seconds))
-            while waiting and (len(waiting) > _MODELS_AHEAD or not isinstance(waiting[0], Future) or waiting[0].done()):
-                yield first()
-                done += 1
-        while waiting:
-            yield first()
-            done += 1
+            if is_finished(entry) or had >= seconds:
+                waiting.append((entry, False))
+            else:
+                # Small models are mostly Python, so on several threads they only slow each other down.
+                task = entry, seconds, f"model {number:,}, with {counted(len(span.fewest), 'generator')}"
+                waiting.append((jobs.submit(completed, *task) if budget.executor else completed(*task, budget), True))
+            yield from finished(_MODELS_AHEAD)
+        yield from finished(0)
 
 
 def find_atlas(

@@ -5,10 +5,10 @@ from typing import Any
 
 from toricperm.algebra.bases.computation import find_markov_basis
 from toricperm.algebra.closedness import infeasible_face
-from toricperm.models.dismantling import core
 from toricperm.algebra.likelihood.rational_mle import find_rational_mle
 from toricperm.combinatorics.partitions import ProductPartition
 from toricperm.errors import CouldNotFinish
+from toricperm.models.dismantling import core
 from toricperm.models.hierarchical import HierarchicalModel
 from toricperm_backends.budget import Budget
 
@@ -26,12 +26,12 @@ QUESTIONS: dict[str, Callable[[HierarchicalModel, Budget], Any]] = {
 class _Share(Budget):
     """The limits of `outer`, and a time limit of its own on top."""
 
-    def __init__(self, seconds: float | None, outer: Budget) -> None:
-        super().__init__(seconds, outer.memory, threads=1)
-        self._outer = outer
+    def __init__(self, seconds: float | None, outer: Budget, status: str) -> None:
+        super().__init__(seconds, outer.memory, threads=outer.threads)
+        self._outer, self._status = outer, status
 
     def check(self, status: str | None = None, *, used: int | None = None) -> None:
-        self._outer.check()
+        self._outer.check(self._status)
         super().check(used=used)
 
 
@@ -43,15 +43,15 @@ def is_finished(entry: Entry) -> bool:
     return all(entry.get(question) is not None for question in QUESTIONS)
 
 
-def completed(entry: Entry, seconds: float | None, budget: Budget) -> Entry:
+def completed(entry: Entry, seconds: float | None, status: str, budget: Budget) -> Entry:
     """Answer the questions that an entry leaves open, each within so many seconds."""
     generators = tuple(ProductPartition(*pair) for pair in entry["generators"])
     model = HierarchicalModel(generators[0].n, generators)
-    entry = entry | {"rank": model.rank, "dismantlable": not core(model.design, budget).any()}
+    entry = entry | {"rank": model.rank, "dismantlable": not core(model.design, _Share(None, budget, status)).any()}
     for question, answer in QUESTIONS.items():
         if entry.get(question) is None:
             try:
-                entry[question] = answer(model, _Share(seconds, budget))
+                entry[question] = answer(model, _Share(seconds, budget, status))
             except CouldNotFinish:
                 budget.check()
                 entry[question] = None

@@ -12,6 +12,7 @@ from itertools import product
 import numpy as np
 
 from toricperm._core.checks import whole_number
+from toricperm._core.wording import counted
 from toricperm.combinatorics.partitions import Partition, ProductPartition, all_partitions
 from toricperm.combinatorics.permutations import all_orderings
 from toricperm.errors import CouldNotFinish, TooLarge
@@ -97,7 +98,7 @@ class Generators:
         images = self.images[numbers]
         # The sum of squares rules out most symmetries, so that few images need sorting.
         sizes = np.square(images, dtype=np.int32).sum(axis=0, dtype=np.int32)
-        symmetries = np.flatnonzero(sizes == sizes.min())
+        symmetries = (sizes == sizes.min()).nonzero()[0]
         candidates = np.sort(images[:, symmetries].T, axis=1).tolist()
         least = min(candidates)
         return tuple(least), symmetries[[candidate == least for candidate in candidates]]
@@ -111,17 +112,15 @@ def spans(generators: Generators, most: int | None, budget: Budget) -> Iterator[
     while level and len(level[0].fewest) != most:
         smaller, level = level, []
         for span in smaller:
-            budget.check(f"listing: {len(seen):,} models, with up to {len(span.fewest) + 1} generators")
-            members, stabiliser = (
-                generators.members(span.fewest),
-                generators.least_image(np.array(span.maximal, int))[1],
-            )
+            status = f"model {len(seen):,}, with {counted(len(span.fewest) + 1, 'generator')}"
+            members = generators.members(span.fewest)
+            stabiliser = generators.least_image(np.array(span.maximal, int))[1]
             added = np.flatnonzero(~members & (generators.images[:, stabiliser].min(axis=1) == everything))
             maximal = generators.extended(span.fewest, added, members)[1]
             # Of the generators that give one span, the last is the finest.
             for generator, marks in {row.tobytes(): (g, row) for g, row in zip(added, maximal, strict=True)}.values():
-                budget.check()
-                image, symmetries = generators.least_image(np.flatnonzero(marks))
+                budget.check(status)
+                image, symmetries = generators.least_image(marks.nonzero()[0])
                 if image not in seen:
                     seen.add(image)
                     fewest = generators.images[[*span.fewest, generator], symmetries[0]]

@@ -168,7 +168,7 @@ def count_meetings(
     --------
     >>> import toricperm as tp
     >>> tp.count_meetings(4, max_generators=1).models
-    171
+    197
     """
     seed = None if samples is None else seed_from(rng)
     samples = None if samples is None else whole_number(samples, "the number of samples")
