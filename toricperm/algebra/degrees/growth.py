@@ -13,8 +13,10 @@ from toricperm_backends.budget import Budget
 from toricperm_backends.linalg.tableau import scaled_rows
 from toricperm_backends.sparse_rows import Array, SparseRows
 
-# Of so many faces that cover the present one, the smallest is taken.
-_CANDIDATES = 30
+# The next face is the best of some in random directions, and some that are aimed at long relations.
+_RANDOM, _AIMED = 20, 10
+# A relation counts for a face if its Euclidean length is above this, and else against it. A quadric has length 2.
+_LONG = 3.0
 _TOLERANCE = 1e-8
 
 
@@ -66,19 +68,42 @@ class Cone:
         while points.shape[1] > 1:
             budget.check()
             points, heights = _centred(points, heights)
-            directions = points @ rng.normal(size=(points.shape[1], _CANDIDATES + 1))
-            directions -= directions.mean(axis=0)
-            vertices = abs(directions[:, 1:]).argmax(axis=0)
             # Points that agree in one random direction are the same point.
-            same = abs(directions[:, 0] - directions[vertices, :1]) < _TOLERANCE
-            best = same.sum(axis=1).argmin()
-            vertex, joining, level = vertices[best], same[best], directions[:, best + 1]
+            keys = points @ rng.normal(size=points.shape[1])
+            gains = self._gains(face, others, keys)
+            promising = np.argsort(-gains)[: min(_AIMED, int((gains > 0).sum()))]
+            aims = (points[promising] - points.mean(axis=0)).T
+            levels = points @ np.hstack([aims, rng.normal(size=(points.shape[1], _RANDOM))])
+            levels -= levels.mean(axis=0)
+            vertices = abs(levels).argmax(axis=0)
+            same = abs(keys - keys[vertices, None]) < _TOLERANCE
+            # A direction must single out one point, or its face would be larger than it seems.
+            sharp = (abs(levels - levels[vertices, range(len(vertices))]) < _TOLERANCE).sum(axis=0) == same.sum(axis=1)
+            best = np.where(sharp, same @ gains, -np.inf).argmax()
+            vertex, joining, level = vertices[best], same[best], levels[:, best]
             if relations and relations + joining.sum() - 1 > most:
                 break
             face[others[joining]], relations = True, relations + joining.sum() - 1
             others, heights = others[~joining], 1 - level[~joining] / level[vertex]
             points = _modulo(points[~joining], points[vertex]) / heights[:, None]
         return face
+
+    def _gains(self, face: Array, others: Array, keys: Array) -> Array:
+        """Rate the relation that each column has, through the face, with the next column of the same key.
+
+        Its length is taken modulo the face's own relations, so it is the factor by which their lattice gets sparser.
+        """
+        order, gains = np.argsort(keys), np.zeros(len(keys))
+        if len(tied := np.flatnonzero(np.diff(keys[order]) < _TOLERANCE)):
+            inside, pairs = self.points[face], self.points[others[order[[tied, tied + 1]]]]
+            ridge = _TOLERANCE / 100 * np.eye(len(inside))
+            weights = pairs @ np.linalg.solve(inside @ inside.T + ridge, inside).T
+            shares = 1 / np.linalg.norm(pairs - weights @ inside, axis=2)
+            shares /= shares.min(axis=0)
+            relation = weights[0] * shares[0, :, None] - weights[1] * shares[1, :, None]
+            squares = np.square(relation).sum(axis=1) + np.square(shares).sum(axis=0)
+            gains[order[tied]] = np.log(squares / _LONG**2)
+        return gains
 
     def restricted(self, columns: Array) -> SparseRows:
         return columns_at(self.matrix, columns).without_zero_rows()

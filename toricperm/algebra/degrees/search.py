@@ -37,7 +37,7 @@ _STEPS_AHEAD = 8
 _CHAINS = 2
 _MOST_DROPPED = 4
 # Each face gets a limit on its relations from this range. Long moves need few, and some short ones many.
-_RELATIONS = 10, 36
+_RELATIONS = 8, 28
 # A chain takes a move that is shorter by this share with a chance of 1 / e.
 _TEMPERATURE = 0.08
 # A face whose basis takes more of the engine's work is passed over, as many cheap faces give more than a few costly.
