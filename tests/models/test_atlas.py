@@ -15,6 +15,7 @@ import toricperm as tp
 from toricperm.models.atlas import entries
 from toricperm.models.atlas.listing import Generators
 from toricperm.models.containment import as_hierarchical, same_model
+from toricperm_backends import selection
 
 STORED = Path(__file__).parents[1] / "stored"
 
@@ -175,3 +176,13 @@ def test_the_command_prints_and_saves_the_models(cli, tmp_path):
 def test_dismantling_uses_the_generators_that_were_not_given():
     model = tp.hierarchical_model([("1|2|345", "1245|3"), ("14|23|5", "1|2|3|45"), ("1234|5", "1|25|3|4")])
     assert tp.rational_mle(model) and tp.is_dismantlable(model) and not tp.is_dismantlable(model.design)
+
+
+def test_ctrl_c_in_the_engine_stops_the_atlas(monkeypatch):
+    def interrupt(*arguments):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(selection, "markov", interrupt)
+    with pytest.raises(tp.Stopped, match="interrupted") as stop:
+        tp.atlas(3)
+    assert stop.value.partial.empty

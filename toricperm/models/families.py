@@ -154,7 +154,7 @@ def group_based_model(
         )
     leaves = [node for node in graph if graph.degree[node] == 1]
     if nodes is not None:
-        by_name, wanted = {str(leaf): leaf for leaf in leaves}, list(map(str, nodes))
+        by_name, wanted = {str(leaf): leaf for leaf in leaves}, list(map(str, in_order(nodes, "the nodes")))
         if sorted(wanted) != sorted(by_name):
             raise InputError(f"the nodes must be the leaves {listing(leaves)}, each once")
         leaves = [by_name[name] for name in wanted]

@@ -11,6 +11,7 @@ from toricperm.errors import CouldNotFinish
 from toricperm.models.dismantling import core
 from toricperm.models.hierarchical import HierarchicalModel
 from toricperm_backends.budget import Budget
+from toricperm_backends.errors import INTERRUPTED
 
 Entry = dict[str, Any]
 Pairs = tuple[tuple[str, str], ...]
@@ -52,7 +53,9 @@ def completed(entry: Entry, seconds: float | None, status: str, budget: Budget) 
         if entry.get(question) is None:
             try:
                 entry[question] = answer(model, _Share(seconds, budget, status))
-            except CouldNotFinish:
+            except CouldNotFinish as error:
+                if str(error) == INTERRUPTED:  # The engine reports Ctrl-C as a stop.
+                    raise
                 budget.check()
                 entry[question] = None
     return entry
