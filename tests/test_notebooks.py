@@ -24,7 +24,7 @@ assert len(graph) == 4 and nx.is_tree(graph)
 """,
     "3": """
 assert not FULL_RUN and by_degree["moves"].to_dict() == {2: 498, 3: 32, 4: 10176}
-assert bound.degree > 8 and recounted == len(bound.components) and meetings.other > 0
+assert bound.degree > 8 and recounted == len(bound.components) and meetings.other > singles.other == 0
 assert exceptions.any(axis=1).tolist() == [True, True, False]
 """,
     "4": """

@@ -75,10 +75,10 @@ def _step(cone: Cone, grading: Array, support: Array, record: int, seed: tuple[i
         return _Step(support[:0])
     degrees = degrees_of(basis)
     chosen = (np.log(degrees.astype(float)) + _TEMPERATURE * rng.gumbel(size=len(basis))).argmax()
-    step = _Step(columns[basis.row(chosen)[0]], int(degrees[chosen]))
+    step = _Step(columns[basis.row(int(chosen))[0]], int(degrees[chosen]))
     if degrees.max() <= record:
         return step
-    face = smallest_face(cone.matrix, columns[basis.row(degrees.argmax())[0]], budget)
+    face = smallest_face(cone.matrix, columns[basis.row(int(degrees.argmax()))[0]], budget)
     matrix = cone.restricted(columns := np.flatnonzero(face))
     basis = selection.markov_within(matrix, _WORK_A_PROOF, budget)
     if not basis or (fibre := highest_fibre(matrix, basis, grading[columns], record, budget)[0]) is None:

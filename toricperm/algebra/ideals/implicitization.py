@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Mapping
 from concurrent.futures import Executor
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
+import numpy as np
 import sympy
 
 from toricperm._core.limits import limited
@@ -18,6 +19,7 @@ from toricperm_backends.budget import Budget
 from toricperm_backends.interface import Polynomial
 
 
+@runtime_checkable
 class Parametrised(Protocol):
     """A Bayesian network, or another model that gives its own map."""
 
@@ -72,7 +74,7 @@ def implicitize(
 
 def find_implicit_ideal(parametrisation: Parametrisation, budget: Budget, backend: str = "auto") -> PolynomialIdeal:
     """Do what `implicitize` does, within a budget."""
-    if hasattr(parametrisation, "parametrisation") and not hasattr(parametrisation, "iloc"):
+    if isinstance(parametrisation, Parametrised):
         parametrisation = parametrisation.parametrisation()
     if (
         hasattr(parametrisation, "iloc")
@@ -106,7 +108,7 @@ def _by_elimination(image: RationalMap, backend: str, budget: Budget) -> tuple[l
         for j, (column, scale) in enumerate(zip(image.powers.T, image.scales, strict=True))
     ]
     if inverts:
-        graph.append(times(image.product((image.powers < 0).any(axis=1)), 0) | times(image.ring.constant(-1)))
+        graph.append(times(image.product(np.sign((image.powers < 0).sum(axis=1))), 0) | times(image.ring.constant(-1)))
     parameters = image.ring.nvars()
     basis, used = selection.eliminate(graph, parameters + extra, parameters + inverts, budget, backend)
     return basis, f"elimination in {used.name} {used.version()}"

@@ -11,8 +11,6 @@ from fractions import Fraction
 from functools import cache
 from itertools import combinations
 
-import numpy as np
-
 from toricperm.algebra.bases.groebner_basis import term_order
 from toricperm.algebra.bases.groebner_computation import find_groebner_basis
 from toricperm.algebra.design import design_of, with_ones
@@ -38,7 +36,7 @@ def monomial(powers: Sequence[tuple[int, int]], size: int) -> tuple[int, ...]:
 
 def toric_image(image: RationalMap, backend: str, budget: Budget) -> tuple[list[Polynomial], str] | None:
     """Return the reduced grevlex basis and how it was found, or None if the image is not shown to be of these kinds."""
-    size, live = len(image.scales), np.flatnonzero(image.scales).tolist()
+    size, live = len(image.scales), [j for j, scale in enumerate(image.scales) if scale]
     if not live or not image.factors:
         return None
     matrix = SparseRows.from_dense(image.powers[:, live])

@@ -118,8 +118,8 @@ def is_horn_matrix(space: RowSpace, horn: Array, budget: Budget) -> bool:
     if (forms * signs[:, None] != horn).any() or horn.sum(axis=0).any() or not space.contains(horn):
         return False
     # The facets span the row space, and give a parametrisation with small exponents.
-    exponents = with_ones(SparseRows.from_dense(horn[signs > 0], space.width))
-    exponents = exponents.take(independent_rows(exponents)).to_dense()
+    facets = with_ones(SparseRows.from_dense(horn[signs > 0], space.width))
+    exponents = facets.take(independent_rows(facets)).to_dense()
     if len(exponents) < space.dimension:
         return False
     ring, monomials = fmpz_mpoly_ctx.get(("t", len(exponents)), "lex"), list(map(tuple, exponents.T.tolist()))

@@ -59,8 +59,8 @@ class Generators:
             [number[Partition([names[k - 1] for k in block] for block in each.blocks)] for names in orderings + 1]
             for each in partitions
         ]
-        places, items = np.array(renamed, np.int16)[:, None, :, None], np.array(renamed, np.int16)[None, :, None, :]
-        self.images = np.stack([places * count + items, items * count + places], axis=2).reshape(count**2, -1)
+        left, right = np.array(renamed, np.int16)[:, None, :, None], np.array(renamed, np.int16)[None, :, None, :]
+        self.images = np.stack([left * count + right, right * count + left], axis=2).reshape(count**2, -1)
 
     def named(self, numbers: Sequence[int]) -> tuple[ProductPartition, ...]:
         """Return these generators. Without any, return the one that gives the uniform distribution."""
@@ -107,7 +107,7 @@ class Generators:
 def spans(generators: Generators, most: int | None, budget: Budget) -> Iterator[Span]:
     """Yield each orbit of row spaces that at most `most` generators span, by the number that it needs."""
     everything, order = np.arange(len(generators.products)), generators.images.shape[1]
-    level, seen = [Span((), (), 1)], {()}
+    level, seen = [Span((), (), 1)], set[tuple[int, ...]]([()])
     yield level[0]
     while level and len(level[0].fewest) != most:
         smaller, level = level, []
@@ -123,6 +123,6 @@ def spans(generators: Generators, most: int | None, budget: Budget) -> Iterator[
                 image, symmetries = generators.least_image(marks.nonzero()[0])
                 if image not in seen:
                     seen.add(image)
-                    fewest = generators.images[[*span.fewest, generator], symmetries[0]]
+                    fewest = generators.images[[*span.fewest, int(generator)], symmetries[0]]
                     level.append(Span(image, tuple(sorted(fewest.tolist())), order // len(symmetries)))
                     yield level[-1]
