@@ -104,12 +104,12 @@ def mle(path, size=40):
     for rational in True, False:
         for model in sample([model for model in models if model["rational_mle"] is rational], size):
             try:
-                results[rational, tp.ml_degree(matrix_of(model), rng=0, timeout=5) == 1] += 1
+                results[rational, tp.ml_degree(matrix_of(model), rng=0, timeout=20) == 1] += 1
             except tp.Stopped:
                 results[rational, None] += 1
     for (rational, is_one), times in results.items():
         print(
-            f"rational: {rational}; ML degree is 1: {'not found in 5 s' if is_one is None else is_one}; {times} models"
+            f"rational: {rational}; ML degree is 1: {'not found in 20 s' if is_one is None else is_one}; {times} models"
         )
     return not results[True, False] and not results[False, True]
 
