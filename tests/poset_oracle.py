@@ -1,6 +1,6 @@
 """Posets and conjunctive networks by brute force, sharing no code with the package."""
 
-from itertools import combinations, permutations, product
+from itertools import combinations, permutations
 from math import log, prod
 
 from hypothesis import strategies as st
@@ -49,15 +49,19 @@ def genotype_probabilities(elements, relations, theta):
     }
 
 
-def log_likelihood(genotypes, relations, theta, error_rate):
-    """Sum over every true genotype, and every way to fill the unobserved cells."""
-    events = genotypes.events
-    truths = genotype_probabilities(events, relations, theta)
-    total = 0
-    for row, count in zip(genotypes.patterns.tolist(), genotypes.counts.tolist(), strict=True):
-        chance = 0
-        for reading, truth in product(product(*([0, 1] if cell < 0 else [cell] for cell in row)), truths):
-            wrong = sum(cell != (event in truth) for event, cell in zip(events, reading, strict=True))
-            chance += truths[truth] * error_rate**wrong * (1 - error_rate) ** (len(events) - wrong)
-        total += count * log(chance)
-    return total
+def joint_probabilities(events, relations, theta, rates, row):
+    """The chance of each true genotype together with the readings in `row`, where -1 is unobserved."""
+    positive, negative = rates if isinstance(rates, tuple) else (rates, rates)
+    read = {(False, 0): 1 - positive, (False, 1): positive, (True, 0): negative, (True, 1): 1 - negative}
+    return {
+        truth: chance * prod(read[event in truth, cell] for event, cell in zip(events, row, strict=True) if cell >= 0)
+        for truth, chance in genotype_probabilities(events, relations, theta).items()
+    }
+
+
+def log_likelihood(genotypes, relations, theta, rates):
+    """Sum over every true genotype. `rates` is one rate, or those of false positives and of false negatives."""
+    return sum(
+        count * log(sum(joint_probabilities(genotypes.events, relations, theta, rates, row).values()))
+        for row, count in zip(genotypes.patterns.tolist(), genotypes.counts.tolist(), strict=True)
+    )

@@ -154,6 +154,11 @@ class Genotypes(Summarised):
         """
         return ((self.patterns == first).T * self.counts.astype(float)) @ (self.patterns == second)
 
+    def pair_tables(self) -> Array:
+        """Return the 2 x 2 table of each two events: an array indexed by their two values, and then by the events."""
+        n, cells = len(self.events), np.hstack([self.patterns == 0, self.patterns == 1]) * np.sqrt(self.counts)[:, None]
+        return np.ascontiguousarray((cells.T @ cells).round().reshape(2, n, 2, n).swapaxes(1, 2))
+
     def inseparable(self) -> list[list[int]]:
         """Return the events, by index, in groups that always occur together; most groups have one member.
 

@@ -1,66 +1,34 @@
 import json
 import pickle
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from itertools import pairwise
 from multiprocessing import get_context
 
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
 from matplotlib.figure import Figure
 from scipy.optimize import minimize
 
-from benchmarks.cbn import accuracy, simulated
+import toricperm
+from benchmarks.cbn import accuracy, panel, simulated, sparse_panel
 from tests import poset_oracle as brute
+from tests.simulated_genotypes import POSET, counted, sample
 from toricperm import (
-    ConjunctiveNetwork,
     Genotypes,
     InputError,
     Poset,
     Stopped,
     TooLarge,
-    learn_cbn,
     read_genotypes,
     read_poset,
 )
 from toricperm._io.archive import read_archive
-from toricperm.inference.cbn import learning
-from toricperm.inference.cbn.likelihood import expected_counts, ideal_diagram, in_blocks
-from toricperm.inference.cbn.neighbours import neighbours
+from toricperm.inference.cbn import learning, search
 
-POSET = Poset(brute.SLIDES, [1, 2, 3, 4])
-THETA = [0.7, 0.8, 0.6, 0.5]
-
-
-def sample(size=400, error_rate=0.05, unobserved=0.0, seed=0, poset=POSET, theta=THETA):
-    rng = np.random.default_rng(seed)
-    table = ConjunctiveNetwork(poset).simulate(theta, size, error_rate=error_rate, rng=rng)
-    return table.mask(rng.random(table.shape) < unobserved)
-
-
-@given(brute.generating_relations(most=5))
-def test_the_e_step_gives_the_likelihood_and_its_gradient(case):
-    elements, relations = case
-    rng = np.random.default_rng(len(relations))
-    genotypes = Genotypes.tally(elements, rng.integers(-1, 2, (12, len(elements))))
-    point, direction = rng.uniform(0.1, 0.45, (2, len(elements) + 1))
-    hits, trials = np.empty((2, len(point)))
-    nodes = ideal_diagram(np.array(Poset(relations, elements).below))
-    value = expected_counts(nodes, in_blocks(genotypes), point, hits, trials)
-    before, at, after = (
-        brute.log_likelihood(genotypes, relations, moved[:-1], moved[-1])
-        for moved in (point + step * direction for step in (-1e-6, 0, 1e-6))
-    )
-    assert value == pytest.approx(at)
-    slope = (hits / point - (trials - hits) / (1 - point)) @ direction
-    assert slope == pytest.approx((after - before) / 2e-6, abs=1e-5)
-
-
-@given(brute.generating_relations(least=2))
-def test_every_neighbour_is_a_poset(case):
-    for below in neighbours(np.array(Poset(case[1], case[0]).below))[::5]:
-        assert Poset.from_masks(case[0], below).below == tuple(below)
+# The checks have tests of their own.
+learn_cbn = partial(toricperm.learn_cbn, check=0, folds=0)
 
 
 @pytest.mark.parametrize(("unobserved", "error_rate"), [(0, None), (0.15, None), (0.15, 0.1)])
@@ -170,10 +138,10 @@ def test_a_time_limit_stops_the_bootstrap():
 def test_a_stopped_bootstrap_keeps_the_fit_and_the_replicates_that_finished(cause, finished, monkeypatch):
     shorter, replicate = learn_cbn(sample(70, 0.1), bootstrap=finished), learning._replicate
 
-    def stopping(genotypes, error_rate, penalty, seed, budget):
+    def stopping(genotypes, learner, seed, budget):
         if seed.spawn_key[-1] == finished:
             raise cause
-        return replicate(genotypes, error_rate, penalty, seed, budget)
+        return replicate(genotypes, learner, seed, budget)
 
     monkeypatch.setattr(learning, "_replicate", stopping)
     with pytest.raises(Stopped) as stop:
@@ -188,11 +156,30 @@ def test_a_resample_that_lacks_an_event_supports_no_relation_of_it():
 
 
 def test_too_many_events_are_refused_for_a_search_but_not_for_a_given_poset():
-    poset = Poset([(2 * i, 2 * i + 1) for i in range(20)])
-    table = sample(500, poset=poset, theta=0.6)
-    with pytest.raises(TooLarge, match="40 events"):
+    poset = Poset([(2 * i, 2 * i + 1) for i in range(120)])
+    table = sample(300, poset=poset, theta=0.6)
+    with pytest.raises(TooLarge, match=r"240 events.*--columns"):
         learn_cbn(table)
-    assert learn_cbn(table, poset).error_rate == pytest.approx(0.05, abs=0.02)
+    assert learn_cbn(table, poset).error_rate == pytest.approx(0.05, abs=0.01)
+
+
+def test_a_panel_of_seventy_events_is_recovered_by_a_search_that_says_it_was_local():
+    poset, table = panel(70, 45, 1500, 0)
+    fit = learn_cbn(table, patience=2)
+    found, false = accuracy(set(poset.covers), set(fit.relations))
+    assert found >= 0.9 and false < 0.05 and "The search was local" in repr(fit)
+    assert fit.penalised_log_likelihood >= learn_cbn(table, poset).penalised_log_likelihood - 0.01
+    assert learn_cbn(sample()).approximations == ()
+
+
+def test_on_rare_events_the_search_scores_as_well_as_the_truth():
+    poset, table = sparse_panel(30, 2000, 0)
+    assert learn_cbn(table, patience=3).penalised_log_likelihood >= learn_cbn(table, poset).penalised_log_likelihood
+
+
+def test_a_search_that_passes_over_a_dense_poset_says_so(monkeypatch):
+    monkeypatch.setattr(search, "MOST_NODES_SEARCHED", 6)
+    assert "passed over" in learn_cbn(sample(), patience=0).to_dict()["approximations"][0]
 
 
 def test_a_chain_is_recovered_whatever_the_order_of_the_columns():
@@ -204,6 +191,13 @@ def test_a_chain_is_recovered_whatever_the_order_of_the_columns():
     ("table", "options", "message"),
     [
         ([[0, 1], [1, 1]], {"error_rate": 0.5}, "below 0.5"),
+        ([[0, 1], [1, 1]], {"false_negative_rate": -0.1}, "false negatives must be at least 0"),
+        ([[0, 1], [1, 1]], {"error_rate": 0.1, "false_positive_rate": 0.1}, "not both"),
+        ([[0, 1], [1, 1]], {"error_rate": 0.1, "error_model": "separate"}, "does not go with"),
+        ([[0, 1], [1, 1]], {"false_positive_rate": 0.1, "error_model": "common"}, "does not go with"),
+        ([[0, 1], [1, 1]], {"error_model": "two"}, "error model"),
+        ([[0, 1], [1, 1]], {"folds": 1}, "at least 2 folds"),
+        ([[0, 1], [1, 1]], {"check": True}, "whole number"),
         ([[0, 1], [1, 1]], {"penalty": float("nan")}, "penalty"),
         ([[0, 1], [1, 1]], {"bootstrap": -1}, "bootstrap"),
         ([[0, 1], [1, 1]], {"bootstrap": True}, "whole number"),
@@ -217,12 +211,6 @@ def test_a_chain_is_recovered_whatever_the_order_of_the_columns():
 def test_bad_input_is_named(table, options, message):
     with pytest.raises(InputError, match=message):
         learn_cbn(table, **options)
-
-
-def counted(rows):
-    """Genotypes on A, B, ... from the count of each row, in which ? is unobserved."""
-    table = [[None if cell == "?" else int(cell) for cell in row] for row in rows]
-    return Genotypes.from_table(table, "ABCD"[: len(table[0])], list(rows.values()))
 
 
 def undetermined(fit):
@@ -274,7 +262,7 @@ def test_ordinary_data_determine_every_parameter(seed):
 def test_a_saved_fit_loads_as_the_same_fit(tmp_path):
     table = sample(unobserved=0.1)
     poset = [*brute.SLIDES, (1, "twin"), (2, "twin"), (4, "never"), ("never", "later")]
-    fit = learn_cbn(table.assign(twin=table[3], never=0, later=0, always=1), poset, bootstrap=3)
+    fit = learn_cbn(table.assign(twin=table[3], never=0, later=0, always=1), poset, bootstrap=3, check=19, folds=2)
     loaded = read_archive(fit.save(tmp_path / "fit.tpz"))
     assert fit.together and fit.constant and np.isnan(fit.parameters["later"])
     assert (loaded.to_dict(), repr(loaded), loaded.network) == (fit.to_dict(), repr(fit), fit.network)
@@ -285,6 +273,10 @@ def test_a_saved_fit_loads_as_the_same_fit(tmp_path):
 
 def test_the_first_table_of_a_fit_holds_the_whole_network():
     fit = learn_cbn(counted({"000": 4, "100": 1, "010": 1, "110": 3, "111": 1}), error_rate=0)
-    events, relations, whole = map(pd.DataFrame, fit._tables().values())
-    assert events.to_numpy().tolist() == [["A", 0.5, 0.5, "", 0], ["B", 0.5, 0.5, "", 0], ["C", 0.1, 0.25, "A; B", 0]]
+    events, relations, whole, _ = map(pd.DataFrame, fit._tables().values())
+    assert events.iloc[:, :5].to_numpy().tolist() == [
+        ["A", 0.5, 0.5, "", 0],
+        ["B", 0.5, 0.5, "", 0],
+        ["C", 0.1, 0.25, "A; B", 0],
+    ]
     assert relations.equals(fit.to_pandas()) and whole.genotypes.tolist() == [10]

@@ -10,6 +10,7 @@ from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
 import networkx as nx
+from matplotlib.patches import FancyArrowPatch
 
 from toricperm._core.display import plain_text
 from toricperm.errors import TooLarge
@@ -37,7 +38,7 @@ class _Bend:
 
 
 def draw_hasse(
-    graph: nx.DiGraph, name_of: Callable[[Any], str], ax: Axes | None, support: Mapping[Edge, float] | None
+    graph: nx.DiGraph, name_of: Callable[[Any], str], ax: Axes | None, support: Mapping[Edge, float] | None, time: bool
 ) -> Axes:
     if len(graph) > MOST_DRAWN:
         raise TooLarge(f"a diagram of {len(graph):,} elements cannot be read; the limit is {MOST_DRAWN}")
@@ -46,23 +47,40 @@ def draw_hasse(
         import matplotlib.pyplot as plt
 
         size = _figure_size([name_of(node) for node in graph], place, 1.2 if support else 0.8)
-        ax = plt.subplots(figsize=size, layout="constrained")[1]
+        ax = plt.subplots(figsize=(size[0] + 0.5 * time, size[1]), layout="constrained")[1]
+    box = {"boxstyle": "round,pad=0.35", "facecolor": "#e8f0fa", "edgecolor": "#36618e"}
+    labels = {
+        node: ax.text(*place[node], plain_text(name_of(node)), ha="center", va="center", bbox=box, parse_math=False)
+        for node in graph
+    }
     for cover, route in routes.items():
-        xs, ys = zip(*(place[node] for node in route), strict=True)
+        points = [place[node] for node in route]
         share = None if support is None else support[cover]
-        width = 1.2 if share is None else 0.6 + 2.4 * share
-        ax.plot(xs, ys, "--" if share is not None and share < 0.5 else "-", color="0.4", linewidth=width)
+        style: dict[str, Any] = {
+            "color": "0.4",
+            "linewidth": 1.2 if share is None else 0.6 + 1.6 * share,
+            "linestyle": "--" if share is not None and share < 0.5 else "-",
+        }
+        if time:
+            # An arrow is drawn after the labels, since only then is the size of their boxes known.
+            ends = labels[cover[0]].get_bbox_patch() if len(route) == 2 else None, labels[cover[1]].get_bbox_patch()
+            head = {"arrowstyle": "-|>", "mutation_scale": 12, "shrinkA": 0, "shrinkB": 1, "zorder": 4}
+            arrow = FancyArrowPatch(*points[-2:], patchA=ends[0], patchB=ends[1], **head | style)
+            ax.add_artist(arrow).set_in_layout(False)
+        if len(line := points[:-1] if time else points) > 1:
+            ax.plot(*zip(*line, strict=True), **style)
         if share is not None:
             # Off the middle, where two edges cross.
-            x, y = 0.38 * xs[-2] + 0.62 * xs[-1], 0.38 * ys[-2] + 0.62 * ys[-1]
+            x, y = (0.58 * low + 0.42 * high for low, high in zip(*points[-2:], strict=True))
             patch = {"boxstyle": "square,pad=0.1", "facecolor": "white", "edgecolor": "none"}
-            ax.text(x, y, f"{share:.0%}", ha="center", va="center", fontsize=8, color="#a33", bbox=patch)
-    box = {"boxstyle": "round,pad=0.35", "facecolor": "#e8f0fa", "edgecolor": "#36618e"}
-    for node in graph:
-        ax.text(*place[node], plain_text(name_of(node)), ha="center", va="center", bbox=box, parse_math=False)
+            ax.text(x, y, f"{share:.0%}", ha="center", va="center", fontsize=8, color="#a33", bbox=patch, zorder=5)
     xs, ys = zip(*place.values(), (0, 0), strict=True)
     ax.set(xlim=(min(xs) - 0.6, max(xs) + 0.6), ylim=(-0.4, max(ys) + 0.4))
     ax.set_axis_off()
+    if time:
+        axis = {"arrowstyle": "-|>", "color": "0.2"}
+        ax.annotate("", (0, 0.95), (0, 0.05), xycoords="axes fraction", arrowprops=axis)
+        ax.annotate("time", (0, 0.5), (-4, 0), "axes fraction", "offset points", rotation=90, ha="right", va="center")
     return ax
 
 

@@ -260,7 +260,9 @@ class Poset(Summarised):
             raise InputError(f'the poset names "{unknown[0]}", which is not one of {listing(named)}')
         return Poset([(named[str(a)], named[str(b)]) for a, b in self.covers], items).below
 
-    def draw(self, ax: Axes | None = None, *, support: Mapping[Relation, float] | None = None) -> Axes:
+    def draw(
+        self, ax: Axes | None = None, *, support: Mapping[Relation, float] | None = None, time: bool = False
+    ) -> Axes:
         """Draw the Hasse diagram, with the least elements lowest.
 
         Parameters
@@ -269,6 +271,8 @@ class Poset(Summarised):
             Where to draw. By default, in a new figure.
         support : dict, optional
             A share from 0 to 1 for each cover ``(a, b)``, to be written on its edge. An edge below 50% is dashed.
+        time : bool
+            Draw the covers as arrows, beside an axis which shows that time runs upwards.
 
         Returns
         -------
@@ -279,7 +283,7 @@ class Poset(Summarised):
 
         if support is not None and (wrong := [cover for cover in self.covers if not 0 <= support.get(cover, -1) <= 1]):
             raise InputError(f"the support must give each cover a share from 0 to 1, and gives none to {wrong[0]}")
-        return draw_hasse(self.graph(), element_name, ax, support)
+        return draw_hasse(self.graph(), element_name, ax, support, time)
 
     def summary(self) -> Summary:
         return Summary(

@@ -17,30 +17,30 @@ UNOBSERVED = -1
 _UNOBSERVED = {"", "na", "n/a", "#n/a", "nan", "null"}  # A dash or "none" may well mean absent.
 
 
-def _value(cell: str) -> float | None:
+def cell_code(cell: str) -> float | None:
     return BITS.get(cell.casefold(), cells.number(cell)) if cell.casefold() not in _UNOBSERVED else UNOBSERVED
 
 
 def genotype_codes(table: Table, columns: Sequence[int]) -> Array:
     def code(cell: str) -> float | None:
-        if _value(cell) not in (0, 1, UNOBSERVED):
+        if cell_code(cell) not in (0, 1, UNOBSERVED):
             raise InputError(
                 f'"{cell:.40}" is not 0, 1 or NA'
                 + "; if the column is no event, name the events with --columns" * bool(table.header)
             )
-        return _value(cell)
+        return cell_code(cell)
 
     return table.values(columns, code, np.int8, named=True)
 
 
 def _is_event(table: Table, column: int) -> bool:
     """Many cells are 0 or 1. A column that nearly qualifies counts too, so that it is refused, not set aside."""
-    values = set(map(_value, table.tallies[column]))
+    values = set(map(cell_code, table.tallies[column]))
     if table.is_called(column, LABEL_NAME) and table.all_differ(column):
         return False
     if table.is_called(column, PERHAPS_COUNT):
         return 0 in values and values <= {0, 1}
-    bits = table.share(column, lambda cell: _value(cell) in (0, 1) or cell.casefold() in ("yes", "no"))
+    bits = table.share(column, lambda cell: cell_code(cell) in (0, 1) or cell.casefold() in ("yes", "no"))
     return bits >= 0.5 or (0 in values and None in values) or (bool(values) and values <= {-2, -1, 1, 2})
 
 

@@ -1,72 +1,130 @@
 """The estimate of a poset, and of the parameters of a given one: in closed form where there is one.
 
 The closed forms, for genotypes read without error, are from N. Beerenwinkel, N. Eriksson and B. Sturmfels, Conjunctive
-Bayesian networks, Bernoulli 13 (2007). They need no kernel, so the search and EM are imported only when they are used.
+Bayesian networks, Bernoulli 13 (2007).
 """
 
+import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from toricperm.combinatorics.posets.ideal_lattice import MAX_IDEALS, MAX_ITEMS, members
+from toricperm.combinatorics.posets.ideal_lattice import members
 from toricperm.combinatorics.posets.poset import Poset
 from toricperm.data.genotypes import Genotypes
-from toricperm.errors import InputError, TooLarge
+from toricperm.errors import CouldNotFinish, InputError, TooLarge
+from toricperm.inference.cbn.em import converge, matching_point, starting_chances
+from toricperm.inference.cbn.error_model import ErrorModel
+from toricperm.inference.cbn.likelihood import sums_over
+from toricperm.inference.cbn.neighbours import poset_of, relation_matrix
+from toricperm.inference.cbn.search import MOST_EVENTS_SEARCHED, search
 from toricperm_backends.budget import Budget
 from toricperm_backends.sparse_rows import Array
 
+# The likelihood can have a maximum at a low error rate and another at a high one, so EM starts at several.
+_COMMON_RATES = (0.005, 0.03, 0.1, 0.2, 0.35)
+_UNEQUAL_RATES = ((0.005, 0.2), (0.05, 0.4), (0.2, 0.01))
+# The gain of a step at which a fit is good enough to be compared with others, though not to be shown.
+ROUGH = 1e-5
+
+
+class Learner(NamedTuple):
+    """All that decides how genotypes become a network. `poset` is None if it is to be found."""
+
+    poset: Poset | None
+    models: Sequence[ErrorModel]
+    penalty: float
+    patience: int = 0
+
+
+class Choice(NamedTuple):
+    """A poset on the events in their order, an error model, and a start for EM if there was a search."""
+
+    poset: Poset
+    errors: ErrorModel
+    hint: Array | None = None
+    approximations: tuple[str, ...] = ()
+
 
 class Estimate(NamedTuple):
-    """What the data do not determine is NaN in `theta`, and None as the `error_rate`."""
+    """`point` is one of the maxima, even where the data do not determine it."""
 
-    theta: Array
-    error_rate: float | None
+    point: Array
     log_likelihood: float
-    method: str
 
 
-def has_closed_form(genotypes: Genotypes, error_rate: float | None) -> bool:
-    return error_rate == 0 and genotypes.complete
+def is_error_free(genotypes: Genotypes, errors: ErrorModel) -> bool:
+    return errors.is_exact and genotypes.complete
 
 
-def best_poset(
-    genotypes: Genotypes,
-    error_rate: float | None,
-    penalty: float,
-    patience: int,
-    seed: np.random.SeedSequence,
-    budget: Budget,
-) -> Poset:
-    size = len(genotypes.events)
-    if has_closed_form(genotypes, error_rate):
-        return _largest_compatible_poset(genotypes)
+def has_closed_form(genotypes: Genotypes, poset: Poset, errors: ErrorModel) -> bool:
+    """Unrelated events are independent, misread or not: every small error rate fits them as well as 0."""
+    return is_error_free(genotypes, errors) or not (poset.covers or errors.false_positive or errors.false_negative)
+
+
+def choose(genotypes: Genotypes, learner: Learner, seed: np.random.SeedSequence, budget: Budget) -> Choice:
+    """Find the poset, unless it is given, and the error model."""
+    poset, models, size = learner.poset, learner.models, len(genotypes.events)
+    if poset is not None:
+        if models[0].is_exact:
+            _require_compatible(genotypes, poset)
+        if len(models) == 1:
+            return Choice(poset, models[0])
+        choices = [Choice(poset, errors) for errors in models]
+        fits = [rough_estimate(genotypes, choice, budget) for choice in choices]
+        scores = [fit.log_likelihood - errors.cost(len(genotypes)) for fit, errors in zip(fits, models, strict=True)]
+        return choices[np.argmax(scores)]._replace(hint=fits[np.argmax(scores)].point)
+    if is_error_free(genotypes, models[0]):
+        return Choice(_largest_compatible_poset(genotypes), models[0])
     if size == 1:
-        return Poset((), genotypes.events)
-    if 2**size > MAX_IDEALS:
+        return Choice(Poset((), genotypes.events), models[0])
+    if size > MOST_EVENTS_SEARCHED:
         raise TooLarge(
-            f"a search on {size:,} events meets lattices J(P) of up to 2^{size} genotypes, and the limit is "
-            f"2^{MAX_IDEALS.bit_length() - 1}; keep fewer events, or give the poset"
+            f"a search on {size:,} events is past the limit of {MOST_EVENTS_SEARCHED}; "
+            "pick some with --columns, or give the poset"
         )
-    from toricperm.inference.cbn.search import Search
-
-    search = Search(genotypes, error_rate, penalty, np.random.default_rng(seed), budget)
-    return Poset.from_masks(genotypes.events, search.run(patience).below)
+    found = search(genotypes, models, learner.penalty, learner.patience, np.random.default_rng(seed), budget)
+    return Choice(poset_of(found.below, genotypes.events), found.errors, found.point, found.approximations)
 
 
-def estimate(genotypes: Genotypes, poset: Poset, error_rate: float | None, budget: Budget) -> Estimate:
-    """Fit a poset whose elements are the events, in their order."""
-    if error_rate == 0:
-        _require_compatible(genotypes, poset)
-    if has_closed_form(genotypes, error_rate) or not (poset.covers or error_rate):
-        # Unrelated events are independent, misread or not: every small error rate fits as well as 0.
-        theta, log_likelihood = _closed_form(genotypes, poset)
-        return Estimate(theta, error_rate, log_likelihood, "closed form")
-    if len(poset) > MAX_ITEMS:
-        raise TooLarge(f"a network of {len(poset):,} events is past the limit of {MAX_ITEMS}")
-    from toricperm.inference.cbn.em import fit_by_em
+def rough_estimate(genotypes: Genotypes, choice: Choice, budget: Budget) -> Estimate:
+    """Fit the parameters from the hint alone, if there is one."""
+    if has_closed_form(genotypes, choice.poset, choice.errors):
+        return closed_form(genotypes, choice.poset)[0]
+    starts = starting_points(genotypes, choice) if choice.hint is None else [choice.hint.copy()]
+    sums = sums_over(genotypes, choice.poset)
+    return best_of([Estimate(point, converge(sums, point, choice.errors.links, ROUGH, budget)) for point in starts])
 
-    point, log_likelihood = fit_by_em(genotypes, np.array(poset.below, np.int64), error_rate, budget)
-    return Estimate(point[:-1], None if np.isnan(point[-1]) else float(point[-1]), log_likelihood, "EM")
+
+def starting_points(genotypes: Genotypes, choice: Choice) -> list[Array]:
+    below, frequencies = relation_matrix(choice.poset), genotypes.frequencies
+    every_rates = choice.errors.starts(_COMMON_RATES, _UNEQUAL_RATES)
+    return [matching_point(below, starting_chances(frequencies, rates)) for rates in every_rates]
+
+
+def best_of(fits: Sequence[Estimate]) -> Estimate:
+    best = max(fits, key=lambda fit: fit.log_likelihood)
+    if best.log_likelihood == -math.inf:
+        raise CouldNotFinish("a genotype is so unlikely under this poset and error rate that it rounds to 0")
+    return best
+
+
+def closed_form(genotypes: Genotypes, poset: Poset) -> tuple[Estimate, Array]:
+    """Return the MLE from genotypes that obey the poset, and the number of samples that bear on each theta.
+
+    An event's parameter is its share among the samples that have all the events below it, if there are any. Cells may
+    be unobserved only if no two events are related.
+    """
+    cells, counts = np.ascontiguousarray(genotypes.patterns.T), genotypes.counts
+    outcomes = np.empty((2, len(poset)))
+    for event, below in enumerate(poset.lower_covers):
+        ready = counts * (cells[members(below)] == 1).all(axis=0)
+        outcomes[:, event] = ready @ (cells[event] == 0), ready @ (cells[event] == 1)
+    trials = outcomes.sum(axis=0)
+    shares = np.where(trials, outcomes / np.maximum(trials, 1), 0.5)
+    log_likelihood = float((outcomes * np.log(np.where(outcomes, shares, 1))).sum())
+    return Estimate(np.append(shares[1], [0, 0]), log_likelihood), trials
 
 
 def _largest_compatible_poset(genotypes: Genotypes) -> Poset:
@@ -75,10 +133,9 @@ def _largest_compatible_poset(genotypes: Genotypes) -> Poset:
     The genotypes must be complete. Events that always occur together are left unrelated. So is one that never varies,
     as can happen in a resample: it would be related to all the others for mere want of an exception.
     """
-    events = genotypes.events
     varies = genotypes.patterns.min(axis=0) < genotypes.patterns.max(axis=0)
-    implied = (genotypes.joint_counts(0, 1) == 0) & varies & varies[:, None]
-    return Poset([(events[a], events[b]) for a, b in np.argwhere(implied & ~implied.T)], events)
+    implied = (genotypes.joint_counts(1, 0) == 0) & varies & varies[:, None]
+    return poset_of(implied & ~implied.T, genotypes.events)
 
 
 def _require_compatible(genotypes: Genotypes, poset: Poset) -> None:
@@ -89,20 +146,3 @@ def _require_compatible(genotypes: Genotypes, poset: Poset) -> None:
                 f'"{upper}" occurs without "{lower}" in {count:,} of the genotypes, which the poset forbids '
                 "at an error rate of 0; let the error rate be estimated"
             )
-
-
-def _closed_form(genotypes: Genotypes, poset: Poset) -> tuple[Array, float]:
-    """Return the MLE of the parameters, and its log-likelihood, from genotypes that obey the poset.
-
-    An event's parameter is its share among the samples that have all the events below it, if there are any. Cells may
-    be unobserved only if no two events are related.
-    """
-    patterns, counts = genotypes.patterns, genotypes.counts
-    theta, log_likelihood = np.zeros(len(poset)), 0.0
-    for event, below in enumerate(poset.lower_covers):
-        ready = (patterns[:, members(below)] == 1).all(axis=1)
-        outcomes = np.array([counts @ (ready & (patterns[:, event] == value)) for value in (0, 1)])
-        shares = outcomes / max(outcomes.sum(), 1)
-        theta[event] = shares[1] if outcomes.any() else np.nan
-        log_likelihood += outcomes @ np.log(np.where(outcomes, shares, 1))
-    return theta, float(log_likelihood)

@@ -1,9 +1,10 @@
-"""Sums over J(P) for genotypes read with errors: the E step.
+"""The exact likelihood of genotypes that are read with errors, and the E step.
 
-The events are decided one at a time along a linear extension. All that the past passes on is the set of later
-events that an absent one has blocked, so histories that block the same set share a node. The paths of the
-resulting diagram are the order ideals, and it is usually far smaller than J(P): fifteen unrelated events have
-32,768 ideals and 16 nodes. One backward and one forward pass then serve a whole block of genotypes at once.
+A point holds theta for each event, then the rate of false positives, and then that of false negatives.
+
+The connected components of a poset are independent. Each has its own decision diagram, and its own tally of the
+genotypes on its events, which is short where the events are few or rare. One pass up a diagram and one down then serve
+a whole block of genotypes at once.
 """
 
 import math
@@ -11,159 +12,271 @@ from typing import NamedTuple
 
 import numpy as np
 
+from toricperm.combinatorics.posets.poset import Poset
 from toricperm.data.genotypes import Genotypes
-from toricperm_backends.jit import kernel
+from toricperm.errors import TooLarge
+from toricperm.inference.cbn.diagram import NONE, deciding_order, ideal_diagram
+from toricperm.inference.cbn.neighbours import mixed, relation_matrix, spread
+from toricperm_backends.jit import bare_kernel, kernel
 from toricperm_backends.sparse_rows import Array
 
-# The inner loops run over this many genotypes at once, which lets the compiler use vector instructions.
-BLOCK = 64
-# Building the diagram compares the nodes of a level in pairs, and each takes two rows of `BLOCK` floats in the passes.
-MOST_NODES = 1 << 14
+# The inner loops run over up to this many genotypes at once, which lets the compiler use vector instructions.
+BLOCK = 128
+# Each node takes two rows of `BLOCK` floats in the passes.
+MOST_NODES = 1 << 16
+# The chance of a genotype on many more events could round to 0.
+MOST_EVENTS = 500
 # Dividing a count by a smaller probability could overflow.
 _LEAST_PROBABILITY = 1e-290
 
 
-class Blocks(NamedTuple):
-    """Distinct genotypes, `BLOCK` at a time. An unobserved cell is 0 in both `present` and `absent`."""
+class Readings(NamedTuple):
+    """Genotypes as the kernels take them. They need not be distinct."""
 
-    present: Array  # block, event, place
-    absent: Array
-    weights: Array  # block, place
-    ones: float  # how many cells were read as present
-    cells: float  # how many cells were observed
+    cells: Array  # event, genotype: 1, 0, or -1 for unobserved
+    words: Array  # genotype, word: the same, in two bits an event
+    counts: Array
+    margins: Array  # event, cell + 1: the number of samples
 
 
-def in_blocks(genotypes: Genotypes) -> Blocks:
-    padding = -len(genotypes.counts) % BLOCK
-    patterns = np.pad(genotypes.patterns, ((0, padding), (0, 0)), constant_values=-1)
-    patterns = patterns.reshape(-1, BLOCK, len(genotypes.events)).transpose(0, 2, 1)
-    return Blocks(
-        np.ascontiguousarray(patterns == 1, float),
-        np.ascontiguousarray(patterns == 0, float),
-        np.pad(genotypes.counts, (0, padding)).reshape(-1, BLOCK).astype(float),
-        float(genotypes.counts @ (genotypes.patterns == 1).sum(axis=1)),
-        float(genotypes.counts @ (genotypes.patterns >= 0).sum(axis=1)),
-    )
+class Sums(NamedTuple):
+    """The diagrams and tallies of some components, end to end. `starts` is empty if a diagram was too large."""
+
+    starts: Array  # component, and one more: where it starts in each of the four arrays below
+    events: Array
+    nodes: Array  # Their events are numbered within the component.
+    weights: Array
+    cells: Array  # For each component, a row of its tally for each event.
+
+
+def readings_of(genotypes: Genotypes) -> Readings:
+    cells, counts = np.array(genotypes.patterns.T, np.int8, order="C"), genotypes.counts.astype(float)
+    words, margins = np.zeros((len(counts), (len(cells) + 31) // 32), np.int64), np.zeros((len(cells), 3))
+    _pack(cells, counts, words, margins)
+    return Readings(cells, words, counts, margins)
+
+
+@bare_kernel
+def _pack(cells: Array, counts: Array, words: Array, margins: Array) -> None:
+    for row in range(len(counts)):
+        for event in range(len(cells)):
+            words[row, event >> 5] |= (cells[event, row] + 1) << 2 * (event & 31)
+            margins[event, cells[event, row] + 1] += counts[row]
+
+
+def sums_over(genotypes: Genotypes, poset: Poset) -> Sums:
+    """Prepare the sums for a poset whose elements are the events, in their order."""
+    if len(poset) > MOST_EVENTS:
+        raise TooLarge(f"a network of {len(poset):,} events is past the limit of {MOST_EVENTS}")
+    sums = component_sums(relation_matrix(poset), np.arange(len(poset)), readings_of(genotypes), MOST_NODES)
+    if not len(sums.starts):
+        raise TooLarge(f"J(P) is too large to sum over: its diagram has more than {MOST_NODES:,} nodes")
+    return sums
+
+
+def e_step(sums: Sums, point: Array) -> tuple[float, Array, Array]:
+    """Return the log-likelihood, the hits and the trials of `expected_counts`."""
+    hits, trials, parts = np.empty((3, len(point)))
+    return expected_counts(sums, point, hits, trials, parts), hits, trials
 
 
 @kernel
-def _narrow_extension(below: Array, above: Array) -> Array:
-    """Return a linear extension that finishes with each event's successors soon after that event."""
-    n = len(below)
-    order = np.empty(n, np.int64)
-    placed = 0
-    for level in range(n):
-        best = 1 << 30
-        for event in range(n):
-            if placed >> event & 1 or below[event] & ~placed:
-                continue
-            after = placed | 1 << event
-            cost = 0
-            for other in range(n):
-                if after >> other & 1 and above[other] & ~after:
-                    cost += 2 * n
-                elif other != event and above[event] >> other & 1 and not below[other] & ~after:
-                    cost -= 1
-            if cost < best:
-                best, order[level] = cost, event
-        placed |= 1 << order[level]
-    return order
+def _tally(readings: Readings, events: Array, weights: Array, cells: Array) -> int:
+    """Write the distinct genotypes on some events to `cells` and their counts to `weights`; return their number."""
+    if len(events) == 1:
+        for code in range(3):
+            cells[code], weights[code] = code - 1, readings.margins[events[0], code]
+        return 3
+    words, counts = readings.words, readings.counts
+    mask, bits = np.zeros(words.shape[1], np.int64), 2
+    for event in events:
+        mask[event >> 5] |= 3 << 2 * (event & 31)
+    while 1 << bits < 3 * len(counts) and bits < 2 * len(events) + 2:
+        bits += 1
+    table, rows, distinct = np.zeros(1 << bits, np.int32), np.empty(len(counts), np.int64), 0
+    for row in range(len(counts)):
+        code = np.uint64(0)
+        for word in range(len(mask)):
+            code = mixed(code, words[row, word] & mask[word])
+        slot = np.int64(code >> np.uint64(64 - bits))
+        while table[slot]:
+            difference = 0
+            for word in range(len(mask)):
+                difference |= (words[row, word] ^ words[rows[table[slot] - 1], word]) & mask[word]
+            if not difference:
+                break
+            slot = (slot + 1) & (len(table) - 1)
+        if not table[slot]:
+            rows[distinct], weights[distinct] = row, 0.0
+            distinct += 1
+            table[slot] = distinct
+        weights[table[slot] - 1] += counts[row]
+    for place in range(len(events)):
+        source, target = readings.cells[events[place]], cells[place * distinct :]
+        for k in range(distinct):
+            target[k] = source[np.uint64(rows[k])]
+    return distinct
 
 
 @kernel
-def ideal_diagram(below: Array) -> Array:
-    """Return a row for each node but the last: its event, and the next node without it and with it.
+def _induced(below: Array, events: Array) -> Array:
+    own = np.empty((len(events), len(events)), np.bool_)
+    for upper in range(len(events)):
+        for lower in range(len(events)):
+            own[upper, lower] = below[events[upper], events[lower]]
+    return own
 
-    A blocked event has -1 for the latter. The result is empty if there would be more than `MOST_NODES` nodes.
+
+@kernel
+def component_sums(below: Array, wanted: Array, readings: Readings, most_nodes: int) -> Sums:
+    """Prepare the sums over the components that hold any of the `wanted` events."""
+    n, rows = len(below), max(len(readings.counts), 3)
+    starts, events, nodes = np.zeros((n + 1, 4), np.int64), np.empty(n, np.int64), np.empty((0, 3), np.int64)
+    weights, cells = np.empty(3 * n + n // 2 * rows), np.empty(n * rows, np.int8)
+    taken, queue, count = np.zeros(n, np.int8), np.empty(n, np.int64), 0
+    for seed in wanted:
+        if taken[seed]:
+            continue
+        queue[0] = seed
+        size = spread(below, taken, np.int64(0), np.int64(1), queue, np.int64(1))
+        start = starts[count]
+        own, order = events[start[0] : start[0] + size], deciding_order(_induced(below, queue[:size]))
+        for place in range(size):
+            own[place] = queue[order[place]]
+        room, diagram = 2 * size, nodes[:0]
+        while not len(diagram):
+            if room >= most_nodes:
+                return Sums(starts[:0], events, nodes, weights, cells)
+            room = min(4 * room, most_nodes)
+            diagram = ideal_diagram(_induced(below, own), room)
+        earlier, nodes = nodes, np.empty((len(nodes) + len(diagram), 3), np.int64)
+        for node in range(len(nodes)):
+            for side in range(3):
+                nodes[node, side] = earlier[node, side] if node < start[1] else diagram[node - start[1], side]
+        distinct = _tally(readings, own, weights[start[2] :], cells[start[3] :])
+        count += 1
+        starts[count, 0], starts[count, 1] = start[0] + size, len(nodes)
+        starts[count, 2], starts[count, 3] = start[2] + distinct, start[3] + size * distinct
+    return Sums(starts[: count + 1], events[: starts[count, 0]], nodes, weights, cells)
+
+
+@bare_kernel
+def _pass_up(nodes: Array, theta: Array, off_read: Array, on_read: Array, value: Array, width: int) -> None:
+    """Give each node the chance of the readings of its events."""
+    for k in range(width):
+        value[0, k] = 1.0
+    for node in range(1, len(nodes)):
+        event, off, on = nodes[node, 0], nodes[node, 1], nodes[node, 2]
+        if event == NONE:
+            for k in range(width):
+                value[node, k] = value[off, k] * value[on, k]
+        elif on == NONE:
+            for k in range(width):
+                value[node, k] = value[off, k] * off_read[event, k]
+        else:
+            chance = theta[event]
+            for k in range(width):
+                without = (1 - chance) * off_read[event, k] * value[off, k]
+                value[node, k] = without + chance * on_read[event, k] * value[on, k]
+
+
+@bare_kernel
+def _pass_down(
+    nodes: Array, off_read: Array, on_read: Array, theta: Array, value: Array, slope: Array, ways: Array, width: int
+) -> None:
+    """Spread the `slope` of the log-likelihood from the start to each node.
+
+    `ways[0]` gets the samples in which each event could have occurred and did not, and `ways[1]` those where it did.
     """
-    n = len(below)
-    above = np.zeros(n, np.int64)
-    for upper in range(n):
-        for lower in range(n):
-            above[lower] |= (below[upper] >> lower & 1) << upper
-    # After k events there are at most min(2^k, 2^(n - k)) nodes.
-    room = min(MOST_NODES, 4 << n // 2) + 2
-    nodes, blocked = np.empty((room, 3), np.int64), np.empty(room, np.int64)
-    blocked[0] = 0
-    first, end = 0, 1
-    for event in _narrow_extension(below, above):
-        count = end
-        for node in range(first, end):
-            if count >= MOST_NODES:
-                return nodes[:0]
-            nodes[node, 0], nodes[node, 2] = event, -1
-            for side in range(1, 2 if blocked[node] >> event & 1 else 3):
-                state = (blocked[node] | above[event] if side == 1 else blocked[node]) & ~(1 << event)
-                blocked[count] = state
-                target = end
-                while blocked[target] != state:
-                    target += 1
-                nodes[node, side] = target
-                count += target == count
-        first, end = end, count
-    return nodes[:first]
+    for node in range(len(nodes) - 1, 0, -1):
+        event = nodes[node, 0]
+        for side in range(2):
+            child, sibling = nodes[node, 1 + side], nodes[node, 2 - side]
+            if event == NONE:
+                for k in range(width):
+                    slope[child, k] += slope[node, k] * value[sibling, k]
+            elif sibling == NONE:
+                for k in range(width):
+                    slope[child, k] += slope[node, k] * off_read[event, k]
+            elif child != NONE:
+                chance, read = (theta[event], on_read) if side else (1 - theta[event], off_read)
+                # One loop for both would not be vectorised.
+                for k in range(width):
+                    ways[side, event, k] += chance * read[event, k] * slope[node, k] * value[child, k]
+                for k in range(width):
+                    slope[child, k] += chance * read[event, k] * slope[node, k]
+
+
+@bare_kernel
+def _emptied(row: Array, width: int) -> float:
+    total = 0.0
+    for k in range(width):
+        total, row[k] = total + row[k], 0.0
+    return total
 
 
 @kernel
-def expected_counts(nodes: Array, blocks: Blocks, parameters: Array, hits: Array, trials: Array) -> float:
-    """Return the log-likelihood at `parameters`: one for each event, and then the error rate.
+def expected_counts(sums: Sums, point: Array, hits: Array, trials: Array, parts: Array) -> float:
+    """Return the log-likelihood of the components at a point. `parts` gets that of each, at one of its events.
 
-    Each is the chance of a coin. `trials` gets how often the coin is expected to have been tossed, given the
+    Each parameter is the chance of a coin. `trials` gets how often the coin is expected to have been tossed, given the
     data, and `hits` how often it came up.
     """
-    n, last = len(parameters) - 1, len(nodes)
-    error = parameters[n]
-    present, absent, weights = blocks.present, blocks.absent, blocks.weights
-    read_on, read_off = np.empty((n, BLOCK)), np.empty((n, BLOCK))
-    suffix, prefix = np.ones((last + 1, BLOCK)), np.empty((last + 1, BLOCK))
-    occurred, declined, misread = np.zeros((n, BLOCK)), np.zeros((n, BLOCK)), np.zeros(BLOCK)
-    flow = np.empty(BLOCK)
+    n, starts = len(point) - 2, sums.starts
+    false_positive, false_negative = point[n], point[n + 1]
+    most_events = most_nodes = 0
+    for component in range(len(starts) - 1):
+        most_events = max(most_events, starts[component + 1, 0] - starts[component, 0])
+        most_nodes = max(most_nodes, starts[component + 1, 1] - starts[component, 1])
+    off_read, on_read = np.empty((most_events, BLOCK)), np.empty((most_events, BLOCK))
+    value, slope = np.empty((most_nodes, BLOCK)), np.empty((most_nodes, BLOCK))
+    ways, occurred, theta = np.zeros((2, most_events, BLOCK)), np.zeros((most_events, BLOCK)), np.empty(most_events)
+    true_ones, false_ones, true_zeros, false_zeros = np.zeros(BLOCK), np.zeros(BLOCK), np.zeros(BLOCK), np.zeros(BLOCK)
+    for i in range(n + 2):
+        hits[i] = trials[i] = parts[i] = 0.0
     log_likelihood = 0.0
-    for block in range(len(weights)):
-        for event in range(n):
-            for k in range(BLOCK):
-                one, zero = present[block, event, k], absent[block, event, k]
-                read_on[event, k] = 1 - one - zero + (1 - error) * one + error * zero
-                read_off[event, k] = 1 - one - zero + error * one + (1 - error) * zero
-        for node in range(last - 1, -1, -1):
-            event, off, on = nodes[node, 0], nodes[node, 1], nodes[node, 2]
-            theta = 0.0 if on < 0 else parameters[event]
-            on = max(on, 0)
-            for k in range(BLOCK):
-                flow[k] = (1 - theta) * read_off[event, k] * suffix[off, k]
-            if theta:
-                for k in range(BLOCK):
-                    flow[k] += theta * read_on[event, k] * suffix[on, k]
-            for k in range(BLOCK):
-                suffix[node, k] = flow[k]
-        prefix.fill(0.0)
-        for k in range(BLOCK):
-            if weights[block, k] > 0:
-                if suffix[0, k] < _LEAST_PROBABILITY:
-                    return -math.inf
-                log_likelihood += weights[block, k] * math.log(suffix[0, k])
-                prefix[0, k] = weights[block, k] / suffix[0, k]
-        for node in range(last):
-            event, off, on = nodes[node, 0], nodes[node, 1], nodes[node, 2]
-            theta = 0.0 if on < 0 else parameters[event]
-            for k in range(BLOCK):
-                flow[k] = (1 - theta) * prefix[node, k] * read_off[event, k]
-            for k in range(BLOCK):
-                prefix[off, k] += flow[k]
-            if on < 0:
-                continue
-            for k in range(BLOCK):
-                declined[event, k] += flow[k] * suffix[off, k]
-                flow[k] = theta * prefix[node, k] * read_on[event, k]
-            for k in range(BLOCK):
-                prefix[on, k] += flow[k]
-            for k in range(BLOCK):
-                truly = flow[k] * suffix[on, k]
-                occurred[event, k] += truly
-                misread[k] += truly * (absent[block, event, k] - present[block, event, k])
-    for event in range(n):
-        hits[event] = occurred[event].sum()
-        trials[event] = hits[event] + declined[event].sum()
-    # Every 1 that was true has been taken off, which leaves the false ones.
-    hits[n], trials[n] = misread.sum() + blocks.ones, blocks.cells
+    for component in range(len(starts) - 1):
+        start, end = starts[component], starts[component + 1]
+        events, nodes, rows = sums.events[start[0] : end[0]], sums.nodes[start[1] : end[1]], end[2] - start[2]
+        own, last = 0.0, len(nodes) - 1
+        for place in range(len(events)):
+            theta[place] = point[events[place]]
+        for first in range(0, rows, BLOCK):
+            width, weights = min(rows - first, BLOCK), sums.weights[start[2] + first :]
+            for place in range(len(events)):
+                cells = sums.cells[start[3] + place * rows + first :]
+                for k in range(width):
+                    seen, missed = cells[k] == 1, cells[k] == 0
+                    off_read[place, k] = false_positive if seen else 1 - false_positive if missed else 1.0
+                    on_read[place, k] = 1 - false_negative if seen else false_negative if missed else 1.0
+            _pass_up(nodes, theta, off_read, on_read, value, width)
+            for node in range(len(nodes)):
+                for k in range(width):
+                    slope[node, k] = 0.0
+            for k in range(width):
+                if weights[k] > 0:
+                    if value[last, k] < _LEAST_PROBABILITY:
+                        return -math.inf
+                    own += weights[k] * math.log(value[last, k])
+                    slope[last, k] = weights[k] / value[last, k]
+            _pass_down(nodes, off_read, on_read, theta, value, slope, ways, width)
+            for place in range(len(events)):
+                cells = sums.cells[start[3] + place * rows + first :]
+                for k in range(width):
+                    seen, missed, truly = cells[k] == 1, cells[k] == 0, ways[1, place, k]
+                    true_ones[k] += truly if seen else 0.0
+                    false_ones[k] += weights[k] - truly if seen else 0.0
+                    true_zeros[k] += weights[k] - truly if missed else 0.0
+                    false_zeros[k] += truly if missed else 0.0
+                for k in range(width):
+                    occurred[place, k] += ways[1, place, k]
+                    ways[1, place, k] = 0.0
+        for place in range(len(events)):
+            hits[events[place]] = _emptied(occurred[place], min(rows, BLOCK))
+            trials[events[place]] = hits[events[place]] + _emptied(ways[0, place], min(rows, BLOCK))
+        parts[events[0]] = own
+        log_likelihood += own
+    for k in range(BLOCK):
+        hits[n], trials[n] = hits[n] + false_ones[k], trials[n] + false_ones[k] + true_zeros[k]
+        hits[n + 1], trials[n + 1] = hits[n + 1] + false_zeros[k], trials[n + 1] + false_zeros[k] + true_ones[k]
     return log_likelihood

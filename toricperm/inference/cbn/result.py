@@ -3,25 +3,33 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from math import isnan
+from math import isfinite, isnan, log, nan
 from pathlib import Path
+from textwrap import fill
 from typing import TYPE_CHECKING, Any
 
-from toricperm._core.display import Summarised, Summary
+import numpy as np
+
+from toricperm._core.display import Summarised, Summary, plain_text
 from toricperm._core.types import FilePath, Seed
-from toricperm._core.wording import counted, listing
+from toricperm._core.wording import listing
 from toricperm._io.archive import storable
 from toricperm._io.spreadsheets import Table, save_result
 from toricperm.combinatorics.posets.poset import Poset, Relation
 from toricperm.data.genotypes import Genotypes
 from toricperm.errors import InputError
-from toricperm.models.conjunctive.network import ConjunctiveNetwork
+from toricperm.inference.cbn.checking import PairFit
+from toricperm.inference.cbn.prediction import CbnPrediction, Patient, patient_readings, predict
+from toricperm.inference.cbn.summary import LEVEL, network_notes, network_summary
+from toricperm.models.conjunctive.network import ConjunctiveNetwork, drawn_frame
+from toricperm_backends.sparse_rows import Array
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
 
-_EVENTS_SHOWN = 30
+# More events than this that are in no relation go in a diagram's caption, and leave the room to the others.
+_MOST_LOOSE_DRAWN = 8
 # EM approaches a theta of 0 without reaching it.
 _NEVER = 1e-6
 
@@ -29,7 +37,7 @@ _NEVER = 1e-6
 @storable("network fit")
 @dataclass(frozen=True, repr=False, eq=False)
 class CbnFit(Summarised):
-    """An order of events with their parameters and error rate, as `learn_cbn` estimates them.
+    """An order of events with their parameters and error rates, and how well it fits, as `learn_cbn` gives it.
 
     Attributes
     ----------
@@ -43,9 +51,10 @@ class CbnFit(Summarised):
     theta : tuple of float
         The values of `parameters`, in the order of the events.
     error_rate : float or None
-        The chance that an event is misread. None if the data do not determine it, as when no events are related.
+        The chance that an event is misread; with separate rates, its mean over the events. None if the data do not
+        determine it, as when no events are related.
     error_rate_given : bool
-        Whether the error rate was fixed, and not estimated.
+        Whether both error rates were fixed, and not estimated.
     log_likelihood : float
         That of the events of `network`.
     penalty : float
@@ -61,7 +70,26 @@ class CbnFit(Summarised):
     poset_method, method : str
         How the poset and how the parameters were found.
     seed : int
-        The seed that repeats the search and the bootstrap.
+        The seed that repeats the whole fit.
+    separate_rates : tuple of float
+        The rates of false positives and of false negatives, or nothing if there is a common one.
+    rates_given : tuple of bool
+        Whether each of those two was fixed.
+    theta_errors, rate_errors : tuple of float
+        The standard errors of `theta`, and of the two rates. See `standard_errors`.
+    fit_p_value : float or None
+        The share of data sets, simulated from this fit, that it explains as badly as the data. A small value rejects
+        the network. None if the check was left out.
+    check_replicates : int
+        The number of those data sets.
+    pairs : tuple
+        The items of `worst_pairs`.
+    folds : int
+        The number of folds in the cross-validation, or 0 if there was none.
+    held_out_log_likelihood, independent_log_likelihood : float or None
+        The mean log-likelihood of a genotype under a network that was learnt without it, and under independent events.
+    approximations : tuple of str
+        Each short cut that the size of the data called for.
 
     Examples
     --------
@@ -89,6 +117,17 @@ class CbnFit(Summarised):
     poset_method: str
     method: str
     seed: int
+    separate_rates: tuple[float, ...] = ()
+    rates_given: tuple[bool, ...] = ()
+    theta_errors: tuple[float, ...] = ()
+    rate_errors: tuple[float, ...] = (nan, nan)
+    fit_p_value: float | None = None
+    check_replicates: int = 0
+    pairs: tuple[tuple[Any, ...], ...] = ()
+    folds: int = 0
+    held_out_log_likelihood: float | None = None
+    independent_log_likelihood: float | None = None
+    approximations: tuple[str, ...] = ()
 
     @property
     def relations(self) -> tuple[Relation, ...]:
@@ -101,14 +140,87 @@ class CbnFit(Summarised):
         return dict(zip(self.poset, self.theta, strict=True))
 
     @property
+    def standard_errors(self) -> dict[Any, float]:
+        """The standard error of each of `parameters`, given the poset; NaN for one that is undetermined, 0 or 1."""
+        return dict(zip(self.poset, self.theta_errors or [nan] * len(self.poset), strict=True))
+
+    @property
+    def error_model(self) -> str:
+        """Whether false positives and false negatives have a ``"common"`` rate, or ``"separate"`` ones."""
+        return "separate" if self.separate_rates else "common"
+
+    @property
+    def false_positive_rate(self) -> float | None:
+        """The chance that an absent event is read as present; None if the data do not determine it."""
+        return _known(self.separate_rates[0]) if self.separate_rates else self.error_rate
+
+    @property
+    def false_negative_rate(self) -> float | None:
+        """The chance that a present event is read as absent; None if the data do not determine it."""
+        return _known(self.separate_rates[1]) if self.separate_rates else self.error_rate
+
+    @property
+    def worst_pairs(self) -> tuple[PairFit, ...]:
+        """Up to five pairs of events that the network explains worst, the very worst first.
+
+        Each has the events `first` and `second`, the numbers of samples with both that were `observed` and `expected`,
+        the `deviance` of their 2 x 2 table, and a `p_value` that allows for the choice of the pair.
+        """
+        return tuple(PairFit(*pair) for pair in self.pairs)
+
+    @property
     def support(self) -> dict[Relation, float]:
         """The share of resamples whose poset has a < b, for the relations of this poset and all others found."""
         return dict(self.shares)
 
     @property
     def penalised_log_likelihood(self) -> float:
-        """The log-likelihood less the penalty of each cover relation: the score that the search maximises."""
-        return self.log_likelihood - self.penalty * len(self.network.poset.covers)
+        """The score that the search maximises: the log-likelihood, less the cost of the covers and of a second rate."""
+        second_rate = log(len(self.genotypes)) / 2 if self.separate_rates and not any(self.rates_given) else 0
+        return self.log_likelihood - self.penalty * len(self.network.poset.covers) - second_rate
+
+    def predict(self, patient: Patient) -> CbnPrediction:
+        """Find a patient's likely true genotype, and the events that can come next.
+
+        Parameters
+        ----------
+        patient : dict, pandas.Series, list or set
+            The reading of each event: 1, 0, or None or NaN if it was not observed. An event that a dict or a series
+            leaves out is unobserved. A list follows the order of the events. A set holds the events that were seen,
+            and all others were looked for and not seen.
+
+        Returns
+        -------
+        CbnPrediction
+            The likeliest genotype, and for each event the chances that it has occurred and that it can come next.
+
+        Raises
+        ------
+        InputError
+            If a name is not an event, the network makes the readings impossible, or the answer would depend on a
+            parameter that the data do not determine.
+        """
+        readings = dict(zip(self.poset, patient_readings(patient, self.poset.elements), strict=True))
+        notes = []
+        if self.error_rate is None:
+            notes.append("The fit has no error rate, so the readings were taken as true.")
+        if self.fit_p_value is not None and self.fit_p_value <= LEVEL:
+            notes.append(
+                f"The network does not fit its data (p = {self.fit_p_value:.3g}), so these chances may be off."
+            )
+        point = self._point("fit a poset without it, or fix the error rate")
+        return predict(readings, self.network.poset, point, self.parameters, self.together, notes)
+
+    def _point(self, remedy: str) -> Array:
+        """Return the network's theta and the two rates, unless a genotype's chance depends on an undetermined one."""
+        parameters, rates = self.parameters, [self.false_positive_rate, self.false_negative_rate]
+        never = [event for event in self.network.events if parameters[event] < _NEVER]
+        undetermined = [event for event in self.poset if isnan(parameters[event])]
+        if needed := [e for e in undetermined if not any(self.poset.less(earlier, e) for earlier in never)]:
+            raise InputError(f"the data do not determine theta of {listing(needed)}; {remedy}")
+        if self.relations and None in rates:
+            raise InputError("the data do not determine the error rate; give one")
+        return np.nan_to_num([*(parameters[event] for event in self.network.events), *(rate or 0.0 for rate in rates)])
 
     def simulate(self, size: int, rng: Seed = None) -> pd.DataFrame:
         """Draw genotypes from the fitted model, errors included.
@@ -130,28 +242,29 @@ class CbnFit(Summarised):
         InputError
             If the genotypes would depend on a parameter that the data do not determine.
         """
-        parameters = self.parameters
-        never = [event for event in self.network.events if parameters[event] < _NEVER]
-        if needed := [e for e in self._undetermined if not any(self.poset.less(earlier, e) for earlier in never)]:
-            raise InputError(
-                f"the data do not determine theta of {listing(needed)}; "
-                "to simulate with values of your own, use fit.network.simulate"
-            )
-        theta = {event: 0.0 if isnan(parameters[event]) else parameters[event] for event in self.network.events}
-        frame = self.network.simulate(theta, size, error_rate=self.error_rate or 0.0, rng=rng)
+        point = self._point("to simulate with values of your own, use fit.network.simulate")
+        frame = drawn_frame(self.network.poset, point[:-2], point[-2:], size, rng)
         for first, *others in self.together:
             for event in others:
                 frame[event] = frame[first]
         for event in self.constant:
-            frame[event] = int(parameters[event])
+            frame[event] = int(self.parameters[event])
         return frame[list(self.poset)]
 
     def draw(self, ax: Axes | None = None) -> Axes:
-        """Draw the poset on `ax` or in a new figure, earliest events lowest, with any support on its edges."""
+        """Draw the poset on `ax` or in a new figure. Time runs upwards, and each arrow shows any support."""
         name = {event: str(event) for event in self.network.events}
         name |= {group[0]: " = ".join(map(str, group)) for group in self.together}
         shares = {(name[a], name[b]): self.support.get((a, b), 0.0) for a, b in self.network.poset.covers}
-        return Poset(list(shares), name.values()).draw(ax, support=shares if self.replicates else None)
+        related = {text for cover in shares for text in cover}
+        loose = [text for text in name.values() if text not in related]
+        loose = loose if related and len(loose) > _MOST_LOOSE_DRAWN else []
+        drawn = Poset(list(shares), [text for text in name.values() if text not in loose])
+        ax = drawn.draw(ax, support=shares if self.replicates else None, time=True)
+        if loose:
+            caption = fill(plain_text(f"In no relation: {', '.join(loose)}"), int(12 * ax.bbox.width / ax.figure.dpi))
+            ax.text(0.5, 0, caption, transform=ax.transAxes, ha="center", va="top", fontsize=9, parse_math=False)
+        return ax
 
     def to_pandas(self) -> pd.DataFrame:
         """Return a table with a row for each relation of the poset or of a resample, and its support."""
@@ -166,7 +279,8 @@ class CbnFit(Summarised):
         ----------
         path : str or Path
             A ``.tpz`` file holds the whole fit, for `load`. A ``.csv`` file has a row for each event, a ``.xlsx`` file
-            adds sheets of the relations and the figures, and a ``.json`` file has `to_dict`.
+            adds sheets of the relations, the figures and the worst pairs, and a ``.json`` file has
+            `to_dict`.
         """
         return save_result(path, self, self.to_dict, lambda: self._tables()["events"], self._tables)
 
@@ -179,11 +293,15 @@ class CbnFit(Summarised):
             "theta": list(record["parameters"].values()),
             "comes_after": ["; ".join(str(a) for a, b in self.relations if b == event) for event in self.poset],
             "error_rate": [self.error_rate] * len(self.poset),
+            "standard_error": list(record["standard_errors"].values()),
+            **{key: [record[key]] * len(self.poset) for key in ("false_positive_rate", "false_negative_rate")},
         }
         relations = self._relation_table()
         relations |= {side: list(map(str, relations[side])) for side in ("earlier", "later")}
         fit = {key: [value] for key, value in record.items() if not isinstance(value, list | dict)}
-        return {"events": events, "relations": relations, "fit": fit | {"notes": [" ".join(record["notes"])]}}
+        fit["notes"] = [" ".join(record["notes"])]
+        pairs = {key: [pair[key] for pair in record["worst_pairs"]] for key in PairFit._fields}
+        return {"events": events, "relations": relations, "fit": fit, "worst pairs": pairs}
 
     def _relation_table(self) -> dict[str, list[Any]]:
         covers, support = set(self.relations), self.support
@@ -204,8 +322,21 @@ class CbnFit(Summarised):
             "penalised_log_likelihood": self.penalised_log_likelihood,
             "penalty": self.penalty,
             "error_rate": self.error_rate,
+            "error_model": self.error_model,
+            "false_positive_rate": self.false_positive_rate,
+            "false_negative_rate": self.false_negative_rate,
+            "false_positive_standard_error": _known(self.rate_errors[0]),
+            "false_negative_standard_error": _known(self.rate_errors[1]),
             "events": list(map(str, self.poset)),
-            "parameters": {str(event): None if isnan(theta) else theta for event, theta in self.parameters.items()},
+            "parameters": {str(event): _known(theta) for event, theta in self.parameters.items()},
+            "standard_errors": {str(event): _known(error) for event, error in self.standard_errors.items()},
+            "fit_p_value": self.fit_p_value,
+            "check_replicates": self.check_replicates,
+            "worst_pairs": [p._asdict() | {"first": str(p.first), "second": str(p.second)} for p in self.worst_pairs],
+            "folds": self.folds,
+            "held_out_log_likelihood": _known(self.held_out_log_likelihood),
+            "independent_log_likelihood": self.independent_log_likelihood,
+            "approximations": list(self.approximations),
             "together": [list(map(str, group)) for group in self.together],
             "constant": list(map(str, self.constant)),
             "support": [[str(a), str(b), share] for (a, b), share in self.support.items()],
@@ -214,60 +345,13 @@ class CbnFit(Summarised):
             "poset_method": self.poset_method,
             "method": self.method,
             "seed": self.seed,
-            "notes": self._notes(),
+            "notes": network_notes(self),
             **self.genotypes.provenance.to_dict(),
         }
 
     def summary(self) -> Summary:
-        rate = "not determined by the data" if self.relations else "cannot be estimated, as no events are related"
-        if self.error_rate is not None:
-            rate = f"{self.error_rate:.4f} ({'given' if self.error_rate_given else 'estimated'})"
-        facts = [
-            ("poset", f"{counted(len(self.relations), 'cover relation')}, {self.poset_method}"),
-            ("parameters", self.method),
-            ("error rate", rate),
-            ("log-likelihood", f"{self.log_likelihood:.3f}"),
-        ]
-        if self.penalty:
-            facts.append(("penalised", f"{self.penalised_log_likelihood:.3f} ({self.penalty:.2f} a cover relation)"))
-        if self.replicates:
-            facts.append(("bootstrap", f"{self.replicates:,} replicates, seed {self.seed}"))
-        frequency = dict(zip(self.poset, self.genotypes.frequencies, strict=True))
-        theta = {event: "" if isnan(value) else f"{value:.3f}" for event, value in self.parameters.items()}
-        events = sorted(self.poset, key=lambda event: self.poset.below[self.poset.index(event)].bit_count())
-        return Summary(
-            f"Conjunctive Bayesian network of {counted(len(events), 'event')}, "
-            f"from {counted(len(self.genotypes), 'genotype')}",
-            facts,
-            ("event", "seen", "theta", "comes after (support)" if self.replicates else "comes after"),
-            [
-                (str(event), f"{frequency[event]:.1%}", theta[event], self._after(event))
-                for event in events[:_EVENTS_SHOWN]
-            ],
-            max(len(events) - _EVENTS_SHOWN, 0),
-            self._notes(),
-        )
+        return network_summary(self)
 
-    @property
-    def _undetermined(self) -> list[Any]:
-        return [event for event, theta in self.parameters.items() if isnan(theta)]
 
-    def _after(self, event: Any) -> str:
-        support = self.support
-        return "; ".join(
-            f"{a} ({support[a, b]:.0%})" if self.replicates else str(a) for a, b in self.relations if b == event
-        )
-
-    def _notes(self) -> list[str]:
-        notes = self.genotypes.provenance.notes()
-        if unobserved := int(self.genotypes.counts @ (self.genotypes.patterns < 0).sum(axis=1)):
-            notes.append(f"Unobserved cells, which were summed over: {unobserved:,}.")
-        for group in self.together[:_EVENTS_SHOWN]:
-            notes.append(f"Always occur together, and were fitted as one event: {listing(group)}.")
-        if self.constant:
-            notes.append(f"The same in every sample, and left out of the fit: {listing(self.constant)}.")
-        if self._undetermined:
-            notes.append(f"The data do not determine theta of: {listing(self._undetermined)}.")
-        elif self.error_rate is None:
-            notes.append("Without an error rate, theta is the chance that an event is seen, errors included.")
-        return notes
+def _known(value: float | None) -> float | None:
+    return value if value is not None and isfinite(value) else None

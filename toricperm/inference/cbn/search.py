@@ -1,176 +1,294 @@
-"""The search for the poset with the best penalised likelihood: iterated local search from several starts."""
+"""The search for the poset and the error model with the best penalised likelihood: iterated local search."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from toricperm.data.genotypes import Genotypes
-from toricperm.inference.cbn.em import matching_point, maximise, occurrence_chances, starting_chances
-from toricperm.inference.cbn.likelihood import Blocks, ideal_diagram, in_blocks
-from toricperm.inference.cbn.neighbours import close, count_covers, neighbours
+from toricperm.inference.cbn.em import matching_point, maximise, starting_chances
+from toricperm.inference.cbn.error_model import FIXED, ErrorModel
+from toricperm.inference.cbn.likelihood import component_sums, readings_of
+from toricperm.inference.cbn.neighbours import KINDS_OF_MOVE, fingerprint, lower_covers, moved
+from toricperm.inference.cbn.screening import associations, guessed_gains, lenient_poset, plausible_poset
 from toricperm_backends.budget import Budget
-from toricperm_backends.jit import kernel
 from toricperm_backends.sparse_rows import Array
 
-# A start relates two events if the later is seen without the earlier in less than this share of its cases. The error
-# rate is not known yet, so the shares run from none, which gives the empty poset, to half.
-_EXCEPTION_SHARES = (0.0, 0.02, 0.08, 0.2, 0.35, 0.5)
-# Errors in either event make exceptions, so EM starts at a fraction of that share, and never close to 0.
-_EXCEPTIONS_AN_ERROR = 3
-_LEAST_FIRST_RATE = 0.02
+MOST_EVENTS_SEARCHED = 200
+# With more events than this, the search is local: an event is moved only with the events that go with it most, a move
+# is scored on its own components at fixed error rates, and only the events that it changes are looked at again.
+MOST_EVENTS_IN_FULL = 24
+PARTNERS = 16
+# A poset whose diagram has more nodes would slow the search down too much.
+MOST_NODES_SEARCHED = 1 << 13
+# The error rates are not known yet, so the starts assume each of these in turn.
+_COMMON_RATES = (0.02, 0.005, 0.05, 0.1, 0.2)
+_UNEQUAL_RATES = ((0.005, 0.1), (0.01, 0.35), (0.05, 0.25), (0.15, 0.02))
+# Weak relations show only together. So on few events, further starts allow these shares of exceptions, at an error rate
+# of a third of that.
+_EXCEPTION_SHARES = (0.2, 0.35, 0.5)
+# A start that trails the best one by more than the cost of this many relations is not climbed from.
+_HOPELESS_START = 10
+# A move is fitted unless the pairs of events make it lose this much; and a climb ends after so many fail in a row.
+_HOPELESS_MOVE = 25.0
+_MOST_FAILURES = 100
 # EM cannot leave an error rate of 0, which the next poset may not share. So a neighbour starts at this rate at least.
-_LEAST_RATE = 0.005
+_LEAST_RATE = 0.002
 # A candidate is fitted only roughly, as the winner is fitted again. A gain must be well above that roughness to count.
-_TOLERANCE = 2e-5
-_CYCLES = 60
-_IMPROVEMENT = 1e-3
-# Fitting every neighbour at each step would be slow, so the climb moves on once a batch of this many has a gain.
-_BATCH = 8
-# Rounding can make the probability of a cell 0 or negative.
-_LEAST_CELL = 1e-12
+_TOLERANCE = 1e-4
+_CYCLES = 40
+# One that is far behind the best so far is only a step on the way, and this share of its lag is close enough.
+_SHARE_OF_LAG = 0.002
+_IMPROVEMENT = 0.01
+# So many moves are guessed at between two looks at the limits.
+_MOVES_AT_ONCE = 2000
 
 
 class Candidate(NamedTuple):
+    """`parts` has the log-likelihood of each component, at one of its events."""
+
     score: float
     below: Array
     point: Array
+    parts: Array
 
 
-@kernel
-def _best_of(
-    posets: Array, blocks: Blocks, chances: Array, free: int, penalty: float, target: float, best: Array
-) -> tuple[int, float]:
-    """Return the index, or -1, and score of the best poset that beats `target`. `best` gets its point."""
-    winner = -1
-    for index in range(len(posets)):
-        nodes = ideal_diagram(posets[index])
-        cost = penalty * count_covers(posets[index])
-        point = matching_point(posets[index], chances)
-        score = maximise(nodes, blocks, point, free, target + cost, _TOLERANCE, _CYCLES)[0] - cost
-        if score > target:
-            winner, target = index, score
-            for i in range(len(point)):
-                best[i] = point[i]
-    return winner, target
+class Found(NamedTuple):
+    below: Array
+    point: Array
+    errors: ErrorModel
+    approximations: tuple[str, ...]
 
 
-@kernel
-def _pairwise_scores(posets: Array, tables: Array, chances: Array, penalty: float) -> Array:
-    """Guess how well each poset fits, by the penalised composite likelihood of the 2 x 2 tables of all pairs of events.
-
-    The guess only decides which posets are tried first.
-    """
-    scores = np.empty(len(posets))
-    n = len(chances) - 1
-    error, signal = chances[n], 1 - 2 * chances[n]
-    for index in range(len(posets)):
-        below = posets[index]
-        point = matching_point(below, chances)
-        single = occurrence_chances(below, point)
-        score = -penalty * count_covers(below)
-        for a in range(n):
-            for b in range(a):
-                both, further = single[a], (below[b] | 1 << b) & ~(below[a] | 1 << a)
-                for event in range(n):
-                    both *= point[event] if further >> event & 1 else 1.0
-                read_a, read_b = error + signal * single[a], error + signal * single[b]
-                read_both = read_a * read_b + signal**2 * (both - single[a] * single[b])
-                score += tables[1, 1, a, b] * math.log(max(read_both, _LEAST_CELL))
-                score += tables[1, 0, a, b] * math.log(max(read_a - read_both, _LEAST_CELL))
-                score += tables[0, 1, a, b] * math.log(max(read_b - read_both, _LEAST_CELL))
-                score += tables[0, 0, a, b] * math.log(max(1 - read_a - read_b + read_both, _LEAST_CELL))
-        scores[index] = score
-    return scores
+def search(
+    genotypes: Genotypes,
+    models: Sequence[ErrorModel],
+    penalty: float,
+    patience: int,
+    rng: np.random.Generator,
+    budget: Budget,
+) -> Found:
+    """Climb under each error model. Improve the leader's poset, and hand it to the others, until the lead is kept."""
+    data = _Data(genotypes)
+    searches = [_Search(data, errors, penalty, rng, budget) for errors in models]
+    best: list[Candidate] = []
+    for each in searches:
+        best.append(each.from_starts(best))
+    improved: set[int] = set()
+    while True:
+        scores = [found.score - errors.cost(len(genotypes)) for found, errors in zip(best, models, strict=True)]
+        leader = int(np.argmax(scores))
+        if leader in improved:
+            return Found(best[leader].below, best[leader].point, models[leader], data.approximations())
+        improved.add(leader)
+        best[leader] = searches[leader].improved(best[leader], patience)
+        for other in set(range(len(models))) - {leader}:
+            best[other] = _better(best[other], searches[other].from_poset_of(best[leader]))
 
 
-class Search:
-    """One search. `error_rate` is None if it is to be estimated."""
+def _better(first: Candidate, second: Candidate | None) -> Candidate:
+    return second if second and second.score > first.score + _IMPROVEMENT else first
+
+
+class _Data:
+    """What the searches on one set of genotypes share."""
+
+    def __init__(self, genotypes: Genotypes) -> None:
+        self.size, self.frequencies = len(genotypes.events), genotypes.frequencies
+        self.readings, self.tables = readings_of(genotypes), genotypes.pair_tables()
+        self.is_local = self.size > MOST_EVENTS_IN_FULL
+        self.partners = np.ones((self.size, self.size), bool)
+        if self.is_local:
+            ranks = np.argsort(np.argsort(-associations(self.tables), kind="stable"), kind="stable")
+            self.partners = np.minimum(ranks, ranks.T) < PARTNERS
+        self.passed_over = False
+
+    def approximations(self) -> tuple[str, ...]:
+        local = (
+            f"The search was local: each event was tried with the {PARTNERS} that go with it most, "
+            "and moves were scored at fixed error rates."
+        )
+        dense = f"The search passed over some dense posets, whose diagrams had more than {MOST_NODES_SEARCHED:,} nodes."
+        return (local,) * self.is_local + (dense,) * self.passed_over
+
+
+class _Search:
+    """The search under one error model and one penalty."""
 
     def __init__(
-        self, genotypes: Genotypes, error_rate: float | None, penalty: float, rng: np.random.Generator, budget: Budget
+        self, data: _Data, errors: ErrorModel, penalty: float, rng: np.random.Generator, budget: Budget
     ) -> None:
-        self.genotypes, self.error_rate, self.penalty = genotypes, error_rate, penalty
-        self.rng, self.budget = rng, budget
-        self.blocks = in_blocks(genotypes)
-        # Indexed by the values of two events, and then by the two events.
-        self.tables = np.array([[genotypes.joint_counts(first, second) for second in (0, 1)] for first in (0, 1)])
-        self.size = len(genotypes.events)
-        self.local_maxima: set[bytes] = set()
+        self.data, self.errors, self.penalty, self.rng, self.budget = data, errors, penalty, rng, budget
+        self.links, self.events = errors.links, np.arange(data.size)
+        # By fingerprint, a score that each poset that was fitted does not beat.
+        self.ceilings: dict[int, float] = {}
+        self.local_maxima: set[int] = set()
+        self.record = -math.inf
         self.status = "searching for the poset"
 
-    def run(self, patience: int) -> Candidate:
-        """Climb from each start, then from perturbations of the best poset until `patience` in a row gain nothing."""
-        best = max((self._climb(start) for start in self._starts()), key=lambda found: found.score)
+    def from_starts(self, others: Sequence[Candidate]) -> Candidate:
+        """Climb from the empty poset, from those that the pairs of events suggest, and from the best of `others`."""
+        data, every_rates = self.data, self.errors.starts(_COMMON_RATES, _UNEQUAL_RATES)
+        posets = [(np.zeros((data.size, data.size), bool), every_rates[0])]
+        posets += [(plausible_poset(data.tables, data.frequencies, rates), rates) for rates in every_rates]
+        if not data.is_local:
+            for share in _EXCEPTION_SHARES:
+                posets.append(
+                    (lenient_poset(data.tables, data.frequencies, share), self.errors.nearest((share / 3,) * 2))
+                )
+        posets += [(other.below, self._rates(other)) for other in others]
+        fitted = [self._fitted(below, starting_chances(data.frequencies, rates)) for below, rates in posets]
+        starts = sorted(filter(None, fitted), key=lambda start: -start.score)
+        best, floor = self._climb(starts[0]), starts[0].score - _HOPELESS_START * self.penalty
+        for before, start in pairwise(starts):
+            if start.score > floor and not np.array_equal(start.below, before.below):
+                best = _better(best, self._climb(start))
+        return best
+
+    def from_poset_of(self, other: Candidate) -> Candidate | None:
+        start = self._fitted(other.below, self._chances(other))
+        return start and self._climb(start)
+
+    def improved(self, best: Candidate, patience: int) -> Candidate:
+        """Climb from perturbations of the best poset, until `patience` of them in a row gain nothing."""
         if patience:
-            best = max(best, self._climb_by_half_penalty(best), key=lambda found: found.score)
+            # Some relations only pay when they are added together.
+            lenient = _Search(self.data, self.errors, self.penalty / 2, self.rng, self.budget).from_poset_of(best)
+            best = _better(best, lenient and self.from_poset_of(lenient))
         failures = 0
         while failures < patience:
             self.status = f"searching: best score {best.score:,.1f}, unbeaten in {failures} of {patience} tries"
-            found = self._climb(self._perturbed(best))
-            failures = 0 if found.score > best.score + _IMPROVEMENT else failures + 1
-            best = best if failures else found
-        return best
+            start = self._fitted(self._perturbed(best.below), self._chances(best))
+            found = _better(best, start and self._climb(start, self._changed(start.below, best.below)))
+            failures, best = failures + 1 if found is best else 0, found
+        return self._climb(best)
 
-    def _best(self, posets: Array, chances: Array, target: float) -> Candidate | None:
-        self.budget.check(self.status)
-        point = np.empty(self.size + 1)
-        free = self.size + (self.error_rate is None)
-        index, score = _best_of(posets, self.blocks, chances, free, self.penalty, target, point)
-        return None if index < 0 else Candidate(score, posets[index].copy(), point)
-
-    def _starts(self) -> Iterator[Candidate]:
-        """Yield the empty poset, and then the relations that hold with ever more exceptions."""
-        exceptions, cases = self.tables[0, 1], self.tables[0, 1] + self.tables[1, 1]
-        share, frequency = exceptions / np.maximum(cases, 1), self.genotypes.frequencies
-        tried = set()
-        for level in _EXCEPTION_SHARES:
-            related = (share < level) & (frequency[:, None] > frequency) & (cases > 0)
-            below = (1 << np.arange(self.size)) @ related
-            close(below)
-            rate = max(level / _EXCEPTIONS_AN_ERROR, _LEAST_FIRST_RATE) if self.error_rate is None else self.error_rate
-            if below.tobytes() not in tried:
-                tried.add(below.tobytes())
-                if start := self._best(below[None], starting_chances(self.genotypes, rate), -math.inf):
-                    yield start
+    def _rates(self, current: Candidate) -> tuple[float, float]:
+        first, second = current.point[-2:].clip(_LEAST_RATE, 0.48)
+        return self.errors.nearest((first, second))
 
     def _chances(self, current: Candidate) -> Array:
-        if self.error_rate is None and current.point[-1] < _LEAST_RATE:
-            return starting_chances(self.genotypes, _LEAST_RATE)
-        return occurrence_chances(current.below, current.point)
+        """Return the chance that each event truly occurs, and the error rates, as a start for the neighbours."""
+        theta = current.point[:-2]
+        return np.append(theta * np.exp(current.below @ np.log(theta)), self._rates(current))
 
-    def _climb(self, current: Candidate) -> Candidate:
-        """Try the neighbours in batches, the most promising first, and move on as soon as a batch gains."""
-        rejected = {current.below.tobytes()}
-        while current.below.tobytes() not in self.local_maxima:
-            around, chances = neighbours(current.below), self._chances(current)
-            keys = around.view(np.dtype((np.void, 8 * self.size))).ravel().tolist()
-            fresh = list({key: index for index, key in enumerate(keys) if key not in rejected}.items())
-            guesses = _pairwise_scores(around[[index for _, index in fresh]], self.tables, chances, self.penalty)
-            order = np.argsort(-guesses, kind="stable")
-            for first in range(0, len(fresh), _BATCH):
-                batch = dict(fresh[i] for i in order[first : first + _BATCH])
-                rejected.update(batch)
-                if better := self._best(around[list(batch.values())], chances, current.score + _IMPROVEMENT):
-                    current = better
+    def _fitted(self, below: Array, chances: Array, target: float = -math.inf) -> Candidate | None:
+        """Fit a poset, roughly. Return None if it does not beat the score `target`."""
+        return self._rescored(below, matching_point(below, chances), self.events, self.links, None, target)
+
+    def _rescored(
+        self, below: Array, point: Array, events: Array, links: Array, parts: Array | None, target: float
+    ) -> Candidate | None:
+        """Fit the components of some events. The others keep their `parts` of the log-likelihood."""
+        self.budget.check(self.status)
+        sums = component_sums(below, events, self.data.readings, MOST_NODES_SEARCHED)
+        if not len(sums.starts):
+            self.data.passed_over = True
+            return None
+        kept, own = np.zeros(len(point)) if parts is None else parts.copy(), np.empty(len(point))
+        kept[sums.events] = 0
+        rest = kept.sum() - self.penalty * lower_covers(below)[1]
+        score = target
+        if target == -math.inf:
+            score = rest + maximise(sums, point, links, -math.inf, _TOLERANCE, 1, own)[0]
+        tolerance = max(_TOLERANCE, _SHARE_OF_LAG * (self.record - score)) if score > -math.inf else _TOLERANCE
+        score = rest + maximise(sums, point, links, target - rest, tolerance, _CYCLES, own)[0]
+        self.record = max(self.record, score)
+        return Candidate(score, below, point, kept + own) if score > target else None
+
+    def _changed(self, below: Array, before: Array) -> Array:
+        """Return which events have other relations in one poset than in the other."""
+        differences = below != before
+        return differences.any(axis=0) | differences.any(axis=1)
+
+    def _tried(self, below: Array, current: Candidate, chances: Array) -> Candidate | None:
+        """Return the fit of a neighbour, if it is better."""
+        target = current.score + _IMPROVEMENT
+        if not self.data.is_local:
+            return self._fitted(below, chances, target)
+        changed = self._changed(below, current.below)
+        point = matching_point(below, chances)
+        # Events that nothing below has changed for are at their best already, and so is each rate.
+        same = np.append(~(changed | below @ changed), [True, True])
+        point[same] = current.point[same]
+        return self._rescored(below, point, np.flatnonzero(changed), np.full(2, FIXED), current.parts, target)
+
+    def _moves(self, below: Array, stale: Array) -> Array:
+        """Return a row (a, b, kind) for each move of a pair that holds a `stale` event."""
+        pairs = (self.data.partners | below | below.T) & (stale | stale[:, None]) & ~np.eye(len(below), dtype=bool)
+        return np.argwhere(np.broadcast_to(pairs[..., None], (*pairs.shape, KINDS_OF_MOVE))).copy()
+
+    def _guesses(self, below: Array, moves: Array, chances: Array) -> tuple[Array, Array]:
+        pieces = []
+        for first in range(0, max(len(moves), 1), _MOVES_AT_ONCE):
+            self.budget.check(self.status)
+            piece = moves[first : first + _MOVES_AT_ONCE]
+            pieces.append(guessed_gains(below, piece, chances, self.data.tables, self.penalty))
+        guesses, fingerprints = map(np.concatenate, zip(*pieces, strict=True))
+        return guesses, fingerprints
+
+    def _climb(self, current: Candidate, stale: Array | None = None) -> Candidate:
+        """Sweep through the moves until none gains. A local search may be told which events are `stale`."""
+        everything = np.ones(self.data.size, bool)
+        is_thorough = stale is None or not self.data.is_local
+        stale = everything if is_thorough or stale is None else stale
+        while fingerprint(current.below) not in self.local_maxima:
+            before, current = current, self._sweep(current, stale)
+            if current is before:
+                if is_thorough and not stale.all():
+                    stale = everything
+                    continue
+                if is_thorough:
+                    self.local_maxima.add(fingerprint(current.below))
+                break
+            if self.data.is_local:
+                stale = self._changed(current.below, before.below)
+                current = (
+                    self._rescored(current.below, current.point, self.events, self.links, None, -math.inf) or current
+                )
+        return current
+
+    def _sweep(self, current: Candidate, stale: Array) -> Candidate:
+        """Try the moves, the most promising first, and take each that gains."""
+        start, chances, covers = current, self._chances(current), lower_covers(current.below)[0]
+        moves = self._moves(current.below, stale)
+        guesses, fingerprints = self._guesses(current.below, moves, chances)
+        hopeful = np.flatnonzero(guesses > -_HOPELESS_MOVE)
+        hopeful = hopeful[np.unique(fingerprints[hopeful], return_index=True)[1]]
+        self.ceilings[fingerprint(current.below)] = current.score
+        failures = 0
+        for index in hopeful[np.argsort(-guesses[hopeful], kind="stable")].tolist():
+            guess, key = guesses[index], int(fingerprints[index])
+            if current is not start:
+                # The guesses are out of date. Once they stop promising gains, it is time for new ones.
+                if guess <= 0:
                     break
-            else:
-                self.local_maxima.add(current.below.tobytes())
+                (fresh,), (key,) = guessed_gains(
+                    current.below, moves[index : index + 1], chances, self.data.tables, self.penalty
+                )
+                if fresh < guess / 2:
+                    continue
+            if self.ceilings.get(key, math.inf) <= current.score + _IMPROVEMENT:
+                continue
+            moved(current.below, covers, *moves[index].tolist(), below := np.empty_like(covers))
+            found = self._tried(below, current, chances)
+            self.ceilings[key] = (found or current).score
+            if found:
+                current, chances, covers, failures = found, self._chances(found), lower_covers(below)[0], 0
+            elif (failures := failures + 1) >= _MOST_FAILURES:
+                break
         return current
 
-    def _climb_by_half_penalty(self, current: Candidate) -> Candidate:
-        """Climb at half the penalty, then at the full one: some relations only pay when added together."""
-        lenient = Search(self.genotypes, self.error_rate, self.penalty / 2, self.rng, self.budget)
-        for search in lenient, self:
-            start = search._best(current.below[None], self._chances(current), -math.inf)
-            current = search._climb(start) if start else current
-        return current
-
-    def _perturbed(self, current: Candidate) -> Candidate:
-        """Take random steps: at least two, as a climb would undo one, and more with more events."""
-        below = current.below
-        for _ in range(self.rng.integers(2, 3 + self.size // 2)):
-            around = neighbours(below)
-            below = around[self.rng.integers(len(around))]
-        return self._best(below[None].copy(), self._chances(current), -math.inf) or current
+    def _perturbed(self, below: Array) -> Array:
+        """Take random steps among the partners of an event: at least two, as a climb would undo one."""
+        centre = self.rng.integers(self.data.size)
+        events = np.flatnonzero(self.data.partners[centre] | (self.events == centre))
+        steps = self.rng.integers(2, 3 + min(len(events), MOST_EVENTS_IN_FULL) // 2)
+        while steps:
+            a, b = self.rng.choice(events, 2, replace=False).tolist()
+            kind, new = int(self.rng.integers(KINDS_OF_MOVE)), np.empty_like(below)
+            if moved(below, lower_covers(below)[0], a, b, kind, new):
+                below, steps = new, steps - 1
+        return below

@@ -45,10 +45,47 @@ Theta = Mapping[Any, SupportsFloat] | Iterable[SupportsFloat] | PandasObject | S
 GenotypeValues = Mapping[Any, Any] | Iterable[Any] | PandasObject
 
 
-def checked_error_rate(error_rate: float) -> float:
-    if not (isinstance(error_rate, Real) and 0 <= float(error_rate) < 0.5):
-        raise InputError(f"the error rate must be at least 0 and below 0.5, not {error_rate}")
-    return float(error_rate)
+def given_rates(
+    error_rate: float | None, false_positive_rate: float | None, false_negative_rate: float | None
+) -> tuple[float | None, float | None]:
+    """Return the rates of false positives and of false negatives that a user's arguments fix."""
+    given = {
+        "error rate": error_rate,
+        "rate of false positives": false_positive_rate,
+        "rate of false negatives": false_negative_rate,
+    }
+    for name, rate in given.items():
+        if rate is not None and not (isinstance(rate, Real) and 0 <= float(rate) < 0.5):
+            raise InputError(f"the {name} must be at least 0 and below 0.5, not {rate}")
+    both, positive, negative = (None if rate is None else float(rate) for rate in given.values())
+    if both is None:
+        return positive, negative
+    if (positive, negative) != (None, None):
+        raise InputError("give one error rate for both kinds of error, or a rate for either kind, but not both")
+    return both, both
+
+
+def drawn_genotypes(poset: Poset, theta: Array, rates: Array, size: int, rng: np.random.Generator) -> Array:
+    """Return rows of 0 and 1, misread at the `rates` of false positives and of false negatives."""
+    occurred = np.ascontiguousarray((rng.random((size, len(poset))) < theta).T)
+    for event in _upwards(poset):
+        for lower in members(poset.lower_covers[event]):
+            occurred[event] &= occurred[lower]
+    noise = rng.random((size, len(poset)))
+    return ((noise < rates[0]) & ~occurred.T | (noise >= rates[1]) & occurred.T).view(np.int8)
+
+
+def drawn_frame(poset: Poset, theta: Array, rates: Array, size: int, rng: Seed) -> pd.DataFrame:
+    import pandas as pd
+
+    size = whole_number(size, "the number of genotypes", 0)
+    require_memory(size * (13 * len(poset) + 8), f"{size:,} simulated genotypes")
+    generator = rng if isinstance(rng, np.random.Generator) else np.random.default_rng(seed_from(rng))
+    return pd.DataFrame(drawn_genotypes(poset, theta, rates, size, generator), columns=list(poset))
+
+
+def _upwards(poset: Poset) -> list[int]:
+    return sorted(range(len(poset)), key=lambda event: poset.below[event].bit_count())
 
 
 class HibiBasis(MoveSet):
@@ -151,7 +188,16 @@ class ConjunctiveNetwork(Summarised):
             )
         }
 
-    def simulate(self, theta: Theta, size: int, *, error_rate: float = 0.0, rng: Seed = None) -> pd.DataFrame:
+    def simulate(
+        self,
+        theta: Theta,
+        size: int,
+        *,
+        error_rate: float | None = None,
+        false_positive_rate: float | None = None,
+        false_negative_rate: float | None = None,
+        rng: Seed = None,
+    ) -> pd.DataFrame:
         """Draw genotypes from the model.
 
         Parameters
@@ -160,8 +206,10 @@ class ConjunctiveNetwork(Summarised):
             The parameters, as for `probabilities`.
         size : int
             The number of genotypes.
-        error_rate : float
-            The chance that an event is misread, in either direction.
+        error_rate : float, optional
+            The chance that an event is misread, in either direction. By default there are no errors.
+        false_positive_rate, false_negative_rate : float, optional
+            In place of `error_rate`, the chance that an absent event is read as present, and that of the reverse.
         rng : int or numpy.random.Generator, optional
             The seed. By default each call differs.
 
@@ -170,17 +218,8 @@ class ConjunctiveNetwork(Summarised):
         pandas.DataFrame
             A row for each genotype, and a column of 0 and 1 for each event.
         """
-        import pandas as pd
-
-        chances, error_rate = self._chances(theta), checked_error_rate(error_rate)
-        size = whole_number(size, "the number of genotypes", 0)
-        require_memory(size * (10 * len(chances) + 8), f"{size:,} simulated genotypes")
-        generator = rng if isinstance(rng, np.random.Generator) else np.random.default_rng(seed_from(rng))
-        occurred = generator.random((size, len(chances))) < chances
-        for event in self._upwards:
-            occurred[:, event] &= occurred[:, members(self.poset.lower_covers[event])].all(axis=1)
-        occurred ^= generator.random(occurred.shape) < error_rate
-        return pd.DataFrame(occurred.astype(np.int8), columns=list(self.events))
+        rates = [rate or 0.0 for rate in given_rates(error_rate, false_positive_rate, false_negative_rate)]
+        return drawn_frame(self.poset, self._chances(theta), np.array(rates), size, rng)
 
     def to_q(self, p: GenotypeValues) -> Array:
         """Change to the q coordinates: for each genotype, the probability that at least its events have occurred.
@@ -196,11 +235,11 @@ class ConjunctiveNetwork(Summarised):
         numpy.ndarray
             For each of `genotypes`, the sum of `p` over the genotypes that contain it.
         """
-        return self._transformed(p, self._upwards[::-1], 1)
+        return self._transformed(p, _upwards(self.poset)[::-1], 1)
 
     def to_p(self, q: GenotypeValues) -> Array:
         """Undo `to_q`, by Möbius inversion. The values `q` are given in the same ways."""
-        return self._transformed(q, self._upwards, -1)
+        return self._transformed(q, _upwards(self.poset), -1)
 
     def _transformed(self, given: GenotypeValues, events: Sequence[int], sign: int) -> Array:
         """Add along the edges of one event at a time: just one way from h to g adds in this order."""
@@ -276,10 +315,6 @@ class ConjunctiveNetwork(Summarised):
     def save(self, path: FilePath) -> Path:
         """Write the network to `path`, a ``.tpz`` file, and return the file written."""
         return save_archive(self, path)
-
-    @cached_property
-    def _upwards(self) -> list[int]:
-        return sorted(range(len(self.events)), key=lambda event: self.poset.below[event].bit_count())
 
     @cached_property
     def _numbers(self) -> list[int]:
