@@ -101,7 +101,7 @@ def genotypes() -> None:
     network = tp.ConjunctiveNetwork(tp.Poset([(1, 3), (2, 3), (2, 4)]))
     observed = network.simulate([0.8] * 4, 200, error_rate=0.05, rng=0)
     tp.learn_cbn(observed, bootstrap=2).simulate(5)
-    tp.learn_cbn(observed, error_rate=0.05)
+    tp.learn_cbn(observed, error_rate=0.05).predict({1: 1})
     tp.learn_cbn(observed, error_rate=0)
 
 

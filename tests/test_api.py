@@ -23,7 +23,6 @@ UNTYPED = {}
 # Arguments whose default differs from that of their namesakes.
 OWN_DEFAULT = {
     "learn_cbn(rng)": "The manual promises the seed 0, so that one file always gives one poset.",
-    "ConjunctiveNetwork.simulate(error_rate)": "A simulation has nothing from which to estimate it.",
     "inversion_model(order)": "It is McCullagh's word for the length of an inversion, and not a term order.",
     "Ballots.tally(partial)": "Arrays that a program built need no question about what they mean.",
     "read_matrix(moves)": "It says that the rows are moves, and does not give any.",

@@ -61,6 +61,7 @@ from .errors import ToricpermError as ToricpermError
 from .errors import Unsupported as Unsupported
 from .estimation.plackett_luce.existence import NoEstimate as NoEstimate
 from .inference.cbn.learning import learn_cbn as learn_cbn
+from .inference.cbn.prediction import CbnPrediction as CbnPrediction
 from .inference.cbn.result import CbnFit as CbnFit
 from .inference.comparison import Comparison as Comparison
 from .inference.comparison import LikelihoodRatio as LikelihoodRatio

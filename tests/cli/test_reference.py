@@ -14,7 +14,7 @@ PAGE = (ROOT / "docs" / "cli.md").read_text(encoding="utf-8")
 SECTIONS = dict(section.split("\n", 1) for section in PAGE.split("\n## ")[1:])
 PROGRAM = get_command(build_app())
 ELECTION, GENOTYPES = (ROOT / "examples" / f"simulated_{name}.csv" for name in ("election", "genotypes"))
-NAMED_BY_THE_DATA = ("degrees", "parameters")
+NAMED_BY_THE_DATA = ("degrees", "parameters", "standard_errors")
 
 
 def options_of(command):

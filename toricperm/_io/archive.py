@@ -25,7 +25,7 @@ from toricperm_backends.budget import require_memory
 from toricperm_backends.sparse_rows import Array, SparseRows, largest_entry
 
 SUFFIX = ".tpz"
-VERSION = 2
+VERSION = 3
 
 Builder = TypeVar("Builder", bound=Callable[..., Any])
 
