@@ -1,6 +1,6 @@
 """Learning conjunctive Bayesian networks: recovery on simulated data, the public sets, size, and gene panels.
 
-./run --group benchmarks python -m benchmarks.cbn [recovery] [real] [size] [panel60] [panel100] [sparse] [--data FOLDER]
+./run --group benchmarks python -m benchmarks.cbn [PART ...] [--data FOLDER]
 
 FOLDER holds ct-cbn's example sets (hiv, prostate, RCC, BC, CRC), which are not part of the project.
 """
@@ -17,6 +17,7 @@ from itertools import combinations, product
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 import toricperm as tp
 
@@ -57,6 +58,17 @@ def sparse_panel(events, size, seed):
     """Like a tumour panel: most events are rare, and far more are missed than are called falsely."""
     rates = {"false_positive_rate": 0.003, "false_negative_rate": 0.1}
     return panel(events, events // 2, size, seed, (0.03, 0.35), 0.015, **rates)
+
+
+def burdened_panel(events, size, seed):
+    """Return genotypes that no network fits: tumours differ in their burden, and two genes exclude each other."""
+    rng = np.random.default_rng(seed)
+    hazards = np.exp(rng.uniform(np.log(0.01), np.log(0.12), events))
+    hazards[:4] = 0.7, 0.6, 0.4, 0.2
+    burden = np.where(rng.random(size) < 0.1, 6, rng.gamma(4, 0.2, size))
+    mutated = rng.random((size, events)) < 1 - np.exp(-burden[:, None] * hazards)
+    mutated[:, 3] &= ~mutated[:, 2]
+    return pd.DataFrame(mutated.astype(int)).add_prefix("g")
 
 
 def accuracy(true, found):
@@ -162,8 +174,17 @@ def sparse(options):
     return panels(partial(sparse_panel, 65, 3000), None, options)
 
 
+def misfit(options):
+    fit, seconds, megabytes = command_on(burdened_panel(65, 2000, 0))
+    print(
+        f"65 events, 2,000 simulated genotypes that no network fits: {seconds:.1f} s, {megabytes:.0f} MB, "
+        f"{len(fit['relations'])} covers, fit p {fit['fit_p_value']:.3f}"
+    )
+    return fit["fit_p_value"] <= 0.05
+
+
 def main():
-    parts = {part.__name__: part for part in (recovery, real, size, panel60, panel100, sparse)}
+    parts = {part.__name__: part for part in (recovery, real, size, panel60, panel100, sparse, misfit)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(parts))
     parser.add_argument("--data", type=Path)

@@ -31,6 +31,9 @@ assert [set(camp.worths().to_pandas().index[:2]) for camp in camps.components] =
 """,
     "5": """
 assert set(fit.relations) == {*poset.covers, ("C", "E")}
+assert fit.fit_p_value > 0.05 > exclusive.fit_p_value and exclusive.worst_pairs[0][:2] == ("F", "G")
+assert fit.held_out_log_likelihood > fit.independent_log_likelihood and "A" in patient.genotype
+assert panel.error_model == "separate" and panel.poset == truth
 """,
     "6": """
 assert 0.05 < plain.p_value < 0.1 and plain.test.method == "network" and party.p_value < 1e-100

@@ -126,7 +126,7 @@ class Genotypes(Summarised):
         if not patterns.size:
             raise InputError("there are no genotypes" if events else "there are no events")
         # Unobserved cells sort last.
-        first, kind = distinct_rows(patterns % 3)
+        first, kind = distinct_rows(patterns & 3)
         patterns, totals = patterns[first], np.bincount(kind, counts).astype(np.int64)
         patterns.flags.writeable = totals.flags.writeable = False
         return cls(tuple(events), patterns, totals, provenance or Provenance())

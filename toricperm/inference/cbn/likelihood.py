@@ -180,7 +180,7 @@ def _pass_up(nodes: Array, theta: Array, off_read: Array, on_read: Array, value:
                 value[node, k] = without + chance * on_read[event, k] * value[on, k]
 
 
-@bare_kernel
+@kernel
 def _pass_down(
     nodes: Array, off_read: Array, on_read: Array, theta: Array, value: Array, slope: Array, ways: Array, width: int
 ) -> None:
@@ -188,23 +188,25 @@ def _pass_down(
 
     `ways[0]` gets the samples in which each event could have occurred and did not, and `ways[1]` those where it did.
     """
+    # The compiler does not vectorise a loop that adds one row of an array to another, so the row is copied first.
+    flow = np.empty(width)
     for node in range(len(nodes) - 1, 0, -1):
         event = nodes[node, 0]
+        for k in range(width):
+            flow[k] = slope[node, k]
         for side in range(2):
             child, sibling = nodes[node, 1 + side], nodes[node, 2 - side]
             if event == NONE:
                 for k in range(width):
-                    slope[child, k] += slope[node, k] * value[sibling, k]
+                    slope[child, k] += flow[k] * value[sibling, k]
             elif sibling == NONE:
                 for k in range(width):
-                    slope[child, k] += slope[node, k] * off_read[event, k]
+                    slope[child, k] += flow[k] * off_read[event, k]
             elif child != NONE:
                 chance, read = (theta[event], on_read) if side else (1 - theta[event], off_read)
-                # One loop for both would not be vectorised.
                 for k in range(width):
-                    ways[side, event, k] += chance * read[event, k] * slope[node, k] * value[child, k]
-                for k in range(width):
-                    slope[child, k] += chance * read[event, k] * slope[node, k]
+                    ways[side, event, k] += chance * read[event, k] * flow[k] * value[child, k]
+                    slope[child, k] += chance * read[event, k] * flow[k]
 
 
 @bare_kernel

@@ -10,7 +10,7 @@ from toricperm.combinatorics.posets.poset import Poset
 from toricperm_backends.jit import bare_kernel, inlined, kernel
 from toricperm_backends.sparse_rows import Array
 
-KINDS_OF_MOVE = 8
+KINDS_OF_MOVE = 9
 
 
 def relation_matrix(poset: Poset) -> Array:
@@ -122,7 +122,9 @@ def moved(below: Array, covers: Array, a: int, b: int, kind: int, new: Array) ->
         return False
     if kind == 0 and (below[a, b] or (below[b, a] and not covers[b, a])):
         return False
-    source = covers if 3 <= kind <= 5 else below
+    if kind == 8 and (covers[b, a] or not below[b, a]):
+        return False
+    source = covers if kind in (3, 4, 5, 8) else below
     for upper in range(n):
         for lower in range(n):
             new[upper, lower] = source[upper, lower]
@@ -140,6 +142,10 @@ def moved(below: Array, covers: Array, a: int, b: int, kind: int, new: Array) ->
             new[event, a] = False
         for event in range(n):
             new[a, event] = new[b, event]
+        new[b, a] = True
+    elif kind == 8:  # Slide the edges that lead from a towards b up to b.
+        for event in range(n):
+            new[event, a] &= not below[b, event]
         new[b, a] = True
     else:  # Hang b on a alone: with all that is above it (5), or lifted out (6).
         for event in range(n):

@@ -17,8 +17,8 @@ from toricperm_backends.budget import Budget
 from toricperm_backends.sparse_rows import Array
 
 MOST_EVENTS_SEARCHED = 200
-# With more events than this, the search is local: an event is moved only with the events that go with it most, a move
-# is scored on its own components at fixed error rates, and only the events that it changes are looked at again.
+# With more events than this, the search is local: an event is moved only with the events that go with it most, and a
+# move is scored on its own components at fixed error rates.
 MOST_EVENTS_IN_FULL = 24
 PARTNERS = 16
 # A poset whose diagram has more nodes would slow the search down too much.
@@ -31,11 +31,9 @@ _UNEQUAL_RATES = ((0.005, 0.1), (0.01, 0.35), (0.05, 0.25), (0.15, 0.02))
 _EXCEPTION_SHARES = (0.2, 0.35, 0.5)
 # A start that trails the best one by more than the cost of this many relations is not climbed from.
 _HOPELESS_START = 10
-# A move is fitted unless the pairs of events make it lose this much; and a climb ends after so many fail in a row.
-_HOPELESS_MOVE = 25.0
-_MOST_FAILURES = 100
 # EM cannot leave an error rate of 0, which the next poset may not share. So a neighbour starts at this rate at least.
 _LEAST_RATE = 0.002
+_NEAR_A_BOUND = 0.002
 # A candidate is fitted only roughly, as the winner is fitted again. A gain must be well above that roughness to count.
 _TOLERANCE = 1e-4
 _CYCLES = 40
@@ -44,6 +42,19 @@ _SHARE_OF_LAG = 0.002
 _IMPROVEMENT = 0.01
 # So many moves are guessed at between two looks at the limits.
 _MOVES_AT_ONCE = 2000
+
+
+class _Effort(NamedTuple):
+    starts: int  # how many are climbed from
+    random_steps: int  # the most in a perturbation
+    hopeless_loss: float  # A move that loses this much, by the guess from the pairs of events, is not fitted.
+    failures: int  # So many moves that fail in a row end a sweep through all of them ...
+    failures_nearby: int  # ... or through those near a change. 0 makes every sweep one through all.
+
+
+# Few distinct cells are quick to fit, and their pairs are a poor guide.
+_FEW_CELLS = 10_000
+_ON_FEW_CELLS, _ON_MANY_CELLS = _Effort(20, 8, 100.0, 200, 0), _Effort(2, 5, 25.0, 100, 15)
 
 
 class Candidate(NamedTuple):
@@ -85,7 +96,7 @@ def search(
         improved.add(leader)
         best[leader] = searches[leader].improved(best[leader], patience)
         for other in set(range(len(models))) - {leader}:
-            best[other] = _better(best[other], searches[other].from_poset_of(best[leader]))
+            best[other] = _better(best[other], searches[other].from_poset_of(best[leader], _HOPELESS_START * penalty))
 
 
 def _better(first: Candidate, second: Candidate | None) -> Candidate:
@@ -98,6 +109,7 @@ class _Data:
     def __init__(self, genotypes: Genotypes) -> None:
         self.size, self.frequencies = len(genotypes.events), genotypes.frequencies
         self.readings, self.tables = readings_of(genotypes), genotypes.pair_tables()
+        self.effort = _ON_FEW_CELLS if genotypes.patterns.size < _FEW_CELLS else _ON_MANY_CELLS
         self.is_local = self.size > MOST_EVENTS_IN_FULL
         self.partners = np.ones((self.size, self.size), bool)
         if self.is_local:
@@ -142,13 +154,14 @@ class _Search:
         fitted = [self._fitted(below, starting_chances(data.frequencies, rates)) for below, rates in posets]
         starts = sorted(filter(None, fitted), key=lambda start: -start.score)
         best, floor = self._climb(starts[0]), starts[0].score - _HOPELESS_START * self.penalty
-        for before, start in pairwise(starts):
+        for before, start in pairwise(starts[: data.effort.starts]):
             if start.score > floor and not np.array_equal(start.below, before.below):
                 best = _better(best, self._climb(start))
         return best
 
-    def from_poset_of(self, other: Candidate) -> Candidate | None:
-        start = self._fitted(other.below, self._chances(other))
+    def from_poset_of(self, other: Candidate, lag: float = math.inf) -> Candidate | None:
+        """Climb from the poset of another search, unless it scores here more than `lag` below its score there."""
+        start = self._fitted(other.below, self._chances(other), other.score - lag)
         return start and self._climb(start)
 
     def improved(self, best: Candidate, patience: int) -> Candidate:
@@ -161,7 +174,7 @@ class _Search:
         while failures < patience:
             self.status = f"searching: best score {best.score:,.1f}, unbeaten in {failures} of {patience} tries"
             start = self._fitted(self._perturbed(best.below), self._chances(best))
-            found = _better(best, start and self._climb(start, self._changed(start.below, best.below)))
+            found = _better(best, start and self._climb(start, best.below))
             failures, best = failures + 1 if found is best else 0, found
         return self._climb(best)
 
@@ -198,27 +211,16 @@ class _Search:
         self.record = max(self.record, score)
         return Candidate(score, below, point, kept + own) if score > target else None
 
-    def _changed(self, below: Array, before: Array) -> Array:
-        """Return which events have other relations in one poset than in the other."""
-        differences = below != before
-        return differences.any(axis=0) | differences.any(axis=1)
-
     def _tried(self, below: Array, current: Candidate, chances: Array) -> Candidate | None:
         """Return the fit of a neighbour, if it is better."""
-        target = current.score + _IMPROVEMENT
+        target, differences = current.score + _IMPROVEMENT, below != current.below
+        point, shifted = matching_point(below, chances), differences.any(axis=1)
+        # An event that has the same events below it starts where it was, though not so near 0 or 1 that EM is stuck.
+        point[:-2] = np.where(shifted, point[:-2], current.point[:-2].clip(_NEAR_A_BOUND, 1 - _NEAR_A_BOUND))
         if not self.data.is_local:
-            return self._fitted(below, chances, target)
-        changed = self._changed(below, current.below)
-        point = matching_point(below, chances)
-        # Events that nothing below has changed for are at their best already, and so is each rate.
-        same = np.append(~(changed | below @ changed), [True, True])
-        point[same] = current.point[same]
-        return self._rescored(below, point, np.flatnonzero(changed), np.full(2, FIXED), current.parts, target)
-
-    def _moves(self, below: Array, stale: Array) -> Array:
-        """Return a row (a, b, kind) for each move of a pair that holds a `stale` event."""
-        pairs = (self.data.partners | below | below.T) & (stale | stale[:, None]) & ~np.eye(len(below), dtype=bool)
-        return np.argwhere(np.broadcast_to(pairs[..., None], (*pairs.shape, KINDS_OF_MOVE))).copy()
+            return self._rescored(below, point, self.events, self.links, None, target)
+        point[-2:], changed = current.point[-2:], np.flatnonzero(shifted | differences.any(axis=0))
+        return self._rescored(below, point, changed, np.full(2, FIXED), current.parts, target)
 
     def _guesses(self, below: Array, moves: Array, chances: Array) -> tuple[Array, Array]:
         pieces = []
@@ -229,55 +231,65 @@ class _Search:
         guesses, fingerprints = map(np.concatenate, zip(*pieces, strict=True))
         return guesses, fingerprints
 
-    def _climb(self, current: Candidate, stale: Array | None = None) -> Candidate:
-        """Sweep through the moves until none gains. A local search may be told which events are `stale`."""
-        everything = np.ones(self.data.size, bool)
-        is_thorough = stale is None or not self.data.is_local
-        stale = everything if is_thorough or stale is None else stale
-        while fingerprint(current.below) not in self.local_maxima:
-            before, current = current, self._sweep(current, stale)
-            if current is before:
-                if is_thorough and not stale.all():
-                    stale = everything
-                    continue
-                if is_thorough:
-                    self.local_maxima.add(fingerprint(current.below))
+    def _climb(self, current: Candidate, origin: Array | None = None) -> Candidate:
+        """Sweep through the moves until none gains. From a perturbed `origin`, only those near a change may be tried.
+
+        `waiting[a, b, kind]` marks the moves that a change to a or b has reopened, and those still untried that promise
+        a gain.
+        """
+        effort, waiting = self.data.effort, np.zeros((self.data.size, self.data.size, KINDS_OF_MOVE), bool)
+        is_thorough = origin is None or not effort.failures_nearby
+        while (key := fingerprint(current.below)) not in self.local_maxima:
+            if through_all := origin is None or not effort.failures_nearby:
+                waiting[:] = True
+            else:
+                shifted = (lower_covers(current.below)[0] != lower_covers(origin)[0]).any(axis=1)
+                waiting[shifted] = waiting[:, shifted] = True
+            found = self._sweep(current, waiting, effort.failures if through_all else effort.failures_nearby)
+            if found is not current:
+                origin, current = current.below, found
+                if self.data.is_local:
+                    current = (
+                        self._rescored(found.below, found.point, self.events, self.links, None, -math.inf) or found
+                    )
+            elif through_all:
+                self.local_maxima.add(key)
+            elif is_thorough:
+                origin = None
+            else:
                 break
-            if self.data.is_local:
-                stale = self._changed(current.below, before.below)
-                current = (
-                    self._rescored(current.below, current.point, self.events, self.links, None, -math.inf) or current
-                )
         return current
 
-    def _sweep(self, current: Candidate, stale: Array) -> Candidate:
-        """Try the moves, the most promising first, and take each that gains."""
+    def _sweep(self, current: Candidate, waiting: Array, most_failures: int) -> Candidate:
+        """Try the `waiting` moves, the most promising first, and take each that gains."""
         start, chances, covers = current, self._chances(current), lower_covers(current.below)[0]
-        moves = self._moves(current.below, stale)
+        pairs = (self.data.partners | current.below | current.below.T) & (self.events != self.events[:, None])
+        moves = np.argwhere(waiting & pairs[..., None]).copy()
         guesses, fingerprints = self._guesses(current.below, moves, chances)
-        hopeful = np.flatnonzero(guesses > -_HOPELESS_MOVE)
-        hopeful = hopeful[np.unique(fingerprints[hopeful], return_index=True)[1]]
+        is_hopeful = guesses > -self.data.effort.hopeless_loss
+        hopeful = np.flatnonzero(is_hopeful)[np.unique(fingerprints[is_hopeful], return_index=True)[1]]
+        waiting[:] = False
+        waiting[tuple(moves[hopeful[guesses[hopeful] > 0]].T)] = True
         self.ceilings[fingerprint(current.below)] = current.score
         failures = 0
         for index in hopeful[np.argsort(-guesses[hopeful], kind="stable")].tolist():
-            guess, key = guesses[index], int(fingerprints[index])
+            guess, key, move = guesses[index], int(fingerprints[index]), tuple(moves[index].tolist())
             if current is not start:
                 # The guesses are out of date. Once they stop promising gains, it is time for new ones.
                 if guess <= 0:
                     break
-                (fresh,), (key,) = guessed_gains(
-                    current.below, moves[index : index + 1], chances, self.data.tables, self.penalty
-                )
+                (fresh,), (key,) = self._guesses(current.below, moves[index : index + 1], chances)
                 if fresh < guess / 2:
                     continue
+            waiting[move] = False
             if self.ceilings.get(key, math.inf) <= current.score + _IMPROVEMENT:
                 continue
-            moved(current.below, covers, *moves[index].tolist(), below := np.empty_like(covers))
+            moved(current.below, covers, *move, below := np.empty_like(covers))
             found = self._tried(below, current, chances)
             self.ceilings[key] = (found or current).score
             if found:
                 current, chances, covers, failures = found, self._chances(found), lower_covers(below)[0], 0
-            elif (failures := failures + 1) >= _MOST_FAILURES:
+            elif (failures := failures + 1) >= most_failures:
                 break
         return current
 
@@ -285,7 +297,7 @@ class _Search:
         """Take random steps among the partners of an event: at least two, as a climb would undo one."""
         centre = self.rng.integers(self.data.size)
         events = np.flatnonzero(self.data.partners[centre] | (self.events == centre))
-        steps = self.rng.integers(2, 3 + min(len(events), MOST_EVENTS_IN_FULL) // 2)
+        steps = self.rng.integers(2, 1 + min(2 + len(events) // 2, self.data.effort.random_steps))
         while steps:
             a, b = self.rng.choice(events, 2, replace=False).tolist()
             kind, new = int(self.rng.integers(KINDS_OF_MOVE)), np.empty_like(below)

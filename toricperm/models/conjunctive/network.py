@@ -71,8 +71,8 @@ def drawn_genotypes(poset: Poset, theta: Array, rates: Array, size: int, rng: np
     for event in _upwards(poset):
         for lower in members(poset.lower_covers[event]):
             occurred[event] &= occurred[lower]
-    noise = rng.random((size, len(poset)))
-    return ((noise < rates[0]) & ~occurred.T | (noise >= rates[1]) & occurred.T).view(np.int8)
+    occurred, noise = np.ascontiguousarray(occurred.T), rng.random((size, len(poset)))
+    return ((noise < rates[0]) & ~occurred | (noise >= rates[1]) & occurred).view(np.int8)
 
 
 def drawn_frame(poset: Poset, theta: Array, rates: Array, size: int, rng: Seed) -> pd.DataFrame:
