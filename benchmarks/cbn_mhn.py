@@ -5,7 +5,7 @@ python -m venv ENV && ENV/bin/pip install mhn
 
 mhn needs numpy 1, so it has an environment of its own. FOLDER holds ct-cbn's example sets. Both programs get the same
 five folds, and learn everything afresh in each. A time is that of one fit to the whole set, in a warm process, without
-toricperm's checks. mhn runs with its default penalty, and "tuned", with the best of five by its own cross-validation.
+toricperm's checks. mhn has its default model and penalty, or with --tune the best of five penalties.
 """
 
 import argparse
@@ -56,19 +56,21 @@ def compare(name, genotypes, options):
     scores = np.sum([fold_scores(genotypes, counts, learner, seed, Budget()) for counts in folds], axis=0)
     ours, independent = scores / len(genotypes)
     line = f"{name:15} independent {independent:.3f} | toricperm {ours:.3f}, {seconds:.2f} s"
-    for label, tuned in ("mhn", False), ("tuned", True):
-        if isinstance(seconds := peer(options, "seconds", rows(genotypes.counts), tuned), str):
-            line += f" | {label} {seconds}"
-            break
-        total = peer(options, "held_out", [(rows(genotypes.counts - counts), rows(counts)) for counts in folds], tuned)
-        line += f" | {label} {total if isinstance(total, str) else f'{total / len(genotypes):.3f}'}, {seconds:.2f} s"
-    print(line, flush=True)
+    if isinstance(seconds := peer(options, "seconds", rows(genotypes.counts), options.tune), str):
+        print(f"{line} | mhn {seconds}", flush=True)
+        return
+    total = peer(options, "held_out", [(rows(genotypes.counts - held), rows(held)) for held in folds], options.tune)
+    print(
+        f"{line} | mhn {total if isinstance(total, str) else f'{total / len(genotypes):.3f}'}, {seconds:.2f} s",
+        flush=True,
+    )
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("sets", nargs="*", metavar="SET", help=", ".join([*PUBLIC_SETS, *SIMULATED]))
     parser.add_argument("--mhn", required=True, metavar="PYTHON", help="a Python that has mhn")
+    parser.add_argument("--tune", action="store_true", help="let mhn choose its penalty by cross-validation")
     parser.add_argument("--data", type=Path)
     parser.add_argument("--limit", type=int, default=120, help="the seconds after which a call of mhn is stopped")
     options = parser.parse_args()

@@ -64,7 +64,7 @@ def draw_hasse(
         if time:
             # An arrow is drawn after the labels, since only then is the size of their boxes known.
             ends = labels[cover[0]].get_bbox_patch() if len(route) == 2 else None, labels[cover[1]].get_bbox_patch()
-            head = {"arrowstyle": "-|>", "mutation_scale": 12, "shrinkA": 0, "shrinkB": 1, "zorder": 4}
+            head: dict[str, Any] = {"arrowstyle": "-|>", "mutation_scale": 12, "shrinkA": 0, "shrinkB": 1, "zorder": 4}
             arrow = FancyArrowPatch(*points[-2:], patchA=ends[0], patchB=ends[1], **head | style)
             ax.add_artist(arrow).set_in_layout(False)
         if len(line := points[:-1] if time else points) > 1:

@@ -8,13 +8,14 @@ many ideals it has.
 
 import numpy as np
 
-from toricperm.inference.cbn.neighbours import ascending, lower_covers, spread
+from toricperm.inference.cbn.neighbours import JOINED, OPEN, ascending, lower_covers, spread
 from toricperm_backends.jit import bare_kernel, kernel
 from toricperm_backends.sparse_rows import Array
 
 # In a node's row, the event of a product, and the branch on which a blocked event would have occurred.
 NONE = -1
-_DECIDED, _OPEN, _BLOCKED, _JOINED = 0, 1, 2, 3
+# An event's state at a node, if it is neither `OPEN` nor, for a moment, `JOINED`.
+_DECIDED, _BLOCKED = 0, 2
 
 
 @kernel
@@ -81,7 +82,7 @@ def ideal_diagram(below: Array, room: int) -> Array:
     nodes, table = np.zeros((room + 3, 3), np.int64), np.zeros(2 * room + 7, np.int64)
     queue = np.empty(n, np.int64)
     for event in range(n):
-        states[1, event] = _OPEN
+        states[1, event] = OPEN
     sizes[1], node, count = n, 1, 2
     while node < count:
         if count > room:
@@ -93,22 +94,22 @@ def ideal_diagram(below: Array, room: int) -> Array:
         queue[0] = first
         is_product = 0 < blocked < sizes[node]
         if not blocked:
-            is_product = spread(below, state, np.int64(_OPEN), np.int64(_JOINED), queue, np.int64(1)) < sizes[node]
+            is_product = spread(below, state, queue) < sizes[node]
         nodes[node, 0], nodes[node, 2] = NONE if is_product else first, NONE
         for side in range(1, 2 if blocked == sizes[node] else 3):
             for event in range(n):
-                own = _OPEN if state[event] == _JOINED else state[event]
+                own = OPEN if state[event] == JOINED else state[event]
                 if is_product:
-                    own = own if (state[event] == _OPEN) == (side == 1) else _DECIDED
+                    own = own if (state[event] == OPEN) == (side == 1) else _DECIDED
                 elif event == first:
                     own = _DECIDED
-                elif side == 1 and own == _OPEN and below[event, first]:
+                elif side == 1 and own == OPEN and below[event, first]:
                     own = _BLOCKED
                 states[count, event] = own
             nodes[node, side] = _node_of(states, sizes, table, count)
             count += nodes[node, side] == count
         for event in range(n):
-            state[event] = _OPEN if state[event] == _JOINED else state[event]
+            state[event] = OPEN if state[event] == JOINED else state[event]
         node += 1
     order = ascending(sizes[:count], n)
     for place in range(count):

@@ -16,7 +16,7 @@ from toricperm.combinatorics.posets.poset import Poset
 from toricperm.data.genotypes import Genotypes
 from toricperm.errors import TooLarge
 from toricperm.inference.cbn.diagram import NONE, deciding_order, ideal_diagram
-from toricperm.inference.cbn.neighbours import mixed, relation_matrix, spread
+from toricperm.inference.cbn.neighbours import OPEN, mixed, relation_matrix, spread
 from toricperm_backends.jit import bare_kernel, kernel
 from toricperm_backends.sparse_rows import Array
 
@@ -95,7 +95,7 @@ def _tally(readings: Readings, events: Array, weights: Array, cells: Array) -> i
         bits += 1
     table, rows, distinct = np.zeros(1 << bits, np.int32), np.empty(len(counts), np.int64), 0
     for row in range(len(counts)):
-        code = np.uint64(0)
+        code = mixed(np.uint64(0), 1)
         for word in range(len(mask)):
             code = mixed(code, words[row, word] & mask[word])
         slot = np.int64(code >> np.uint64(64 - bits))
@@ -133,12 +133,13 @@ def component_sums(below: Array, wanted: Array, readings: Readings, most_nodes: 
     n, rows = len(below), max(len(readings.counts), 3)
     starts, events, nodes = np.zeros((n + 1, 4), np.int64), np.empty(n, np.int64), np.empty((0, 3), np.int64)
     weights, cells = np.empty(3 * n + n // 2 * rows), np.empty(n * rows, np.int8)
-    taken, queue, count = np.zeros(n, np.int8), np.empty(n, np.int64), 0
+    marks, queue, count = np.zeros(n, np.int8), np.empty(n, np.int64), 0
+    marks.fill(OPEN)
     for seed in wanted:
-        if taken[seed]:
+        if marks[seed] != OPEN:
             continue
         queue[0] = seed
-        size = spread(below, taken, np.int64(0), np.int64(1), queue, np.int64(1))
+        size = spread(below, marks, queue)
         start = starts[count]
         own, order = events[start[0] : start[0] + size], deciding_order(_induced(below, queue[:size]))
         for place in range(size):

@@ -11,6 +11,7 @@ from toricperm_backends.jit import bare_kernel, inlined, kernel
 from toricperm_backends.sparse_rows import Array
 
 KINDS_OF_MOVE = 9
+OPEN, JOINED = 1, 3
 
 
 def relation_matrix(poset: Poset) -> Array:
@@ -83,17 +84,15 @@ def predecessors(below: Array) -> tuple[Array, Array]:
 
 
 @bare_kernel
-def spread(below: Array, marks: Array, unmarked: int, mark: int, queue: Array, length: int) -> int:
-    """Mark the first `length` events of `queue`, and add all that `unmarked` ones join to them. Return the number."""
-    for place in range(length):
-        marks[queue[place]] = mark
-    place = 0
+def spread(below: Array, marks: Array, queue: Array) -> int:
+    """List in `queue` the `OPEN` events that are connected with its first, mark them `JOINED`, and count them."""
+    marks[queue[0]], place, length = JOINED, 0, 1
     while place < length:
         event = queue[place]
         place += 1
         for other in range(len(below)):
-            if marks[other] == unmarked and (below[event, other] or below[other, event]):
-                marks[other], queue[length] = mark, other
+            if marks[other] == OPEN and (below[event, other] or below[other, event]):
+                marks[other], queue[length] = JOINED, other
                 length += 1
     return length
 

@@ -97,7 +97,7 @@ class CbnPrediction(Summarised):
         """Return a table with a row for each event."""
         import pandas as pd
 
-        return pd.DataFrame(self._table() | {"event": self.events}).astype({"reading": "Int8"}).set_index("event")
+        return pd.DataFrame({**self._table(), "event": self.events}).astype({"reading": "Int8"}).set_index("event")
 
     def to_dict(self) -> dict[str, Any]:
         """Return the prediction in plain types, as ``toricperm cbn --patient ... --json`` prints it."""
@@ -240,7 +240,8 @@ def _likeliest(sums: Sums, point: Array, cells: Sequence[int]) -> tuple[list[int
         # By the reading: 0, 1, and last -1.
         off_read, on_read = np.log([[1 - positive, positive, 1], [negative, 1 - negative, 1]])[:, cells]
         declines, occurs = np.log([1 - point[:-2], point[:-2]])
-    genotype, total = [], 0.0
+    genotype: list[int] = []
+    total = 0.0
     for start, end in pairwise(sums.starts):
         events = sums.events[start[0] : end[0]].tolist()
         best: list[tuple[float, tuple[int, ...]]] = [(0.0, ())]

@@ -50,14 +50,14 @@ def _log(probability: float) -> float:
 
 
 @kernel
-def _gain(
-    below: Array, chances: Array, tables: Array, base: Array, base_point: Array, terms: Array, fill: bool
-) -> float:
-    """Return the gain in composite log-likelihood over the poset `base`, whose `terms` are given, or `fill` them.
+def _gain(below: Array, chances: Array, tables: Array, base: Array, base_point: Array, terms: Array) -> float:
+    """Return the gain in composite log-likelihood over the poset `base`, whose `terms` are given.
+
+    With an empty `base_point`, write the terms of `below` instead.
 
     Each event has a term for its margin, and each pair one for its dependence. Only those that differ are computed.
     """
-    n = len(below)
+    n, fill = len(below), len(base_point) == 0
     point, (lists, lengths) = matching_point(below, chances), predecessors(below)
     floor, signal = point[n], 1 - point[n] - point[n + 1]
     single, changed = np.empty(n), np.empty(n, np.bool_)
@@ -67,7 +67,7 @@ def _gain(
             differs |= below[event, lower] != base[event, lower]
         for place in range(lengths[event]):
             single[event] *= point[lists[event, place]]
-            differs |= point[lists[event, place]] != base_point[lists[event, place]]
+            differs = differs or point[lists[event, place]] != base_point[lists[event, place]]
         changed[event] = differs
     gain = 0.0
     for a in range(n):
@@ -103,11 +103,11 @@ def guessed_gains(below: Array, moves: Array, chances: Array, tables: Array, pen
     guesses, fingerprints = np.empty(len(moves)), np.zeros(len(moves), np.int64)
     (covers, count), point = lower_covers(below), matching_point(below, chances)
     terms, new = np.zeros((n, n)), below.copy()
-    _gain(below, chances, tables, below, point, terms, np.bool_(True))
+    _gain(below, chances, tables, below, point[:0], terms)
     for index in range(len(moves)):
         guesses[index] = -math.inf
         if moved(below, covers, moves[index, 0], moves[index, 1], moves[index, 2], new):
             fingerprints[index] = fingerprint(new)
-            gain = _gain(new, chances, tables, below, point, terms, np.bool_(False))
+            gain = _gain(new, chances, tables, below, point, terms)
             guesses[index] = gain - penalty * (lower_covers(new)[1] - count)
     return guesses, fingerprints

@@ -284,7 +284,7 @@ class _Search:
             waiting[move] = False
             if self.ceilings.get(key, math.inf) <= current.score + _IMPROVEMENT:
                 continue
-            moved(current.below, covers, *move, below := np.empty_like(covers))
+            moved(current.below, covers, move[0], move[1], move[2], below := np.empty_like(covers))
             found = self._tried(below, current, chances)
             self.ceilings[key] = (found or current).score
             if found:
