@@ -25,9 +25,9 @@ from toricperm_backends.budget import Budget
 
 FOLDS = 5
 SIMULATED = {
-    "conjunctive-12": lambda options: simulated(12, 1000, 0.25, 1)[1],
-    "hazard-12": lambda options: np.array(peer(options, "sample", 12, 1000)),
-    "sparse-30": lambda options: sparse_panel(30, 1000, 1)[1],
+    "conjunctive-10": lambda options: simulated(10, 500, 0.25, 1)[1],
+    "hazard-10": lambda options: np.array(peer(options, "sample", 10, 500)),
+    "sparse-20": lambda options: sparse_panel(20, 500, 1)[1],
     "panel-60": lambda options: panel(60, 50, 3000, 1)[1],
 }
 

@@ -123,7 +123,8 @@ class _Data:
             "and moves were scored at fixed error rates."
         )
         dense = f"The search passed over some dense posets, whose diagrams had more than {MOST_NODES_SEARCHED:,} nodes."
-        return (local,) * self.is_local + (dense,) * self.passed_over
+        brief = "The search climbed from its two best starts only, and after random changes it tried only nearby moves."
+        return (brief,) * (self.effort == _ON_MANY_CELLS) + (local,) * self.is_local + (dense,) * self.passed_over
 
 
 class _Search:
