@@ -126,7 +126,7 @@ class Genotypes(Summarised):
         if not patterns.size:
             raise InputError("there are no genotypes" if events else "there are no events")
         # Unobserved cells sort last.
-        first, kind = distinct_rows(patterns % 3)
+        first, kind = distinct_rows(patterns & 3)
         patterns, totals = patterns[first], np.bincount(kind, counts).astype(np.int64)
         patterns.flags.writeable = totals.flags.writeable = False
         return cls(tuple(events), patterns, totals, provenance or Provenance())
@@ -153,6 +153,11 @@ class Genotypes(Summarised):
             The values at i and at j: 1, 0, or -1 for unobserved.
         """
         return ((self.patterns == first).T * self.counts.astype(float)) @ (self.patterns == second)
+
+    def pair_tables(self) -> Array:
+        """Return the 2 x 2 table of each two events: an array indexed by their two values, and then by the events."""
+        n, cells = len(self.events), np.hstack([self.patterns == 0, self.patterns == 1]) * np.sqrt(self.counts)[:, None]
+        return np.ascontiguousarray((cells.T @ cells).round().reshape(2, n, 2, n).swapaxes(1, 2))
 
     def inseparable(self) -> list[list[int]]:
         """Return the events, by index, in groups that always occur together; most groups have one member.
