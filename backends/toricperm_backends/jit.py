@@ -138,3 +138,8 @@ def short_loop_kernel(function: Function) -> Function:
 def short_loop_step(function: Function) -> Function:
     """An inlined step with such loops."""
     return _compiled(function, forceinline=True, no_cpython_wrapper=True, _nrt=False, pipeline_class=_PlainLoops)
+
+
+def short_loop_call(function: Function) -> Function:
+    """Such a step that is called from many places, where inlining would only lengthen the compilation."""
+    return _compiled(function, no_cpython_wrapper=True, _nrt=False, pipeline_class=_PlainLoops)

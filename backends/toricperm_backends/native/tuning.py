@@ -78,21 +78,21 @@ QUICK_TABLE, FIBRES_A_BINOMIAL = 10**6, 1000
 # A table of more fibres, or of longer monomials, would not fit in memory.
 LARGEST_TABLE, LONGEST_MONOMIAL = 3 * 10**8, 32
 # A thread is worth starting for so many look-ups in the table, or for the components of so many fibres.
-LOOKUPS_A_THREAD, FIBRES_A_THREAD = 200_000, 1000
+LOOKUPS_A_THREAD, FIBRES_A_THREAD, TESTED_FIBRES_A_THREAD = 200_000, 1000, 100
 # Each thread makes so many calls in a round, after which a checkpoint can be written.
 CALLS_A_ROUND = 16
 
 # Components of fibres.
 # Beyond this many points, normal forms find a fibre's components sooner than a search does.
 POINTS_WORTH_LISTING = 1024
-# Once one fibre needs normal forms, the Gröbner basis is paid for, and they win on all but the smallest fibres.
-POINTS_BESIDE_NORMAL_FORMS = 16
-# That Gröbner basis is given up, for tests of membership, at so many binomials for each move and so many more.
-BINOMIALS_A_MOVE, BINOMIALS_ANYWAY = 2, 2000
-# Their lifts may be so many times larger. Beyond that, the moves are a truncated basis, and the whole is out of reach.
-LIFTS_ALLOWED = 20
-# The vectors that are tested at once have so many entries.
-ENTRIES_A_QUESTION = 2**20
+# Once one fibre needs normal forms, their Gröbner bases are paid for, and they win on all but the smallest fibres.
+POINTS_OF_A_SMALL_FIBRE = 16
+# Tests of membership cost about this much work to set up, and for each move, one unit for each entry of the matrix.
+MEMBERSHIP_SETUP = 20_000
+# They are given up if a lift has so many binomials for each move, and so many more: the moves may be a truncated basis.
+BINOMIALS_A_MOVE, BINOMIALS_ANYWAY = 40, 40_000
+# The tests for one fibre cannot be interrupted, so they are given up after a few seconds' work.
+MOST_MEMBERSHIP_WORK = 10**8
 # A stopped run should end soon. It spends about a second on dropping moves that others generate, so many at a time.
 PRUNING_WORK, MOVES_PRUNED_AT_ONCE, POINTS_FOR_PRUNING = 30_000_000, 4000, 256
 

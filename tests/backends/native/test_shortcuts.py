@@ -11,6 +11,7 @@ import toricperm as tp
 from tests import oracle
 from toricperm_backends.budget import Budget, WorkAllowance
 from toricperm_backends.canonical import canonical_basis
+from toricperm_backends.errors import Unsupported
 from toricperm_backends.linalg.flag import lifting_flag
 from toricperm_backends.native.buchberger import completion
 from toricperm_backends.native.fibres import minimal
@@ -114,22 +115,26 @@ def test_a_bad_chain_is_left_for_a_rival(monkeypatch):
 
 
 @pytest.mark.parametrize("rows", [1, 2, 3, 4])
-def test_tests_of_membership_find_the_greatest_points_that_a_list_of_each_fibre_does(rows, monkeypatch):
+@pytest.mark.parametrize("avoided", ["Semigroup", "_greatest_by_normal_form"])
+def test_either_way_for_large_fibres_finds_the_greatest_points_that_a_list_does(rows, avoided, monkeypatch):
     for rng in np.random.default_rng(rows).spawn(25):
         width = rows + rng.integers(1, 6)
         matrix = rng.integers(0, [60, 12, 5, 4][rows - 1], (rows, width)) * rng.choice([1, 1, 2, 6], width)
         matrix[0] += 1
+        matrix[1:] -= rng.integers(0, 2, (rows - 1, 1)) * matrix[0]
         listed = tp.markov_basis(matrix, "native").moves
         with monkeypatch.context() as patch:
             patch.setattr(minimal, "find_components", nothing_listed)
-            patch.setattr(minimal, "_greatest_by_normal_form", lambda *_: None)
+            patch.setattr(minimal, avoided, refuse)
             assert tp.markov_basis(matrix, "native").moves == listed
+
+
+def refuse(*arguments):
+    raise Unsupported("not this way")
 
 
 def test_tests_of_membership_are_not_made_for_a_lattice_that_is_not_saturated(monkeypatch):
     monkeypatch.setattr(minimal, "find_components", nothing_listed)
-    monkeypatch.setattr(minimal, "BINOMIALS_A_MOVE", 0)
-    monkeypatch.setattr(minimal, "BINOMIALS_ANYWAY", 0.5)
     assert tp.markov_basis(tp.Lattice([[2, -2, 0], [0, 1, -1]])).to_array().tolist() == [[0, 1, -1], [2, -2, 0]]
 
 

@@ -17,7 +17,16 @@ from toricperm_backends.jobs import in_parallel
 from toricperm_backends.linalg.connectivity import linked_classes
 from toricperm_backends.native.buchberger.intrinsics import as_int
 from toricperm_backends.native.buchberger.reduction import indexed
-from toricperm_backends.native.buchberger.store import LEAD_END, START, Rows, Store, as_rows, blank_rows, written_rows
+from toricperm_backends.native.buchberger.store import (
+    LARGEST,
+    LEAD_END,
+    START,
+    Rows,
+    Store,
+    as_rows,
+    blank_rows,
+    written_rows,
+)
 from toricperm_backends.native.buchberger.workspace import (
     EFFORT,
     Workspace,
@@ -33,7 +42,7 @@ from toricperm_backends.native.buchberger.workspace import (
     write_side,
 )
 from toricperm_backends.native.hashing import random_words, row_space_hash, slot_of
-from toricperm_backends.native.tuning import COMPONENT_WORK_A_CALL, FIBRES_A_THREAD, POINTS_BESIDE_NORMAL_FORMS
+from toricperm_backends.native.tuning import COMPONENT_WORK_A_CALL, FIBRES_A_THREAD, POINTS_OF_A_SMALL_FIBRE
 from toricperm_backends.sparse_rows import Array, SparseRows
 
 MAX_FIBRE_POINTS = 200_000
@@ -41,6 +50,8 @@ MAX_FIBRE_POINTS = 200_000
 TOO_MANY_POINTS, NOT_SEARCHED = -1, -2
 # Columns of `Points.origins`: the side from which a point was reached, and its slot in the hash table.
 _SIDE, _SLOT = range(2)
+# Places in `Points.limits`.
+_MOST_POINTS, _WORK_LEFT = range(2)
 
 
 class Groups(NamedTuple):
@@ -52,13 +63,16 @@ class Groups(NamedTuple):
 
 
 class Points(NamedTuple):
-    """The points met in one group's fibres, in a hash table whose slots hold their numbers plus one."""
+    """The points met in one group's fibres, in a hash table whose slots hold their numbers plus one.
+
+    All threads share `limits`: the most points of a group, and the work that is left for groups that are not small.
+    """
 
     rows: Rows
     origins: Array
     slots: Array
     hashes: Array
-    limit: Array
+    limits: Array
 
 
 class Output(NamedTuple):
@@ -115,7 +129,7 @@ def _search_group(store: Store, work: Workspace, points: Points, sides: range, l
         rule = -1
         while True:
             room = len(points.rows.values) - points.rows.starts[count]
-            if count >= points.limit[0] or room < len(work.vector) or overflowed(work):
+            if count >= points.limits[_MOST_POINTS] or room < len(work.vector) or overflowed(work):
                 clear(work)
                 return -count
             point = _register(work, points, count, side)
@@ -150,13 +164,17 @@ def _search(
         if kept + len(points.origins) > len(found.owners) or out.starts[kept] + len(rows.values) > len(out.values):
             break
         sides = range(2 * groups.starts[span[0]], 2 * groups.ends[span[0]])
+        before = work.state[EFFORT]
         count = _search_group(store, work, points, sides, 2 * groups.lower[span[0]], found.components)
+        if count > POINTS_OF_A_SMALL_FIBRE:
+            points.limits[_WORK_LEFT] -= work.state[EFFORT] - before
         for point in range(abs(count)):
             points.slots[points.origins[point, _SLOT]] = 0
         if count < 0 or overflowed(work):
             for side in sides:
                 found.components[side] = TOO_MANY_POINTS
-            points.limit[0] = min(points.limit[0], POINTS_BESIDE_NORMAL_FORMS)
+        if (count < 0 or points.limits[_WORK_LEFT] < 0) and points.limits[_MOST_POINTS] > POINTS_OF_A_SMALL_FIBRE:
+            points.limits[_MOST_POINTS] = POINTS_OF_A_SMALL_FIBRE
         best = 0
         for point in range(count):
             if point == best or _precedes(rows, point, best):
@@ -200,8 +218,12 @@ def find_components(
     *,
     asked: Array | None = None,
     keep_all: bool = False,
+    work_limit: int = LARGEST,
 ) -> Components:
-    """Search the fibres of non-zero moves, or of those marked as `asked`. `invariant` is a hash of the fibre."""
+    """Search the fibres of non-zero moves, or of those marked as `asked`. `invariant` is a hash of the fibre.
+
+    Once one has more than `point_limit` points, or the work has passed `work_limit`, only small ones are listed.
+    """
     positive = moves.with_values(np.maximum(as_rows(moves).values, 0))
     degrees = positive.dot(grading)
     codes = np.add.reduceat(positive.values * invariant[moves.columns], moves.starts[:-1])
@@ -216,12 +238,12 @@ def find_components(
     store, of_side = indexed(moves, budget, both_ways=True), np.full(2 * len(moves), NOT_SEARCHED)
     point_limit = max(point_limit, 4 * int((ends - starts).max()))
     entries = point_limit * min(moves.width, 2 * int(moves.lengths.max())) + moves.width
-    limit = np.array([point_limit])
+    limits = np.array([point_limit, work_limit])
 
     def search(first: int, end: int, budget: Budget) -> list[tuple[SparseRows, Array]]:
         slots = np.zeros(2 << point_limit.bit_length(), np.int64)
         origins = np.empty((point_limit, 2), np.int64)
-        points = Points(blank_rows(point_limit, entries), origins, slots, random_words(moves.width), limit)
+        points = Points(blank_rows(point_limit, entries), origins, slots, random_words(moves.width), limits)
         found = Output(of_side, blank_rows(8 * point_limit, 2 * entries), np.empty(8 * point_limit, np.int64))
         work, span, parts = new_workspace(store, moves.width), np.array([first, end]), []
         while span[0] < end:

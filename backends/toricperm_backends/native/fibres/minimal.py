@@ -17,12 +17,13 @@ from toricperm_backends.linalg.connectivity import linked_classes
 from toricperm_backends.linalg.row_order import ranked_rows
 from toricperm_backends.native.buchberger.completion import Completion
 from toricperm_backends.native.buchberger.reduction import reduced_by
+from toricperm_backends.native.buchberger.store import LARGEST
 from toricperm_backends.native.fibres.components import NOT_SEARCHED, TOO_MANY_POINTS, Components, find_components
-from toricperm_backends.native.fibres.membership import Semigroup, greatest_in_component
+from toricperm_backends.native.fibres.membership import Semigroup
 from toricperm_backends.native.tuning import (
     BINOMIALS_A_MOVE,
     BINOMIALS_ANYWAY,
-    LIFTS_ALLOWED,
+    MEMBERSHIP_SETUP,
     MOVES_PRUNED_AT_ONCE,
     POINTS_FOR_PRUNING,
     POINTS_WORTH_LISTING,
@@ -39,13 +40,10 @@ def _sides(moves: SparseRows, rows: Array) -> SparseRows:
     return twice.with_values(twice.values * (1 - twice.entry_rows % 2 * 2)).positive_part()
 
 
-def _greatest_by_normal_form(
-    found: Components, unlisted: Array, grading: Array, size_limit: float, budget: Budget
-) -> SparseRows | None:
+def _greatest_by_normal_form(found: Components, unlisted: Array, grading: Array, budget: Budget) -> SparseRows:
     """Return the greatest point in the component of each side of the `unlisted` moves, without listing any.
 
-    It is the side's normal form by the moves of lower degree, once the variables are reversed. Return None if that
-    takes more than `size_limit` binomials.
+    It is the side's normal form by the moves of lower degree, once the variables are reversed.
     """
     width, weights = len(grading), grading[::-1] / grading.min()
     mirror = np.arange(width)[::-1]
@@ -58,8 +56,7 @@ def _greatest_by_normal_form(
     for degree in np.unique(degrees[unlisted]):
         lower = int(np.searchsorted(degrees, degree))
         completion.add(moves.take(np.arange(added, lower)))
-        if not completion.run("minimising", size_limit):
-            return None
+        completion.run("minimising")
         parts.append(reduced_by(completion.store, _sides(moves, unlisted[degrees[unlisted] == degree]), budget))
         added = lower
     return SparseRows.stack(parts).renumbered(mirror)
@@ -70,16 +67,10 @@ def _greatest_unlisted(
 ) -> SparseRows:
     """The order of the columns is the user's, and its Gröbner basis may be far larger than those of the lifts."""
     if matrix is not None:
-        size_limit = BINOMIALS_A_MOVE * len(found.moves) + BINOMIALS_ANYWAY
-        if (points := _greatest_by_normal_form(found, unlisted, grading, size_limit, budget)) is not None:
-            return points
         with suppress(Unsupported):
-            sides = _sides(found.moves, unlisted).to_dense()
-            semigroup = Semigroup(matrix, LIFTS_ALLOWED * size_limit, budget)
-            return SparseRows.from_dense(greatest_in_component(semigroup, sides))
-    points = _greatest_by_normal_form(found, unlisted, grading, np.inf, budget)
-    assert points is not None
-    return points
+            semigroup = Semigroup(matrix, BINOMIALS_A_MOVE * len(found.moves) + BINOMIALS_ANYWAY, budget)
+            return semigroup.greatest_in_component(_sides(found.moves, unlisted))
+    return _greatest_by_normal_form(found, unlisted, grading, budget)
 
 
 def joined_components(
@@ -95,7 +86,8 @@ def joined_components(
     With `asked`, only the fibres of the moves that it marks are examined, and another move may get -1 for both its
     components. The moves must connect every fibre of lower degree than one that is examined.
     """
-    found = find_components(moves, grading, invariant, POINTS_WORTH_LISTING, budget, asked=asked)
+    work_limit = LARGEST if matrix is None else MEMBERSHIP_SETUP + len(moves) * len(matrix) * matrix.width
+    found = find_components(moves, grading, invariant, POINTS_WORTH_LISTING, budget, asked=asked, work_limit=work_limit)
     points, point_of_component = found.points, np.zeros(len(found.of_side), np.int64)
     point_of_component[found.owners] = np.arange(len(points))
     point_of_side = point_of_component[found.of_side]
