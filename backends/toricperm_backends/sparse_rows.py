@@ -18,6 +18,7 @@ Array = NDArray[Any]
 SAFE_INTEGER = 2**62
 # Few enough rows that the work on them stays in the cache.
 ROWS_AT_ONCE = 2048
+_KEYS_WORTH_PACKING = 256
 
 
 def exact_array(values: Any) -> Array:
@@ -35,6 +36,29 @@ def offsets(lengths: Array) -> Array:
     starts = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=starts[1:])
     return starts
+
+
+def spans(first: Array, lengths: Array) -> tuple[Array, Array]:
+    """Return the `offsets` of some slices, and all their indices one after another."""
+    starts = offsets(lengths)
+    entries = (first - starts[:-1]).repeat(lengths)
+    entries += np.arange(starts[-1])
+    return starts, entries
+
+
+def stable_order(keys: Array) -> Array:
+    """Return the stable argsort of non-negative integers.
+
+    numpy sorts values several times as fast as indices, so an index rides in the low bits of its key if it fits.
+    """
+    bits = len(keys).bit_length()
+    if len(keys) < _KEYS_WORTH_PACKING or keys.dtype != np.int64 or int(keys.max()) >> 63 - bits:
+        return keys.argsort(kind="stable")
+    packed = keys << bits
+    packed |= np.arange(len(keys))
+    packed.sort()
+    packed &= (1 << bits) - 1
+    return packed
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,14 +88,14 @@ class SparseRows:
         """Take entries in any order; those in one place are added."""
         bits = int(shape[1]).bit_length()
         place = row.astype(np.int64, copy=False) << bits | column
-        order = np.argsort(place, kind="stable")
-        place, value = place[order], exact_array(value)[order]
+        order = stable_order(place)
+        place, value = place.take(order), exact_array(value).take(order)
         if (repeats := place[1:] == place[:-1]).any():
             first = np.flatnonzero(np.append(True, ~repeats))
             place, value = place[first], np.add.reduceat(value, first)
         if not value.all():
             place, value = place[value != 0], value[value != 0]
-        starts = np.searchsorted(place, np.arange(shape[0] + 1) << bits)
+        starts = offsets(np.bincount(place >> bits, minlength=shape[0]))
         return cls(starts, (place & (1 << bits) - 1).astype(np.int32), value, shape[1])
 
     @classmethod
@@ -124,10 +148,9 @@ class SparseRows:
 
     def take(self, rows: Array) -> SparseRows:
         """Return the rows with these indices, in this order."""
-        lengths = self.starts[rows + 1] - self.starts[rows]
-        starts = offsets(lengths)
-        entries = np.repeat(self.starts[rows] - starts[:-1], lengths) + np.arange(starts[-1])
-        return SparseRows(starts, self.columns[entries], self.values[entries], self.width)
+        first = self.starts[rows]
+        starts, entries = spans(first, self.starts[rows + 1] - first)
+        return SparseRows(starts, self.columns.take(entries), self.values.take(entries), self.width)
 
     def pieces(self, budget: Budget = UNLIMITED) -> Iterator[SparseRows]:
         """Yield at least one run of consecutive rows, checking the budget before each, so that long work can stop."""
@@ -179,12 +202,26 @@ class SparseRows:
     def transposed(self) -> SparseRows:
         return SparseRows.from_entries(self.columns, self.entry_rows, self.values, (self.width, len(self)))
 
+    def _reduced(self, terms: Array) -> Array:
+        if (filled := self.starts[1:] > self.starts[:-1]).all():
+            return np.add.reduceat(terms, self.starts[:-1])
+        sums = np.zeros(len(self), terms.dtype)
+        sums[filled] = np.add.reduceat(terms, self.starts[:-1][filled])
+        return sums
+
+    def _exact_values(self, factor: int) -> Array:
+        """Return the values in a type that holds a row's sum, after each is multiplied by up to `factor`."""
+        bound = largest_entry(self.values) * factor * int(self.lengths.max(initial=0))
+        return self.values.astype(np.int64 if bound < SAFE_INTEGER else object, copy=False)
+
+    def sums(self) -> Array:
+        """Return the sum of each row, exactly."""
+        return self._reduced(self._exact_values(1))
+
     def dot(self, vector: Array) -> Array:
         """Return each row's product with an integer vector, exactly."""
-        bound = largest_entry(self.values) * largest_entry(vector) * int(self.lengths.max(initial=0))
-        exact = np.int64 if bound < SAFE_INTEGER else object
-        products = np.append(self.values.astype(exact, copy=False) * vector[self.columns].astype(exact), 0)
-        return np.where(self.lengths > 0, np.add.reduceat(products, self.starts[:-1]), 0)
+        values = self._exact_values(max(largest_entry(vector), 1))
+        return self._reduced(values * vector.take(self.columns).astype(values.dtype, copy=False))
 
     def to_dense(self) -> Array:
         dense = np.zeros(self.shape, self.values.dtype)

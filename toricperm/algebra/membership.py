@@ -181,7 +181,7 @@ def _violated_on(
 ) -> tuple[Array, Array] | None:
     """Return a move within the support whose two monomials differ, of low degree."""
     circuits = RowSpace.of(columns_at(matrix, support), budget).kernel()
-    for circuit in np.argsort(circuits.positive_part().dot(np.ones(len(support), np.int64)), kind="stable"):
+    for circuit in np.argsort(circuits.positive_part().sums(), kind="stable"):
         budget.check()
         columns, values = circuits.row(circuit)
         if not product_is_one([probabilities[j] for j in support[columns]], values.tolist(), tolerance):

@@ -1,13 +1,14 @@
 """A chain of faces of the cone that a matrix's columns span."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from toricperm_backends.budget import UNLIMITED, Budget
 from toricperm_backends.linalg.central_rays import pivot_on_central_rays
 from toricperm_backends.linalg.row_order import ranked_rows
-from toricperm_backends.linalg.tableau import Tableau
+from toricperm_backends.linalg.tableau import Tableau, orthonormal_frame
 from toricperm_backends.sparse_rows import Array, SparseRows, exact_array
 
 
@@ -29,6 +30,11 @@ class Flag:
     @property
     def bounded(self) -> int:
         return int(self.ends[-1]) if len(self.ends) else 0
+
+    @cached_property
+    def frame(self) -> Array:
+        """The `orthonormal_frame` of the rows, which costs as much as a small lift."""
+        return orthonormal_frame(self.rows)
 
     def layer(self, k: int) -> tuple[int, int]:
         return int(self.ends[k - 1]) if k else 0, int(self.ends[k])
@@ -63,7 +69,7 @@ def lifting_flag(matrix: SparseRows, budget: Budget = UNLIMITED, chain: int = 0)
 
 def some_positive_grading(matrix: SparseRows, budget: Budget) -> Array | None:
     """Return the column sums if they are positive, or else another positive vector of the row space, or None."""
-    if ((sums := matrix.transposed().dot(np.ones(len(matrix), np.int64))) > 0).all():
+    if ((sums := matrix.transposed().sums()) > 0).all():
         return exact_array(sums // np.gcd.reduce(sums))
     flag = find_flag(matrix, budget)
     return exact_array(flag.grading()[np.argsort(flag.columns)]) if flag.bounded == matrix.width else None

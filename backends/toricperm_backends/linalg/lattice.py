@@ -147,7 +147,7 @@ def packed_columns(matrix: SparseRows, norm: int) -> Array:
 
 
 def largest_norm(vectors: SparseRows) -> int:
-    return largest_entry(vectors.with_values(abs(vectors.values)).dot(np.ones(vectors.width, np.int64)))
+    return largest_entry(vectors.with_values(abs(vectors.values)).sums())
 
 
 def images(vectors: SparseRows, packed: Array) -> Array:
@@ -158,7 +158,8 @@ def images(vectors: SparseRows, packed: Array) -> Array:
     for first in range(0, len(filled), step):
         rows = filled[first : first + step]
         entries = slice(vectors.starts[rows[0]], vectors.starts[rows[-1] + 1])
-        terms = packed.T.take(vectors.columns[entries], axis=1) * vectors.values[entries].astype(packed.dtype)
+        terms = packed.T.take(vectors.columns[entries], axis=1)
+        terms *= vectors.values[entries].astype(packed.dtype, copy=False)
         result[rows] = np.add.reduceat(terms, vectors.starts[rows] - entries.start, axis=1).T
     return result
 

@@ -3,7 +3,17 @@
 import numpy as np
 
 from toricperm_backends.budget import UNLIMITED, Budget
-from toricperm_backends.sparse_rows import ROWS_AT_ONCE, Array, SparseRows, largest_entry
+from toricperm_backends.sparse_rows import ROWS_AT_ONCE, Array, SparseRows, largest_entry, stable_order
+
+
+def _distinct(keys: Array) -> tuple[Array, Array]:
+    """Return what `distinct_rows` does, for non-negative integers."""
+    order = stable_order(keys)
+    ordered, is_first = keys.take(order), np.ones(len(keys), bool)
+    is_first[1:] = ordered[1:] != ordered[:-1]
+    numbers = np.empty(len(keys), np.int64)
+    numbers[order] = is_first.cumsum() - 1
+    return order[is_first], numbers
 
 
 def distinct_rows(rows: Array) -> tuple[Array, Array]:
@@ -14,14 +24,15 @@ def distinct_rows(rows: Array) -> tuple[Array, Array]:
     if (base := int(rows.max(initial=0)) + 2) * len(rows) >= 2**63:
         return distinct_rows(np.unique(rows, return_inverse=True)[1].reshape(rows.shape))
     key, bound = np.zeros(len(rows), np.int64), 1
+    # A key that leaves room for a row's index is sorted fastest.
+    room = 2**63 >> len(rows).bit_length()
     for column in rows.T:
-        if bound * base >= 2**63:
-            key = np.unique(key, return_inverse=True)[1]
-            bound = int(key.max(initial=0)) + 1
-            if bound == len(rows):
-                break
+        if bound * base >= (room if base**2 * len(rows) < room else 2**63):
+            first, key = _distinct(key)
+            if (bound := max(len(first), 1)) == len(rows):
+                return first, key
         key, bound = key * base + column + 1, bound * base
-    return np.unique(key, return_index=True, return_inverse=True)[1:]
+    return _distinct(key)
 
 
 def ranked_rows(rows: SparseRows) -> tuple[Array, Array]:
@@ -44,9 +55,8 @@ def ranked_rows(rows: SparseRows) -> tuple[Array, Array]:
 
 def degrees_of(moves: SparseRows) -> Array:
     """Return the degree of each move: that of its larger side."""
-    ones = np.ones(moves.width, np.int64)
-    positive = moves.with_values(np.maximum(moves.values, 0)).dot(ones)
-    return np.maximum(positive, positive - moves.dot(ones))
+    positive = moves.with_values(np.maximum(moves.values, 0)).sums()
+    return np.maximum(positive, positive - moves.sums())
 
 
 def _sorted(moves: SparseRows, degrees: Array) -> SparseRows:

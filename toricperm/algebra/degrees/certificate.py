@@ -68,7 +68,7 @@ def _fibre_of(matrix: SparseRows, basis: SparseRows, grading: Array, row: int, b
     # A hash chose the fibre, so its points are confirmed.
     sides = basis.take(np.full(len(found.points), row)).positive_part()
     members = np.flatnonzero(in_kernel(matrix, found.points - sides))
-    members = members[np.argsort(found.points.take(members).dot(np.ones(matrix.width, np.int64)), kind="stable")]
+    members = members[np.argsort(found.points.take(members).sums(), kind="stable")]
     shortest = np.sort(np.unique(found.owners[members], return_index=True)[1])
     leading = [shortest[-1], shortest[0]]
     members = np.append(members[leading], np.delete(members, leading))

@@ -110,5 +110,5 @@ def answer(program: str, project: Project, truncation: str, budget: Budget) -> A
 def longest(files: dict[str, SparseRows]) -> SparseRows:
     """Return the vectors, outside the free part, whose absolute values have the largest sum."""
     vectors = SparseRows.stack([rows for suffix, rows in files.items() if suffix != ".zfree"])
-    norms = vectors.with_values(abs(vectors.values)).dot(np.ones(vectors.width, np.int64))
+    norms = vectors.with_values(abs(vectors.values)).sums()
     return vectors.take(np.flatnonzero(norms == norms.max(initial=0)))

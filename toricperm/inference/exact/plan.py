@@ -227,7 +227,7 @@ def _cheap_basis(listing: Listing, most_cells: int, budget: Budget) -> SparseRow
 def _on_counts(listing: Listing, total: int, *candidates: SparseRows) -> CountChain | None:
     moves = short_moves.checked(listing, *candidates)
     # A move that takes more than the whole sample never applies.
-    moves = moves.take(np.flatnonzero(moves.positive_part().dot(np.ones(moves.width, np.int64)) <= total))
+    moves = moves.take(np.flatnonzero(moves.positive_part().sums() <= total))
     return CountChain.of(listing, moves, total) if len(moves) else None
 
 
@@ -255,7 +255,7 @@ def _chain_on_given_moves(setting: Setting, given: Any) -> Plan:
     moves = moves.take(np.flatnonzero(off_face == 0)).renumbered(cells, len(listing))
     sampler = _on_counts(listing, setting.fit.total, moves)
     # A basis of a matrix without the row of ones need not connect the tables of one total.
-    keeps_total = not moves.dot(np.ones(moves.width, np.int64)).any()
+    keeps_total = not moves.sums().any()
     if isinstance(given, MarkovBasis) and given.complete and given.design == model.design and keeps_total:
         return Plan(Method.CHAIN, "the moves given are a complete Markov basis", setting, sampler=sampler)
     return Plan(Method.EXCHANGEABLE, "the moves given are not known to connect the fibre", setting, sampler=sampler)

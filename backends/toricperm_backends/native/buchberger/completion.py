@@ -72,7 +72,8 @@ class Completion:
         self.inputs, self._budget, self._ordered = inputs, budget, len(weights) + order_rows
         self.width = inputs.width
         capacity = 3 * len(inputs) + 500
-        self.store = new_store(self.width, len(weights), capacity, 4 * len(inputs.values) + 4000, budget)
+        lead_room = int(inputs.lengths.max(initial=0)) // 16 * 8 + 8
+        self.store = new_store(self.width, len(weights), capacity, 4 * len(inputs.values) + 4000, budget, lead_room)
         self.store.sizes[TRUSTED] = trusted
         self.shared = Shared(
             np.zeros(32, np.int64),

@@ -17,7 +17,7 @@ from toricperm_backends.budget import Budget
 from toricperm_backends.errors import Stopped, Unsupported
 from toricperm_backends.jit import short_loop_step
 from toricperm_backends.native.buchberger.intrinsics import BLOCK, BLOCK_WORDS, as_int, highest_bit, publish
-from toricperm_backends.sparse_rows import Array, SparseRows, largest_entry, offsets
+from toricperm_backends.sparse_rows import Array, SparseRows, largest_entry, spans
 
 # Places in `Store.sizes`. COUNT is read all the time, so it has a cache line to itself.
 COUNT, ENTRIES, SLICES, SLICES_WANTED, LONGEST_LEAD, ACTIVE, TRUSTED, GROUPED = 0, 8, 9, 10, 11, 24, 25, 26
@@ -101,9 +101,9 @@ def lengthened(array: Array, length: int) -> Array:
     return array if length <= len(array) else copied_into(np.zeros((length, *array.shape[1:]), array.dtype), array)
 
 
-def new_store(width: int, active: int, capacity: int, entries: int, budget: Budget) -> Store:
+def new_store(width: int, active: int, capacity: int, entries: int, budget: Budget, lead_room: int = 8) -> Store:
     threshold_slices = active * (2 + 600 // (8 + active))
-    budget.reserve(capacity * (56 + (active + threshold_slices) // 8) + 12 * entries)
+    budget.reserve(capacity * (24 + 4 * lead_room + (active + threshold_slices) // 8) + 12 * entries)
     sizes = np.zeros(32, np.int64)
     sizes[SLICES], sizes[ACTIVE] = TAIL_SLICES + active, active
     return Store(
@@ -115,7 +115,7 @@ def new_store(width: int, active: int, capacity: int, entries: int, budget: Budg
         np.zeros((THRESHOLDS + 1, active), np.uint32),
         np.empty((capacity, 2), np.uint32),
         bit_table(TAIL_SLICES + active + threshold_slices, capacity // BLOCK),
-        np.empty((capacity, 8), np.uint32),
+        np.empty((capacity, lead_room), np.uint32),
     )
 
 
@@ -152,10 +152,9 @@ def enlarged(store: Store, width: int, budget: Budget) -> Store:
 
 def stored_rows(store: Store, chosen: Array, width: int) -> SparseRows:
     """Return some of the binomials. Their columns are in the store's order, and not sorted."""
-    first, lengths = store.bounds[chosen, START], store.bounds[chosen, END] - store.bounds[chosen, START]
-    starts = offsets(lengths)
-    entries = np.repeat(first - starts[:-1], lengths) + np.arange(starts[-1])
-    return SparseRows(starts, store.variables[entries].view(np.int32), store.exponents[entries], width)
+    bounds = store.bounds.take(chosen, axis=0).astype(np.int64)
+    starts, entries = spans(bounds[:, START], bounds[:, END] - bounds[:, START])
+    return SparseRows(starts, store.variables.take(entries).view(np.int32), store.exponents.take(entries), width)
 
 
 @short_loop_step

@@ -182,9 +182,7 @@ def _mark_component(store: Store, lifts: Lifts, search: Search, work: Workspace,
         examined += 1
         for other in range(len(search.component)):
             if search.component[other] == _UNKNOWN and examined > 1:
-                occurs = _fits(lifts, search, _WHOLE, other) and _holds(
-                    store, lifts, search, work, _WHOLE, other, 1
-                )
+                occurs = _fits(lifts, search, _WHOLE, other) and _holds(store, lifts, search, work, _WHOLE, other, 1)
                 search.component[other] = _PRESENT if occurs else _ABSENT
             if search.component[other] == _ABSENT or search.component[other] >= 0:
                 continue

@@ -12,7 +12,7 @@ from toricperm_backends.errors import InputError, Stopped, Unsupported, reason_f
 from toricperm_backends.interface import Generators, StoppedRun
 from toricperm_backends.linalg.flag import Flag, lifting_flag
 from toricperm_backends.linalg.lattice import positive_grading
-from toricperm_backends.linalg.tableau import distinct_leverages, orthonormal_frame
+from toricperm_backends.linalg.tableau import distinct_leverages
 from toricperm_backends.native.fibres.minimal import minimal_generators
 from toricperm_backends.native.hashing import row_space_hash
 from toricperm_backends.native.records import FibresRecord, LiftRecord, SaturationRecord
@@ -66,9 +66,7 @@ def _invariant_ideal(
     width, grading = matrix.width, positive_grading(matrix, budget)
     if grading is None or (grading != 1).any() or not len(flag.basis) < width <= WIDEST_SYMMETRIC:
         return None
-    if budget.executor is None and (
-        distinct_leverages(orthonormal_frame(flag.rows)) > MOST_ORBITS or not _has_many_quadrics(matrix)
-    ):
+    if budget.executor is None and (distinct_leverages(flag.frame) > MOST_ORBITS or not _has_many_quadrics(matrix)):
         return None
     symmetries = ColumnGraph(flag, budget).symmetries()
     if symmetries.order == 1:

@@ -20,10 +20,13 @@ from toricperm_backends.sparse_rows import Array, SparseRows
 
 def _leads_among(monomials: Array, words: Array) -> tuple[Array, SparseRows]:
     """Of monomials as rows of variables, smallest first, return those that are not first in a fibre, and moves."""
-    keys = reduce(np.add, (words[variables] for variables in monomials.T))
+    keys = reduce(np.add, (words.take(variables) for variables in monomials.T))
     ordered = np.sort(keys)
-    repeated = np.unique(ordered[1:][ordered[1:] == ordered[:-1]])
-    shared = np.isin(keys, repeated).nonzero()[0]
+    # A filter on the low bits passes over most monomials that are alone in their fibres.
+    mask = (2 << len(keys).bit_length()) - 1
+    may_repeat = np.zeros(mask + 1, bool)
+    may_repeat[ordered[1:][ordered[1:] == ordered[:-1]] & mask] = True
+    shared = np.flatnonzero(may_repeat.take(keys & mask))
     _, first, fibre = np.unique(keys[shared], return_index=True, return_inverse=True)
     is_lead = first[fibre] != np.arange(len(shared))
     leads, tails = monomials[shared[is_lead]], monomials[shared[first[fibre[is_lead]]]]
@@ -51,10 +54,12 @@ def head_start(rows: Array, inputs: SparseRows, weights: Array, budget: Budget) 
     is_standard[leads[:, 0], leads[:, 1]] = False
     products = products[is_standard[products[:, 0], products[:, 1]]]
     budget.reserve(3 * len(products) * width)
-    product, third = (is_standard[products[:, 0]] & is_standard[products[:, 1]])[:, ::-1].nonzero()
+    backwards = is_standard[:, ::-1].copy()
+    extends = backwards.take(products[:, 0], axis=0) & backwards.take(products[:, 1], axis=0)
+    product, third = np.divmod(np.flatnonzero(extends), width)
     budget.reserve(60 * len(third))
     budget.spend(len(third))
-    monomials = np.column_stack([products[product], (width - 1 - third).astype(np.int32)])
+    monomials = np.column_stack([products.take(product, axis=0), (width - 1 - third).astype(np.int32)])
     binomials = SparseRows.stack([quadrics, _leads_among(monomials, words)[1]])
     # Fibres are told by a hash. It cannot split one, and this shows that it has not joined two.
     if not in_kernel(matrix, binomials, budget).all():

@@ -5,7 +5,7 @@ from contextlib import suppress
 from toricperm_backends.budget import Budget, OutOfWork, WorkAllowance
 from toricperm_backends.errors import Unsupported
 from toricperm_backends.linalg.flag import Flag, lifting_flag
-from toricperm_backends.linalg.tableau import distinct_leverages, orthonormal_frame
+from toricperm_backends.linalg.tableau import distinct_leverages
 from toricperm_backends.native.routes.project_and_lift import Lifting
 from toricperm_backends.native.tuning import BINOMIALS_BEFORE_RIVALS, COLUMNS_A_KIND, RIVAL_SHARES, WASTEFUL
 from toricperm_backends.sparse_rows import SparseRows
@@ -13,7 +13,7 @@ from toricperm_backends.sparse_rows import SparseRows
 
 def _looks_symmetric(flag: Flag) -> bool:
     """With few kinds of columns, the chains are much alike."""
-    return distinct_leverages(orthonormal_frame(flag.rows)) <= len(flag.columns) // COLUMNS_A_KIND
+    return distinct_leverages(flag.frame) <= len(flag.columns) // COLUMNS_A_KIND
 
 
 class Rivals:

@@ -16,7 +16,7 @@ from toricperm_backends.linalg.connectivity import linked_classes
 from toricperm_backends.linalg.flag import Flag, find_flag
 from toricperm_backends.linalg.lattice import images, largest_norm, packed_columns
 from toricperm_backends.linalg.row_space import wrapped
-from toricperm_backends.linalg.tableau import circuits, distinct_leverages, orthonormal_frame
+from toricperm_backends.linalg.tableau import circuits, distinct_leverages
 from toricperm_backends.native.hashing import scrambled
 from toricperm_backends.native.tuning import MOST_DEAD_ENDS
 from toricperm_backends.sparse_rows import Array, SparseRows
@@ -57,7 +57,7 @@ class ColumnGraph:
 
     def __init__(self, flag: Flag, budget: Budget) -> None:
         self.width, self.budget = len(flag.columns), budget
-        frame = orthonormal_frame(flag.rows)
+        frame = flag.frame
         self.is_rigid = distinct_leverages(frame) >= self.width
         if not self.is_rigid:
             require_memory(40 * self.width**2, f"The search for symmetries among {self.width:,} columns")

@@ -86,7 +86,7 @@ def _shortest_sums(moves: SparseRows, room: int, rng: np.random.Generator) -> Sp
     signs = np.sign(holders.values[first]) * np.sign(holders.values[second])
     sums = moves.take(holders.columns[first]) - others.with_values(others.values * signs[others.entry_rows])
     every = tidy(SparseRows.stack([moves, sums]))
-    degrees = every.positive_part().dot(np.ones(moves.width, np.int64))
+    degrees = every.positive_part().sums()
     kept = np.lexsort((rng.random(len(every)), degrees))[:room]
     # A longer move seldom applies, so only as many of those are kept as there are shorter ones.
     return every.take(kept[: 3 * np.count_nonzero(degrees <= degrees[kept[0]] + 1)])
