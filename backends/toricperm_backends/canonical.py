@@ -26,9 +26,17 @@ def _minimal(lattice: Sublattice, moves: SparseRows, budget: Budget) -> SparseRo
     flag = find_flag(matrix, budget)
     placed, bounded = moves.renumbered(np.argsort(flag.columns)), flag.bounded
     projected = replace(placed.where(placed.columns < bounded), width=bounded).without_zero_rows()
-    invariant = row_space_hash(SparseRows.from_dense(flag.rows[: len(flag.ends), :bounded]))
-    projected = minimal_generators(projected, exact_array(flag.grading()[:bounded]), invariant, budget)
+    rows, layers = flag.rows[: len(flag.ends), :bounded], len(flag.ends)
     kernel = lattice.renumbered(np.argsort(flag.columns)).within(echelon_kernel(flag.rows, flag.basis))
+    # The projection is the kernel of these rows if their triangular bases have the same diagonal.
+    free = np.delete(np.arange(bounded), flag.basis[:layers])
+    is_kernel = lattice.is_saturated and np.array_equal(
+        kernel[:, free].diagonal(), echelon_kernel(rows, flag.basis[:layers])[:, free].diagonal()
+    )
+    equations, grading = SparseRows.from_dense(rows), exact_array(flag.grading()[:bounded])
+    projected = minimal_generators(
+        projected, grading, row_space_hash(equations), budget, equations if is_kernel else None
+    )
     return SparseRows.stack([lifts(flag, kernel, projected), unit_moves(flag, kernel)]).renumbered(flag.columns)
 
 

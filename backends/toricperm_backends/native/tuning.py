@@ -88,9 +88,11 @@ POINTS_WORTH_LISTING = 1024
 # Once one fibre needs normal forms, their Gröbner bases are paid for, and they win on all but the smallest fibres.
 POINTS_OF_A_SMALL_FIBRE = 16
 # Tests of membership cost about this much work to set up, and for each move, one unit for each entry of the matrix.
-MEMBERSHIP_SETUP = 20_000
+MEMBERSHIP_SETUP = 10_000
 # They are given up if a lift has so many binomials for each move, and so many more: the moves may be a truncated basis.
 BINOMIALS_A_MOVE, BINOMIALS_ANYWAY = 40, 40_000
+# A table of the semigroup is quicker than lifts up to so many words for each side of a move, and so many more.
+TABLE_WORDS_A_SIDE, TABLE_WORDS_ANYWAY = 200, 100_000
 # The tests for one fibre cannot be interrupted, so they are given up after a few seconds' work.
 MOST_MEMBERSHIP_WORK = 10**8
 # A stopped run should end soon. It spends about a second on dropping moves that others generate, so many at a time.

@@ -14,7 +14,7 @@ from toricperm_backends.canonical import canonical_basis
 from toricperm_backends.errors import Unsupported
 from toricperm_backends.linalg.flag import lifting_flag
 from toricperm_backends.native.buchberger import completion
-from toricperm_backends.native.fibres import minimal
+from toricperm_backends.native.fibres import minimal, semigroup
 from toricperm_backends.native.fibres.components import TOO_MANY_POINTS, find_components
 from toricperm_backends.native.routes import choice, project_and_lift, quadrics, rivals
 from toricperm_backends.selection import markov_within
@@ -115,17 +115,20 @@ def test_a_bad_chain_is_left_for_a_rival(monkeypatch):
 
 
 @pytest.mark.parametrize("rows", [1, 2, 3, 4])
-@pytest.mark.parametrize("avoided", ["Semigroup", "_greatest_by_normal_form"])
-def test_either_way_for_large_fibres_finds_the_greatest_points_that_a_list_does(rows, avoided, monkeypatch):
+@pytest.mark.parametrize("way", ["table", "lifts", "normal forms"])
+def test_each_way_for_large_fibres_finds_the_greatest_points_that_a_list_does(rows, way, monkeypatch):
     for rng in np.random.default_rng(rows).spawn(25):
         width = rows + rng.integers(1, 6)
         matrix = rng.integers(0, [60, 12, 5, 4][rows - 1], (rows, width)) * rng.choice([1, 1, 2, 6], width)
         matrix[0] += 1
-        matrix[1:] -= rng.integers(0, 2, (rows - 1, 1)) * matrix[0]
+        matrix[1:] -= (rng.random() < 0.3) * matrix[0]
         listed = tp.markov_basis(matrix, "native").moves
         with monkeypatch.context() as patch:
             patch.setattr(minimal, "find_components", nothing_listed)
-            patch.setattr(minimal, avoided, refuse)
+            patch.setattr(semigroup, "TABLE_WORDS_ANYWAY", 10**7 if way == "table" else -np.inf)
+            patch.setattr(
+                minimal, "greatest_by_membership" if way == "normal forms" else "_greatest_by_normal_form", refuse
+            )
             assert tp.markov_basis(matrix, "native").moves == listed
 
 

@@ -123,13 +123,15 @@ def _precedes(rows: Rows, first: int, second: int) -> bool:
 def _search_group(store: Store, work: Workspace, points: Points, sides: range, lower: int, components: Array) -> int:
     """List the components of these sides one after another. Return the number of points, negated if too many."""
     count = visited = 0
+    most_work = work.state[EFFORT] + points.limits[_WORK_LEFT]
     for side in sides:
         start, end = as_int(store.bounds[side, START]), as_int(store.bounds[side, LEAD_END])
         add_entries(work, store.variables, store.exponents, start, end, 1)
         rule = -1
         while True:
             room = len(points.rows.values) - points.rows.starts[count]
-            if count >= points.limits[_MOST_POINTS] or room < len(work.vector) or overflowed(work):
+            is_dear = count > POINTS_OF_A_SMALL_FIBRE and work.state[EFFORT] > most_work
+            if count >= points.limits[_MOST_POINTS] or is_dear or room < len(work.vector) or overflowed(work):
                 clear(work)
                 return -count
             point = _register(work, points, count, side)

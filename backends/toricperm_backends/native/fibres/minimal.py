@@ -19,7 +19,7 @@ from toricperm_backends.native.buchberger.completion import Completion
 from toricperm_backends.native.buchberger.reduction import reduced_by
 from toricperm_backends.native.buchberger.store import LARGEST
 from toricperm_backends.native.fibres.components import NOT_SEARCHED, TOO_MANY_POINTS, Components, find_components
-from toricperm_backends.native.fibres.membership import Semigroup
+from toricperm_backends.native.fibres.membership import greatest_by_membership
 from toricperm_backends.native.tuning import (
     BINOMIALS_A_MOVE,
     BINOMIALS_ANYWAY,
@@ -68,8 +68,8 @@ def _greatest_unlisted(
     """The order of the columns is the user's, and its Gröbner basis may be far larger than those of the lifts."""
     if matrix is not None:
         with suppress(Unsupported):
-            semigroup = Semigroup(matrix, BINOMIALS_A_MOVE * len(found.moves) + BINOMIALS_ANYWAY, budget)
-            return semigroup.greatest_in_component(_sides(found.moves, unlisted))
+            size_limit = BINOMIALS_A_MOVE * len(found.moves) + BINOMIALS_ANYWAY
+            return greatest_by_membership(matrix, _sides(found.moves, unlisted), size_limit, budget)
     return _greatest_by_normal_form(found, unlisted, grading, budget)
 
 
