@@ -132,11 +132,13 @@ def normaliz(matrix, limit):
 
 def warm_up():
     """Load every kernel, on matrices that no benchmark uses."""
-    tp.markov_basis([[1, 2, 3, 5, 10**6]], "native")
+    for largest in 10**6, 10**12:
+        tp.markov_basis([[1, 2, 3, 5, largest]], "native")
+    tp.markov_basis([[11, 13, 17, 19]], "native")
     tp.markov_basis([[2, 0, 3, 5], [0, 2, 1, 7]], "native")
     tp.markov_basis([[10**6, 10**6 + 3, 10**6 + 7]], "native")
     tp.markov_basis(matrices.cycle(3, 2, 3, 2, 3), "native")
-    tp.markov_basis(matrices.log_linear((9, 12), [(0,), (1,)]), "native", max_degree=3)
+    tp.markov_basis(matrices.log_linear((12, 14), [(0,), (1,)]), "native", max_degree=3)
 
 
 def _native(matrix, options):

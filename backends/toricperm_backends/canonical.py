@@ -7,12 +7,26 @@ import numpy as np
 from toricperm_backends.budget import Budget
 from toricperm_backends.errors import Unsupported
 from toricperm_backends.interface import Generators
-from toricperm_backends.linalg.flag import find_flag
-from toricperm_backends.linalg.lattice import echelon_kernel, in_kernel, positive_grading
+from toricperm_backends.linalg.flag import Flag, find_flag
+from toricperm_backends.linalg.lattice import echelon_kernel, in_kernel, positive_grading, rank
 from toricperm_backends.linalg.row_order import positions_in, tidy
 from toricperm_backends.linalg.sublattice import Sublattice
 from toricperm_backends.linalg.unbounded import lifts, unit_moves
-from toricperm_backends.sparse_rows import SparseRows, exact_array
+from toricperm_backends.sparse_rows import Array, SparseRows, exact_array
+
+
+def _bounded_equations(matrix: SparseRows, flag: Flag) -> SparseRows:
+    """Return rows that span those forms which are zero on the unbounded variables: the matrix's own, if they do."""
+    rows = matrix.to_dense()[:, flag.columns]
+    own = SparseRows.from_dense(rows[~rows[:, flag.bounded :].any(axis=1), : flag.bounded])
+    return own if rank(own) == len(flag.ends) else SparseRows.from_dense(flag.rows[: len(flag.ends), : flag.bounded])
+
+
+def _projects_onto_a_kernel(flag: Flag, kernel: Array) -> bool:
+    """Say whether the projection to the bounded variables is saturated, by the diagonals of two triangular bases."""
+    rows, basis = flag.rows[: len(flag.ends), : flag.bounded], flag.basis[: len(flag.ends)]
+    free = np.delete(np.arange(flag.bounded), basis)
+    return np.array_equal(kernel[:, free].diagonal(), echelon_kernel(rows, basis)[:, free].diagonal())
 
 
 def _minimal(lattice: Sublattice, moves: SparseRows, budget: Budget) -> SparseRows:
@@ -26,17 +40,10 @@ def _minimal(lattice: Sublattice, moves: SparseRows, budget: Budget) -> SparseRo
     flag = find_flag(matrix, budget)
     placed, bounded = moves.renumbered(np.argsort(flag.columns)), flag.bounded
     projected = replace(placed.where(placed.columns < bounded), width=bounded).without_zero_rows()
-    rows, layers = flag.rows[: len(flag.ends), :bounded], len(flag.ends)
     kernel = lattice.renumbered(np.argsort(flag.columns)).within(echelon_kernel(flag.rows, flag.basis))
-    # The projection is the kernel of these rows if their triangular bases have the same diagonal.
-    free = np.delete(np.arange(bounded), flag.basis[:layers])
-    is_kernel = lattice.is_saturated and np.array_equal(
-        kernel[:, free].diagonal(), echelon_kernel(rows, flag.basis[:layers])[:, free].diagonal()
-    )
-    equations, grading = SparseRows.from_dense(rows), exact_array(flag.grading()[:bounded])
-    projected = minimal_generators(
-        projected, grading, row_space_hash(equations), budget, equations if is_kernel else None
-    )
+    equations, grading = _bounded_equations(matrix, flag), exact_array(flag.grading()[:bounded])
+    whole = equations if lattice.is_saturated and _projects_onto_a_kernel(flag, kernel) else None
+    projected = minimal_generators(projected, grading, row_space_hash(equations), budget, whole)
     return SparseRows.stack([lifts(flag, kernel, projected), unit_moves(flag, kernel)]).renumbered(flag.columns)
 
 

@@ -63,7 +63,9 @@ def lifting_flag(matrix: SparseRows, budget: Budget = UNLIMITED, chain: int = 0)
     ordered = matrix.renumbered(given.argsort())
     tableau = Tableau(ordered, budget)
     held = pivot_on_central_rays(tableau, lambda: some_positive_grading(ordered, budget), chain)
-    flag = _flag_holding(tableau, held)
+    # A long column is often a sum of short ones. If it comes early in its layer, it is a lead and in no other binomial.
+    # One row has a single chain of faces, so there the order is what sets another chain apart.
+    flag = _flag_holding(tableau, held, direction if len(tableau.rows) == 1 else -1)
     return replace(flag, columns=given[flag.columns])
 
 
@@ -75,8 +77,11 @@ def some_positive_grading(matrix: SparseRows, budget: Budget) -> Array | None:
     return exact_array(flag.grading()[np.argsort(flag.columns)]) if flag.bounded == matrix.width else None
 
 
-def _flag_holding(tableau: Tableau, held: list[int]) -> Flag:
-    """A row that is `held` back cannot cut off a facet, so its basic column stays in the face."""
+def _flag_holding(tableau: Tableau, held: list[int], direction: int = 0) -> Flag:
+    """A row that is `held` back cannot cut off a facet, so its basic column stays in the face.
+
+    Each layer is sorted by `direction` times its grading.
+    """
     face, rows = np.arange(tableau.rows.shape[1]), np.delete(np.arange(len(tableau.rows)), held)
     layers, used = [], []
     while (r := tableau.facet(rows, face)) is not None or held:
@@ -87,6 +92,7 @@ def _flag_holding(tableau: Tableau, held: list[int]) -> Flag:
         layer, face, rows = face[dropped], face[~dropped], rows[rows != r]
         if (last := tableau.smallest_entry(r, layer)) != tableau.basis[r]:
             tableau.pivot(r, last)
+        layer = layer[(direction * tableau.rows[r, layer]).argsort(kind="stable")]
         layers.append(np.append(layer[layer != last], last))
         used.append(r)
     columns = np.concatenate([*layers, face])

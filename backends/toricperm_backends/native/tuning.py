@@ -85,14 +85,17 @@ CALLS_A_ROUND = 16
 # Components of fibres.
 # Beyond this many points, normal forms find a fibre's components sooner than a search does.
 POINTS_WORTH_LISTING = 1024
-# Once one fibre needs normal forms, their Gröbner bases are paid for, and they win on all but the smallest fibres.
-POINTS_OF_A_SMALL_FIBRE = 16
-# Tests of membership cost about this much work to set up, and for each move, one unit for each entry of the matrix.
-MEMBERSHIP_SETUP = 10_000
-# They are given up if a lift has so many binomials for each move, and so many more: the moves may be a truncated basis.
+# Listing gives way at about the work that the other way takes for a move, once a spare amount, which is what that way
+# takes to set up, is used. For a table of the semigroup, these are half the columns and 4,000.
+WORK_A_COLUMN_BY_TABLE, SETUP_OF_A_TABLE = 0.5, 4000
+# For the lifts, they are so much for each entry of the matrix, and so much for each move with so much more.
+WORK_AN_ENTRY_BY_LIFTS, SETUP_A_MOVE, SETUP_OF_LIFTS = 8, 50, 20_000
+# Normal forms are quick, but their Gröbner basis may be huge. They wait for a fibre with too many points.
+WORK_BY_NORMAL_FORMS = 50
+# The lifts are given up if one has so many binomials for each move, and so many more: the moves may be truncated.
 BINOMIALS_A_MOVE, BINOMIALS_ANYWAY = 40, 40_000
 # A table of the semigroup is quicker than lifts up to so many words for each side of a move, and so many more.
-TABLE_WORDS_A_SIDE, TABLE_WORDS_ANYWAY = 200, 100_000
+TABLE_WORDS_A_SIDE, TABLE_WORDS_ANYWAY, MOST_TABLE_ROWS = 200, 100_000, 8
 # The tests for one fibre cannot be interrupted, so they are given up after a few seconds' work.
 MOST_MEMBERSHIP_WORK = 10**8
 # A stopped run should end soon. It spends about a second on dropping moves that others generate, so many at a time.

@@ -42,7 +42,7 @@ from toricperm_backends.native.buchberger.workspace import (
     write_side,
 )
 from toricperm_backends.native.hashing import random_words, row_space_hash, slot_of
-from toricperm_backends.native.tuning import COMPONENT_WORK_A_CALL, FIBRES_A_THREAD, POINTS_OF_A_SMALL_FIBRE
+from toricperm_backends.native.tuning import COMPONENT_WORK_A_CALL, FIBRES_A_THREAD, WORK_BY_NORMAL_FORMS
 from toricperm_backends.sparse_rows import Array, SparseRows
 
 MAX_FIBRE_POINTS = 200_000
@@ -50,8 +50,18 @@ MAX_FIBRE_POINTS = 200_000
 TOO_MANY_POINTS, NOT_SEARCHED = -1, -2
 # Columns of `Points.origins`: the side from which a point was reached, and its slot in the hash table.
 _SIDE, _SLOT = range(2)
-# Places in `Points.limits`.
-_MOST_POINTS, _WORK_LEFT = range(2)
+# Places in `Points.patience`.
+_WORK_A_MOVE, _SPARE = range(2)
+
+
+class Patience(NamedTuple):
+    """A fibre is listed with so much work for each of its moves, and with what is left of a `spare` amount for all."""
+
+    work_a_move: int
+    spare: int
+
+
+UNTIL_TOO_MANY = Patience(WORK_BY_NORMAL_FORMS, LARGEST)
 
 
 class Groups(NamedTuple):
@@ -65,14 +75,14 @@ class Groups(NamedTuple):
 class Points(NamedTuple):
     """The points met in one group's fibres, in a hash table whose slots hold their numbers plus one.
 
-    All threads share `limits`: the most points of a group, and the work that is left for groups that are not small.
+    All threads share `patience`.
     """
 
     rows: Rows
     origins: Array
     slots: Array
     hashes: Array
-    limits: Array
+    patience: Array
 
 
 class Output(NamedTuple):
@@ -123,16 +133,22 @@ def _precedes(rows: Rows, first: int, second: int) -> bool:
 def _search_group(store: Store, work: Workspace, points: Points, sides: range, lower: int, components: Array) -> int:
     """List the components of these sides one after another. Return the number of points, negated if too many."""
     count = visited = 0
-    most_work = work.state[EFFORT] + points.limits[_WORK_LEFT]
+    allowed = work.state[EFFORT] + points.patience[_WORK_A_MOVE] * (len(sides) >> 1)
+    most_work = allowed + points.patience[_SPARE]
     for side in sides:
         start, end = as_int(store.bounds[side, START]), as_int(store.bounds[side, LEAD_END])
         add_entries(work, store.variables, store.exponents, start, end, 1)
         rule = -1
         while True:
             room = len(points.rows.values) - points.rows.starts[count]
-            is_dear = count > POINTS_OF_A_SMALL_FIBRE and work.state[EFFORT] > most_work
-            if count >= points.limits[_MOST_POINTS] or is_dear or room < len(work.vector) or overflowed(work):
+            if (
+                count == len(points.origins)
+                or room < len(work.vector)
+                or work.state[EFFORT] > most_work
+                or overflowed(work)
+            ):
                 clear(work)
+                points.patience[_SPARE] = 0
                 return -count
             point = _register(work, points, count, side)
             count += point == count
@@ -151,6 +167,8 @@ def _search_group(store: Store, work: Workspace, points: Points, sides: range, l
                 break
             add_binomial(store, work, rule, -1)
         clear(work)
+    if work.state[EFFORT] > allowed:
+        points.patience[_SPARE] = max(points.patience[_SPARE] + allowed - work.state[EFFORT], 0)
     return count
 
 
@@ -166,17 +184,12 @@ def _search(
         if kept + len(points.origins) > len(found.owners) or out.starts[kept] + len(rows.values) > len(out.values):
             break
         sides = range(2 * groups.starts[span[0]], 2 * groups.ends[span[0]])
-        before = work.state[EFFORT]
         count = _search_group(store, work, points, sides, 2 * groups.lower[span[0]], found.components)
-        if count > POINTS_OF_A_SMALL_FIBRE:
-            points.limits[_WORK_LEFT] -= work.state[EFFORT] - before
         for point in range(abs(count)):
             points.slots[points.origins[point, _SLOT]] = 0
         if count < 0 or overflowed(work):
             for side in sides:
                 found.components[side] = TOO_MANY_POINTS
-        if (count < 0 or points.limits[_WORK_LEFT] < 0) and points.limits[_MOST_POINTS] > POINTS_OF_A_SMALL_FIBRE:
-            points.limits[_MOST_POINTS] = POINTS_OF_A_SMALL_FIBRE
         best = 0
         for point in range(count):
             if point == best or _precedes(rows, point, best):
@@ -220,11 +233,11 @@ def find_components(
     *,
     asked: Array | None = None,
     keep_all: bool = False,
-    work_limit: int = LARGEST,
+    patience: Patience = UNTIL_TOO_MANY,
 ) -> Components:
     """Search the fibres of non-zero moves, or of those marked as `asked`. `invariant` is a hash of the fibre.
 
-    Once one has more than `point_limit` points, or the work has passed `work_limit`, only small ones are listed.
+    The first that has more than `point_limit` points uses up the spare `patience`.
     """
     positive = moves.with_values(np.maximum(as_rows(moves).values, 0))
     degrees = positive.dot(grading)
@@ -240,12 +253,12 @@ def find_components(
     store, of_side = indexed(moves, budget, both_ways=True), np.full(2 * len(moves), NOT_SEARCHED)
     point_limit = max(point_limit, 4 * int((ends - starts).max()))
     entries = point_limit * min(moves.width, 2 * int(moves.lengths.max())) + moves.width
-    limits = np.array([point_limit, work_limit])
+    shared = np.array(patience)
 
     def search(first: int, end: int, budget: Budget) -> list[tuple[SparseRows, Array]]:
         slots = np.zeros(2 << point_limit.bit_length(), np.int64)
         origins = np.empty((point_limit, 2), np.int64)
-        points = Points(blank_rows(point_limit, entries), origins, slots, random_words(moves.width), limits)
+        points = Points(blank_rows(point_limit, entries), origins, slots, random_words(moves.width), shared)
         found = Output(of_side, blank_rows(8 * point_limit, 2 * entries), np.empty(8 * point_limit, np.int64))
         work, span, parts = new_workspace(store, moves.width), np.array([first, end]), []
         while span[0] < end:

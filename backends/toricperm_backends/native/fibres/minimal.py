@@ -17,17 +17,28 @@ from toricperm_backends.linalg.connectivity import linked_classes
 from toricperm_backends.linalg.row_order import ranked_rows
 from toricperm_backends.native.buchberger.completion import Completion
 from toricperm_backends.native.buchberger.reduction import reduced_by
-from toricperm_backends.native.buchberger.store import LARGEST
-from toricperm_backends.native.fibres.components import NOT_SEARCHED, TOO_MANY_POINTS, Components, find_components
+from toricperm_backends.native.fibres.components import (
+    NOT_SEARCHED,
+    TOO_MANY_POINTS,
+    UNTIL_TOO_MANY,
+    Components,
+    Patience,
+    find_components,
+)
 from toricperm_backends.native.fibres.membership import greatest_by_membership
+from toricperm_backends.native.fibres.semigroup import has_small_table
 from toricperm_backends.native.tuning import (
     BINOMIALS_A_MOVE,
     BINOMIALS_ANYWAY,
-    MEMBERSHIP_SETUP,
     MOVES_PRUNED_AT_ONCE,
     POINTS_FOR_PRUNING,
     POINTS_WORTH_LISTING,
     PRUNING_WORK,
+    SETUP_A_MOVE,
+    SETUP_OF_A_TABLE,
+    SETUP_OF_LIFTS,
+    WORK_A_COLUMN_BY_TABLE,
+    WORK_AN_ENTRY_BY_LIFTS,
 )
 from toricperm_backends.sparse_rows import Array, SparseRows
 
@@ -73,6 +84,13 @@ def _greatest_unlisted(
     return _greatest_by_normal_form(found, unlisted, grading, budget)
 
 
+def _patience(matrix: SparseRows, moves: SparseRows) -> Patience:
+    """Return roughly what tests of membership would cost."""
+    if has_small_table(matrix, moves):
+        return Patience(int(WORK_A_COLUMN_BY_TABLE * matrix.width), SETUP_OF_A_TABLE)
+    return Patience(WORK_AN_ENTRY_BY_LIFTS * len(matrix) * matrix.width, SETUP_A_MOVE * len(moves) + SETUP_OF_LIFTS)
+
+
 def joined_components(
     moves: SparseRows,
     grading: Array,
@@ -86,8 +104,8 @@ def joined_components(
     With `asked`, only the fibres of the moves that it marks are examined, and another move may get -1 for both its
     components. The moves must connect every fibre of lower degree than one that is examined.
     """
-    work_limit = LARGEST if matrix is None else MEMBERSHIP_SETUP + len(moves) * len(matrix) * matrix.width
-    found = find_components(moves, grading, invariant, POINTS_WORTH_LISTING, budget, asked=asked, work_limit=work_limit)
+    patience = UNTIL_TOO_MANY if matrix is None else _patience(matrix, moves)
+    found = find_components(moves, grading, invariant, POINTS_WORTH_LISTING, budget, asked=asked, patience=patience)
     points, point_of_component = found.points, np.zeros(len(found.of_side), np.int64)
     point_of_component[found.owners] = np.arange(len(points))
     point_of_side = point_of_component[found.of_side]

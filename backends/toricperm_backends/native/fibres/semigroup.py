@@ -12,7 +12,7 @@ import numpy as np
 
 from toricperm_backends.budget import Budget
 from toricperm_backends.errors import Unsupported
-from toricperm_backends.jit import bare_kernel, short_loop_call, short_loop_step
+from toricperm_backends.jit import short_loop_call, short_loop_kernel, short_loop_step
 from toricperm_backends.linalg.flag import lifting_flag
 from toricperm_backends.linalg.tableau import circuits
 from toricperm_backends.native.buchberger.intrinsics import lowest_bit
@@ -42,7 +42,12 @@ from toricperm_backends.native.buchberger.workspace import (
     write_side,
 )
 from toricperm_backends.native.routes.project_and_lift import Lifting
-from toricperm_backends.native.tuning import MOST_MEMBERSHIP_WORK, TABLE_WORDS_A_SIDE, TABLE_WORDS_ANYWAY
+from toricperm_backends.native.tuning import (
+    MOST_MEMBERSHIP_WORK,
+    MOST_TABLE_ROWS,
+    TABLE_WORDS_A_SIDE,
+    TABLE_WORDS_ANYWAY,
+)
 from toricperm_backends.sparse_rows import Array, SparseRows, largest_entry, offsets
 
 # Variables that may be negative are raised by this much, so that they never stand in the way of a step.
@@ -147,34 +152,32 @@ def keep_point(fibres: Fibres, work: Workspace, fibre: int) -> None:
     fibres.ends[fibre] = write_side(work, 1, points.variables, points.values, points.starts[fibre], 0)
 
 
-@bare_kernel
-def _add_generator(table: Array, sizes: Array, step: Array) -> None:
-    """Mark each fibre that is a marked one plus `step`, in ascending order. `sizes` are the table's sides."""
-    words, bits = step[-1] >> 6, step[-1] & 63
-    for line in range(len(table)):
-        source, rest, stride = line, line, 1
-        for row in range(len(sizes) - 2, -1, -1):
-            source = source - stride * step[row] if rest % sizes[row] >= step[row] else -1
-            rest, stride = rest // sizes[row], stride * sizes[row]
-        for word in range(words, table.shape[1] if source >= 0 else 0):
-            table[line, word] |= table[source, word - words] << bits
-            if bits and word > words:
-                table[line, word] |= table[source, word - words - 1] >> 64 - bits & (1 << bits) - 1
+@short_loop_kernel
+def _add_generator(table: Array, lines: Array, back: int, places: int) -> None:
+    """In these lines, in ascending order, mark each fibre that is so many lines and places past a marked one."""
+    words, bits = places >> 6, places & 63
+    for line in lines:
+        for word in range(words, table.shape[1]):
+            below = table[line - back, word - words - 1] >> 1 if word > words else 0
+            table[line, word] |= table[line - back, word - words] << bits | below >> 63 - bits & (1 << bits) - 1
 
 
 def _table(columns: Array, sizes: Array, strides: Array, budget: Budget) -> Array:
-    table = np.zeros((prod(sizes[:-1].tolist()), sizes[-1] // 64 + 1), np.int64)
+    shape = prod(sizes[:-1].tolist()), int(sizes[-1]) // 64 + 1
+    budget.reserve(8 * shape[0] * (shape[1] + 2))
+    table, numbers = np.zeros(shape, np.int64), np.arange(shape[0]).reshape(1, *sizes[:-1])
     table[0, 0] = 1
     for step in columns[columns.sum(axis=1).argsort()]:
         # Short columns come first, and tend to generate most long ones.
-        if (step >= sizes).any() or table[step[:-1] @ strides[1:], step[-1] >> 6] >> (step[-1] & 63) & 1:
+        if (step >= sizes).any() or table[back := int(step[:-1] @ strides[1:]), step[-1] >> 6] >> (step[-1] & 63) & 1:
             continue
         budget.spend(table.size // 16)
         budget.check()
-        _add_generator(table, sizes, step)
+        lines, places = numbers[0, *(slice(each, None) for each in step[:-1]), None].flatten(), int(step[-1])
+        _add_generator(table, lines, back, places)
         # One pass adds every multiple of a step, unless that stays within a word.
-        while step[-1] < 64 and not step[:-1].any():
-            _add_generator(table, sizes, step := 2 * step)
+        while places < 64 and not back:
+            _add_generator(table, lines, back, places := 2 * places)
     return table
 
 
@@ -210,23 +213,31 @@ def _lifts(matrix: SparseRows, size_limit: float, budget: Budget) -> tuple[Lifts
     return Lifts(store, flag.ends, counts, moves, raising.diagonal().copy()), flag.columns
 
 
+def _sizes(rows: Array, vectors: SparseRows) -> Array:
+    """Return for each row one more than the highest degree of a positive side."""
+    sides = vectors.with_values(np.maximum(vectors.values, 0))
+    return np.array([1 + largest_entry(sides.dot(row)) for row in rows], object)
+
+
+def has_small_table(matrix: SparseRows, vectors: SparseRows) -> bool:
+    """Say whether a table is the quicker way to tests in the fibres of the positive sides of these vectors."""
+    if len(matrix) > MOST_TABLE_ROWS or not 0 < matrix.values.min() <= matrix.values.max() < LARGEST:
+        return False
+    *others, longest = sorted(_sizes(matrix.to_dense(), vectors))
+    return prod(others) * (longest // 64 + 1) <= TABLE_WORDS_A_SIDE * len(vectors) + TABLE_WORDS_ANYWAY
+
+
 def semigroup_below(matrix: SparseRows, sides: SparseRows, size_limit: float, budget: Budget) -> Semigroup:
     """Prepare tests in the fibres of these points, for a matrix with a positive grading."""
     width, rows = matrix.width, matrix.to_dense()
     units = as_rows(SparseRows(np.arange(width + 1), np.arange(width), np.ones(width, np.int64), width))
-    sizes = np.array([1 + largest_entry(sides.dot(row)) for row in rows], object)
-    usable = np.flatnonzero((rows >= 0).all(axis=1) & (rows < LARGEST).all(axis=1) & (sizes < LARGEST))
-    # The longest side of the table runs along its words.
-    usable = usable[sizes[usable].argsort()]
-    weights, sizes = rows[usable].astype(np.int64).T, sizes[usable].astype(np.int64)
-    words = prod(sizes[:-1].tolist()) * (int(sizes[-1]) // 64 + 1) if len(usable) == len(rows) else np.inf
-    if words > TABLE_WORDS_A_SIDE * len(sides) + TABLE_WORDS_ANYWAY:
+    sizes = _sizes(rows := rows[((rows >= 0) & (rows < LARGEST)).all(axis=1)], sides)
+    # The longest side of a table runs along its words.
+    usable = sizes.argsort()[: (sizes < LARGEST).sum()]
+    weights, sizes = rows[usable].astype(np.int64).T.copy(), sizes[usable].astype(np.int64)
+    if not has_small_table(matrix, sides):
         lifts, columns = _lifts(matrix, size_limit, budget)
-        return Semigroup(
-            columns.argsort(), weights[columns].copy(), units, np.zeros((0, 1), np.int64), 0 * sizes, lifts
-        )
-    budget.reserve(8 * int(words))
+        return Semigroup(columns.argsort(), weights[columns], units, np.zeros((0, 1), np.int64), 0 * sizes, lifts)
     strides = np.array([prod(sizes[row:-1].tolist()) for row in range(len(sizes))])
     unused = Lifts(new_store(width, width, 0, 0, budget), sizes, sizes, units, sizes)
-    weights = weights.copy()
     return Semigroup(np.arange(width), weights, units, _table(weights, sizes, strides, budget), strides, unused)
