@@ -38,6 +38,11 @@ def spread(rng, decades, rows, columns):
     return np.ceil(rng.random(shape) * 10 ** rng.uniform(0.5, decades, shape[1])).astype(int)
 
 
+def with_repeats(matrix, rng):
+    """Add five of the columns again, and one of zeros."""
+    return np.hstack([matrix, rng.choice(matrix, 5, axis=1), 0 * matrix[:, :1]])
+
+
 FAMILIES = {
     "short columns, 3 rows": lambda rng: m.short_columns(3, size(rng, 30, 60), rng),
     "short columns, 2 rows": lambda rng: m.short_columns(2, size(rng, 40, 90), rng),
@@ -66,6 +71,11 @@ FAMILIES = {
     "tables with zeros": lambda rng: m.with_zeros(m.three_way(3, 4, size(rng, 4, 5)), size(rng, 2, 6), rng),
     "columns of very different lengths": lambda rng: spread(rng, 3, (2, 3), (12, 26)),
     "columns of all lengths, 4 rows": lambda rng: spread(rng, 1.8, (4, 4), (12, 20)),
+    "columns of all lengths, wide": lambda rng: spread(rng, 2, (2, 3), (40, 120)),
+    "few columns, lengths up to 10^5": lambda rng: spread(rng, 5, (1, 2), (6, 14)),
+    "knapsacks of nearly equal entries": lambda rng: size(rng, 20, 3000) + 7 * entries(rng, 0, 200, (1, 1), (8, 60)),
+    "short columns, with repeats": lambda rng: with_repeats(m.short_columns(3, size(rng, 30, 60), rng), rng),
+    "all lengths, with repeats": lambda rng: with_repeats(spread(rng, 2.5, (1, 3), (12, 26)), rng),
 }
 
 

@@ -27,9 +27,12 @@ def exact_product(left: Array, right: Array) -> Array:
 
 
 def exact_solution(square: Array, right: Array) -> tuple[Array, int]:
-    """Return the numerators and a denominator of X with X @ square = right. It is quick for many right sides."""
+    """Return the numerators and a denominator of X with X @ square = right."""
     from flint import fmpz_mat
 
+    if 0 < len(right) < len(square):
+        solution, denominator = fmpz_mat(square.T.tolist()).solve(fmpz_mat(right.T.tolist())).numer_denom()
+        return exact_array(list(map(int, solution.entries()))).reshape(right.T.shape).T, int(denominator)
     inverse, denominator = fmpz_mat(square.tolist()).inv().numer_denom()
     return exact_product(right, exact_array(list(map(int, inverse.entries()))).reshape(square.shape)), int(denominator)
 

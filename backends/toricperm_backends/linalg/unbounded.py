@@ -4,15 +4,16 @@ Their unbounded variables are units of the quotient ring. A Markov basis is then
 variables, together with any lifts of one for the projection to the other variables, which is graded.
 """
 
+from dataclasses import replace
 from math import lcm
 
 import numpy as np
 
 from toricperm_backends.linalg.flag import Flag
-from toricperm_backends.linalg.lattice import hermite_form, lll
-from toricperm_backends.linalg.projection import completed
+from toricperm_backends.linalg.lattice import lll
+from toricperm_backends.linalg.projection import reduced_modulo
 from toricperm_backends.linalg.row_space import exact_solution
-from toricperm_backends.sparse_rows import Array, SparseRows
+from toricperm_backends.sparse_rows import Array, SparseRows, exact_array
 
 
 def _unit_lattice(flag: Flag, kernel: Array) -> Array:
@@ -62,5 +63,11 @@ def lifts(flag: Flag, kernel: Array, projected: SparseRows) -> SparseRows:
     width = len(flag.columns)
     if not len(projected):
         return SparseRows.empty(width)
-    echelon = hermite_form(kernel)[: flag.bounded - len(flag.ends)]
-    return SparseRows.from_dense(completed(echelon, _unit_lattice(flag, kernel), projected.to_dense()))
+    free = np.delete(np.arange(flag.bounded), flag.basis[: len(flag.ends)])
+    # The first vectors of the kernel are independent on the free variables, which so fix the rest of a combination.
+    numerators, denominator = exact_solution(kernel[: len(free), free].T, kernel[: len(free), flag.bounded :].T)
+    forms = np.zeros((len(numerators), flag.bounded), numerators.dtype)
+    forms[:, free] = numerators
+    rest = exact_array(np.column_stack([projected.dot(form) for form in forms]).astype(object) // denominator)
+    negated = SparseRows.from_dense(-reduced_modulo(_unit_lattice(flag, kernel)[:, flag.bounded :], rest))
+    return replace(projected, width=width) - negated.renumbered(np.arange(flag.bounded, width), width)

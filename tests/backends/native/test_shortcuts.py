@@ -151,3 +151,37 @@ def test_long_columns_that_short_ones_generate_take_little_work_in_any_order():
     matrix = np.ceil(rng.random((3, 30)) * 10 ** rng.uniform(0.5, 3, 30)).astype(int)
     for order in matrix, matrix[:, np.argsort(-matrix.sum(axis=0))]:
         assert markov_within(SparseRows.from_dense(order), 5 * 10**6, Budget()) is not None
+
+
+def wide_with_many_short_columns(rng):
+    return np.ceil(rng.random((2, 110)) * 10 ** rng.uniform(0.5, 2, 110)).astype(int)
+
+
+def nearly_equal_entries(rng):
+    return (2000 + 7 * rng.choice(200, 50, replace=False))[None]
+
+
+def huge_entries_twice(rng):
+    return rng.integers(10**8, 10**9, (1, 7))[:, [*range(7), 0, 1]]
+
+
+@pytest.mark.fourti2
+@pytest.mark.parametrize("draw", [wide_with_many_short_columns, nearly_equal_entries, huge_entries_twice])
+def test_large_fibres_take_little_work(draw):
+    for rng in np.random.default_rng(5).spawn(4):
+        matrix = draw(rng)
+        moves = markov_within(SparseRows.from_dense(matrix), 2 * 10**6, Budget())
+        assert moves is not None and moves == tp.markov_basis(matrix, "4ti2").moves
+
+
+@pytest.mark.parametrize("unit", [[0, 0], [2, 0], [1, 1]])
+def test_large_fibres_beside_units_have_the_greatest_points_that_a_list_finds(unit, monkeypatch):
+    """Modulo the unit (2, 0), the lattice of the other columns is not saturated, so no matrix can stand for it."""
+    for rng in np.random.default_rng(3).spawn(15):
+        bounded = rng.integers(0, 9, (2, 6))
+        bounded[1] += bounded[0] + 1
+        matrix = np.column_stack([bounded, unit, np.negative(unit)])
+        listed = tp.markov_basis(matrix, "native").moves
+        with monkeypatch.context() as patch:
+            patch.setattr(minimal, "find_components", nothing_listed)
+            assert tp.markov_basis(matrix, "native").moves == listed

@@ -187,6 +187,18 @@ def _small(vectors: Array) -> Array:
     return vectors
 
 
+def _shortened(steps: Array, first: int, store: Store, budget: Budget) -> Array:
+    """Take the circuits of a layer. In each, replace all but one of its own variable by their normal form."""
+    units = np.eye(len(steps), steps.shape[1], first, np.int64)
+    powers, forms = steps.diagonal(first)[:, None] - 1, 0 * steps
+    offset = np.where(np.arange(steps.shape[1]) >= first + len(steps), _OFFSET, 0)
+    # A high power takes very many steps to reduce, so it is built up one hexadecimal digit at a time.
+    for shift in range(largest_entry(powers).bit_length() // 4 * 4, -1, -4):
+        points = _small(16 * forms + (powers >> shift & 15) * units) + offset
+        forms = _small(reduced_by(store, SparseRows.from_dense(points), budget).to_dense() - offset)
+    return steps - powers * units + forms
+
+
 def _lifts(matrix: SparseRows, size_limit: float, budget: Budget) -> tuple[Lifts, Array]:
     """Return the lifts, and the column of the matrix that each of their variables stands for."""
     flag, width = lifting_flag(matrix, budget), matrix.width
@@ -205,10 +217,7 @@ def _lifts(matrix: SparseRows, size_limit: float, budget: Budget) -> tuple[Lifts
         store.sizes[ACTIVE] = end - 1
         store = filled(store, rules.take(np.arange(count)), budget)
         store.sizes[ACTIVE] = width
-        # A circuit may be long. Its normal form, with one of its own variable set aside, does as well.
-        shift = np.where(np.arange(width) >= end - 1, _OFFSET, 0) - np.eye(end - 1 - first, width, first, int)
-        points = SparseRows.from_dense(raising[first : end - 1] + shift)
-        raising[first : end - 1] = _small(reduced_by(store, points, budget).to_dense() - shift)
+        raising[first : end - 1] = _shortened(raising[first : end - 1], first, store, budget)
     moves = as_rows(SparseRows.from_dense(raising))
     return Lifts(store, flag.ends, counts, moves, raising.diagonal().copy()), flag.columns
 
