@@ -1,4 +1,4 @@
-"""What the kernels need and numba does not spell: wide bit vectors, bit scans and a spin lock.
+"""What the kernels need and numba does not spell: wide bit vectors, bit scans, prefetching and a spin lock.
 
 All of it is portable LLVM, which picks the vector instructions of the machine at hand.
 """
@@ -185,6 +185,21 @@ def float_bits(typing: Any, number: Any) -> Any:
         return builder.bitcast(values[0], _WORD)
 
     return types.int64(types.float64), generate
+
+
+@intrinsic
+def prefetch(typing: Any, array: Any, row: Any) -> Any:
+    """Start to bring a row of an array into the cache. The row need not exist."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        rows, number = context.make_array(signature.args[0])(context, builder, values[0]), ir.IntType(32)
+        offset = builder.mul(values[1], builder.extract_value(rows.strides, 0))
+        address = builder.gep(builder.bitcast(rows.data, cgutils.voidptr_t), [offset])
+        kind = ir.FunctionType(ir.VoidType(), [address.type, number, number, number])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, number(0), number(3), number(1)])
+
+    return types.void(array, types.int64), generate
 
 
 @intrinsic

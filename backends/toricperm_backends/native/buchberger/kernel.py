@@ -51,23 +51,26 @@ from toricperm_backends.native.buchberger.dispatch import (
     may_retire,
     next_job,
 )
-from toricperm_backends.native.buchberger.intrinsics import acquire, as_int, observe, publish
+from toricperm_backends.native.buchberger.intrinsics import acquire, as_int, observe, prefetch, publish
 from toricperm_backends.native.buchberger.pair_queue import BATCHES_WAITING, FIRST_PAIR, INPUT, LENGTH, bucket_of
 from toricperm_backends.native.buchberger.store import (
     ACTIVE,
     COUNT,
+    GROUPED,
     SLOT,
     TRUSTED,
     Store,
     exceeds_both,
     lead_entries,
     mark,
+    prefetch_entries,
 )
 from toricperm_backends.native.buchberger.workspace import (
     EARLIER,
     EFFORT,
     NOTHING,
     SEEN,
+    SIDES_MEET,
     Workspace,
     add_binomial,
     add_row,
@@ -111,7 +114,10 @@ def _form_pairs(store: Store, shared: Shared, work: Workspace, job: Job) -> None
     degree = _lcm_degree(store, shared, work, element)
     add_binomial(store, work, element, 1)
     count = retire_multiples(store, work, job.candidates, element) if shared.history[element, MAY_RETIRE] else 0
-    for k in range(choose_partners(store, work, job.candidates, element, count)):
+    count = choose_partners(store, work, job.candidates, element, count)
+    for k in range(count if store.sizes[GROUPED] else 0):
+        prefetch_entries(store, partners[k, PARTNER] if partners[k, KIND] & NEEDED else element)
+    for k in range(count):
         if partners[k, KIND] & NEEDED:
             pair_degree, pair = (degree + _lcm_degree(store, shared, work, partners[k, PARTNER]), job.cursor[PAIRS])
             job.pairs[pair, 0], job.pairs[pair, 1] = bucket_of(pair_degree, False), element
@@ -181,11 +187,15 @@ def _reduce_pair(store: Store, shared: Shared, work: Workspace, job: Job, effort
         common = add_binomial(store, work, second, -1)
     while common >= store.sizes[TRUSTED] and not overflowed(work):
         side = -lead if lead else leading_sign(work)
-        if not side or (
-            0 < set_query(store, work, side) <= shared.control[KNOWN_DEGREE] and common < store.sizes[ACTIVE]
-        ):
+        if not side:
             break
-        divisor = next_divisor(store, work, side, 0, work.state[SEEN])
+        degree, known_degree = set_query(store, work, side), shared.control[KNOWN_DEGREE]
+        if 0 < degree <= known_degree and common < store.sizes[ACTIVE]:
+            break
+        ending = store.sizes[ACTIVE if 1 < degree <= known_degree + 1 else TRUSTED]
+        divisor = next_divisor(store, work, side, 0, work.state[SEEN], ending)
+        if divisor == SIDES_MEET:
+            break
         if divisor >= 0:
             common = min(common, rewrite(store, work, divisor, side))
             if work.state[EFFORT] > effort:
@@ -229,6 +239,11 @@ def advance(store: Store, shared: Shared, work: Workspace, job: Job, effort: int
             _form_pairs(store, shared, work, job)
         else:
             status = next_job(store, shared, job)
+            for place in range(FIRST_PAIR, job.batch[LENGTH] if store.sizes[GROUPED] else 0, 2):
+                if job.batch[place + 1] != INPUT:
+                    for element in as_int(job.batch[place]), as_int(job.batch[place + 1]):
+                        prefetch(shared.history, element)
+                        prefetch_entries(store, element)
             if status == IDLE:
                 for _ in range(IDLE_SPINS):
                     if observe(shared.queue.counters, BATCHES_WAITING) or not observe(shared.control, BUSY):

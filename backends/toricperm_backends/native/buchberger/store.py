@@ -16,11 +16,13 @@ import numpy as np
 from toricperm_backends.budget import Budget
 from toricperm_backends.errors import Stopped, Unsupported
 from toricperm_backends.jit import short_loop_step
-from toricperm_backends.native.buchberger.intrinsics import BLOCK, BLOCK_WORDS, as_int, highest_bit, publish
+from toricperm_backends.native.buchberger.intrinsics import BLOCK, BLOCK_WORDS, as_int, highest_bit, prefetch, publish
 from toricperm_backends.sparse_rows import Array, SparseRows, largest_entry, spans
 
 # Places in `Store.sizes`. COUNT is read all the time, so it has a cache line to itself.
 COUNT, ENTRIES, SLICES, SLICES_WANTED, LONGEST_LEAD, ACTIVE, TRUSTED, GROUPED = 0, 8, 9, 10, 11, 24, 25, 26
+# Whether some lead has an exponent above 32 or more than 15 variables, so that the slices may show a false divisor.
+IS_COARSE = 27
 # Columns of `Store.bounds`: a binomial's entries are its lead, then its tail, then its inactive variables.
 START, LEAD_END, TAIL_END, END = range(4)
 # Columns of `Store.places`: the slot of a binomial, and the binomial in a slot.
@@ -178,6 +180,16 @@ def lead_entries(store: Store, element: int) -> range:
 
 
 @short_loop_step
+def prefetch_entries(store: Store, element: int) -> None:
+    start = as_int(store.bounds[element, START])
+    prefetch(store.variables, start)
+    prefetch(store.exponents, start)
+    prefetch(store.exponents, start + 8)
+    prefetch(store.variables, as_int(store.bounds[element, END]))
+    prefetch(store.exponents, as_int(store.bounds[element, END]))
+
+
+@short_loop_step
 def exceeds_both(store: Store, element: int, first: int, second: int) -> bool:
     """Return whether a lead has more of some variable than either of two others."""
     for entry in lead_entries(store, element):
@@ -232,6 +244,9 @@ def index_last(store: Store) -> bool:
     sizes, element = store.sizes, store.sizes[COUNT]
     wanted = sizes[SLICES]
     for entry in lead_entries(store, element):
+        if store.exponents[entry] > 32 or entry - store.bounds[element, START] >= 15:
+            if not sizes[IS_COARSE]:
+                sizes[IS_COARSE] = True
         threshold = thresholds_reached(store.exponents[entry]) - 1
         while threshold >= 0 and store.slice_of[threshold, store.variables[entry]] == 0:
             wanted += 1

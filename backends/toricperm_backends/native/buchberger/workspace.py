@@ -24,12 +24,14 @@ from toricperm_backends.native.buchberger.store import (
     END,
     ENTRIES,
     GROUPED,
+    IS_COARSE,
     LARGEST,
     LEAD_END,
     OCCUPANT,
     SIZE_SLICES,
     SLOT,
     START,
+    TAIL_SLICES,
     Rows,
     Store,
     bit_table,
@@ -48,6 +50,8 @@ LIVE, EARLIER = range(2)
 # Rows of `Workspace.signs`.
 POSITIVE, NEGATIVE, IS_ACTIVE, IS_ORDERED = range(4)
 NOTHING = 2**62
+# In place of a divisor.
+SIDES_MEET = -2
 
 
 class Workspace(NamedTuple):
@@ -229,8 +233,30 @@ def _divisors(slices: Array, work: Workspace, block: int) -> Any:
 
 
 @short_loop_step
-def next_divisor(store: Store, work: Workspace, sign: int, first: int, end: int) -> int:
-    """Return the first live binomial in this range of slots whose lead divides the query, or -1."""
+def _tails_meeting(store: Store, work: Workspace, sign: int, variables: int, block: int) -> Any:
+    """Return the binomials of a block whose tail shares one of the first `variables` with a side."""
+    meeting = repeated(0)
+    for word in range(work.signs.shape[1]):
+        bits = work.signs[POSITIVE if sign > 0 else NEGATIVE, word]
+        while bits:
+            variable = 64 * word + lowest_bit(bits)
+            bits &= bits - 1
+            meeting |= load(store.slices, TAIL_SLICES + variable if variable < variables else 0, block)
+    return meeting
+
+
+@short_loop_step
+def _divides_query(store: Store, work: Workspace, slot: int, sign: int) -> bool:
+    """Confirm what the slices say of a slot. Where they are exact, that spares three misses of the cache."""
+    return not store.sizes[IS_COARSE] or divides(store, work, as_int(store.places[slot, OCCUPANT]), sign)
+
+
+@short_loop_step
+def next_divisor(store: Store, work: Workspace, sign: int, first: int, end: int, ending: int = 0) -> int:
+    """Return the first live binomial in this range of slots whose lead divides the query, or -1.
+
+    Return SIDES_MEET instead if a divisor in its block would make the sides share one of the first `ending` variables.
+    """
     block, group, possible = first // BLOCK, -1, repeated(0)
     while BLOCK * block < end:
         if 0 < BLOCK * block < store.sizes[GROUPED]:
@@ -243,11 +269,15 @@ def next_divisor(store: Store, work: Workspace, sign: int, first: int, end: int)
                 continue
         work.state[EFFORT] += 1
         found = load(work.bits, LIVE, block) & _divisors(store.slices, work, block)
+        if ending and filled_words(found):
+            place = first_place(found & _tails_meeting(store, work, -sign, ending, block))
+            if place >= 0 and _divides_query(store, work, BLOCK * block + place, sign):
+                return SIDES_MEET
         while filled_words(found):
             place = first_place(found)
             found &= ~single(place)
             slot = BLOCK * block + place
-            if first <= slot < end and divides(store, work, as_int(store.places[slot, OCCUPANT]), sign):
+            if first <= slot < end and _divides_query(store, work, slot, sign):
                 return as_int(store.places[slot, OCCUPANT])
         block += 1
     return -1
