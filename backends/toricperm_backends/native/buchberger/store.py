@@ -244,9 +244,8 @@ def index_last(store: Store) -> bool:
     sizes, element = store.sizes, store.sizes[COUNT]
     wanted = sizes[SLICES]
     for entry in lead_entries(store, element):
-        if store.exponents[entry] > 32 or entry - store.bounds[element, START] >= 15:
-            if not sizes[IS_COARSE]:
-                sizes[IS_COARSE] = True
+        if (store.exponents[entry] > 32 or entry - store.bounds[element, START] >= 15) and not sizes[IS_COARSE]:
+            sizes[IS_COARSE] = True
         threshold = thresholds_reached(store.exponents[entry]) - 1
         while threshold >= 0 and store.slice_of[threshold, store.variables[entry]] == 0:
             wanted += 1
