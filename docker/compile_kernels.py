@@ -29,6 +29,9 @@ def bases() -> None:
     ):
         tp.markov_basis(matrix)
         tp.ToricIdeal(matrix).normal_form([2] * len(matrix[0]), order="lex")
+    # Their fibres are too large to list. One has a small table of its semigroup, and the other does not.
+    for largest in (10**6, 10**12):
+        tp.markov_basis([[1, 2, 3, 5, largest]])
     tp.minimize([[12, 17, 31, 45]], [3, 4, 9, 11], rhs=[1001])
     tp.table_model((3, 3, 4), [(0, 1), (0, 2), (1, 2)]).markov_basis()
     # Its last lift is large enough for the index to be sorted.
