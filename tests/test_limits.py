@@ -13,6 +13,7 @@ from toricperm.estimation import newton
 from toricperm.estimation.toric import tie_breaking
 from toricperm.inference import comparison
 from toricperm.inference.fit_task import model_for
+from toricperm_backends.blas import one_blas_thread
 from toricperm_backends.budget import Budget
 
 
@@ -74,6 +75,18 @@ def test_many_items_leave_only_the_models_that_need_no_whole_lattice(n):
     with pytest.raises(tp.TooLarge, match=f"a fit of bi-L to {n} items"):
         tp.fit("bi-L", data)
     assert [fit.name for fit in tp.compare(data)] == ["L", "S"] * (n <= 62) + ["plackett-luce", "mallows"]
+
+
+def test_overlapping_jobs_give_blas_its_threads_back():
+    def threads():
+        return {library["num_threads"] for library in threadpool_info() if library["user_api"] == "blas"}
+
+    with threadpool_limits(2):
+        first, second = one_blas_thread(), one_blas_thread()
+        first.__enter__(), second.__enter__(), first.__exit__(None, None, None)
+        assert threads() == {1}
+        second.__exit__(None, None, None)
+        assert threads() == {2}
 
 
 def test_a_search_gives_blas_its_threads_back():

@@ -1,10 +1,10 @@
 """Newton's method for log-likelihoods, damped where they are flat or not concave."""
 
 from collections.abc import Callable
-from contextlib import AbstractContextManager, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from scipy.linalg import lapack
@@ -221,15 +221,3 @@ def null_space(matrix: Array, scale: Array, tolerance: float = 1e-10) -> Array:
     basis[rest] = np.eye(len(rest))
     basis[kept] = -np.linalg.solve(matrix[np.ix_(kept, kept)], matrix[np.ix_(kept, rest)])
     return basis
-
-
-@cache
-def _thread_pools() -> Any:
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController()
-
-
-def one_blas_thread() -> AbstractContextManager[Any]:
-    """Between short calls, the threads of BLAS spin, and compete with kernels, searches and chains."""
-    return _thread_pools().limit(limits=1, user_api="blas")

@@ -11,12 +11,13 @@ from toricperm._io.archive import storable
 from toricperm.combinatorics.graphs.path_graph import PathGraph
 from toricperm.combinatorics.permutations import all_orderings, item_levels
 from toricperm.data.ballots import Ballots
-from toricperm.estimation.newton import maximise, one_blas_thread
+from toricperm.estimation.newton import maximise
 from toricperm.estimation.toric.covariance import covariance
 from toricperm.estimation.toric.family import without_unseen_statistics
 from toricperm.estimation.toric.likelihood import Likelihood
 from toricperm.estimation.toric.observations import Observations
 from toricperm.models.rankings.path_model import PathModel
+from toricperm_backends.blas import one_blas_thread
 from toricperm_backends.budget import Budget
 from toricperm_backends.jobs import jobs_within
 

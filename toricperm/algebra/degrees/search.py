@@ -24,6 +24,7 @@ from toricperm.algebra.degrees.growth import Cone
 from toricperm.algebra.design import Design, MatrixOrModel, design_of
 from toricperm.errors import InputError, Stopped
 from toricperm_backends import selection
+from toricperm_backends.blas import one_blas_thread
 from toricperm_backends.budget import Budget, require_memory
 from toricperm_backends.errors import reason_for
 from toricperm_backends.jobs import jobs_within
@@ -169,14 +170,12 @@ def degree_bound(
     >>> found.degree >= 4, found.exact
     (True, False)
     """
-    from threadpoolctl import threadpool_limits
-
     seed, best = seed_from(rng), None
     if faces is not None or timeout is None:
         faces = whole_number(DEFAULT_FACES if faces is None else faces, "the number of faces")
     with (
         limited(threads=threads, timeout=timeout, memory=memory, executor=executor, progress=progress) as budget,
-        threadpool_limits(1),
+        one_blas_thread(),
     ):
         try:
             for best in _bounds(design_of(source), faces, seed, budget):  # noqa: B007

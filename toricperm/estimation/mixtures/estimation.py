@@ -16,8 +16,9 @@ from toricperm.estimation.component import Component
 from toricperm.estimation.estimate import Estimate, Options
 from toricperm.estimation.mixtures.identifiability import LEAST_INFORMATION, Dimension
 from toricperm.estimation.mixtures.likelihood import MixtureLikelihood
-from toricperm.estimation.newton import Point, maximise, one_blas_thread
+from toricperm.estimation.newton import Point, maximise
 from toricperm.estimation.starts import PATIENCE, SAME_MAXIMUM, unless_given_up, until_best_recurs
+from toricperm_backends.blas import one_blas_thread
 from toricperm_backends.budget import Budget
 from toricperm_backends.jobs import jobs_within
 from toricperm_backends.sparse_rows import Array

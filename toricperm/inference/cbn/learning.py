@@ -21,7 +21,6 @@ from toricperm.combinatorics.posets.poset import Poset, Relation, Relations
 from toricperm.data.genotypes import Genotypes
 from toricperm.data.readers.genotypes import read_genotypes
 from toricperm.errors import InputError, Stopped, TooLarge
-from toricperm.estimation.newton import one_blas_thread
 from toricperm.inference.cbn.checking import MOST_SAMPLES, checked
 from toricperm.inference.cbn.error_model import FIXED, ErrorModelName, error_models
 from toricperm.inference.cbn.estimation import Choice, Learner, choose, is_error_free
@@ -32,6 +31,7 @@ from toricperm.inference.cbn.result import CbnFit
 from toricperm.inference.cbn.uncertainty import Reported, reported_estimate
 from toricperm.inference.cbn.validation import cross_validated
 from toricperm.models.conjunctive.network import ConjunctiveNetwork
+from toricperm_backends.blas import one_blas_thread
 from toricperm_backends.budget import Budget, require_memory
 from toricperm_backends.errors import reason_for
 from toricperm_backends.jobs import jobs_within

@@ -11,7 +11,6 @@ import numpy as np
 from toricperm._core.checks import seed_from, whole_number
 from toricperm._core.types import Seed
 from toricperm.errors import InputError, TooLarge
-from toricperm.estimation.newton import one_blas_thread
 from toricperm.inference import fit_report
 from toricperm.inference.exact import costs
 from toricperm.inference.exact.bootstrap import by_bootstrap
@@ -22,6 +21,7 @@ from toricperm.inference.exact.statistic_choice import choose_statistic
 from toricperm.inference.exact.statistics import Statistic, log_factorial_sums
 from toricperm.inference.exact.two_way.tail import two_way_tail
 from toricperm.inference.fitted import Fitted
+from toricperm_backends.blas import one_blas_thread
 from toricperm_backends.budget import Budget, require_memory
 from toricperm_backends.jobs import Jobs, jobs_within
 

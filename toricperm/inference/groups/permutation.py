@@ -18,12 +18,12 @@ from toricperm._core.display import Summary
 from toricperm._core.types import Seed
 from toricperm._io.archive import storable
 from toricperm.errors import InputError, TooLarge
-from toricperm.estimation.newton import one_blas_thread
 from toricperm.inference.exact import costs, diagnostics
 from toricperm.inference.exact.result import ExactTest, Method
 from toricperm.inference.fitted import Fitted
 from toricperm.inference.groups.statistics import GroupStatistic, chosen_statistic, log_factorials
 from toricperm.inference.random_draws import hypergeometric, new_stream
+from toricperm_backends.blas import one_blas_thread
 from toricperm_backends.budget import Budget, require_memory
 from toricperm_backends.jit import kernel
 from toricperm_backends.jobs import jobs_within

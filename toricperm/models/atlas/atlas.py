@@ -18,6 +18,7 @@ from toricperm.errors import InputError, Stopped
 from toricperm.models.atlas.entries import Entry, as_pairs, completed, is_finished
 from toricperm.models.atlas.journal import Journal
 from toricperm.models.atlas.listing import Generators, spans
+from toricperm_backends.blas import one_blas_thread
 from toricperm_backends.budget import Budget
 from toricperm_backends.errors import reason_for
 from toricperm_backends.jobs import jobs_within
@@ -95,11 +96,9 @@ def find_atlas(
     n: int, max_generators: int | None, seconds: float | None, checkpoint: FilePath | None, budget: Budget
 ) -> list[Entry]:
     """Do what `atlas` does, within a budget, and return the rows. A stop has those that are done as its `partial`."""
-    from threadpoolctl import threadpool_limits
-
     rows, stopped = [], None
     try:
-        with threadpool_limits(1):
+        with one_blas_thread():
             for entry in _entries(n, max_generators, seconds, checkpoint, budget):
                 rows.append({column: entry[column] for column in COLUMNS})
     except (Stopped, KeyboardInterrupt) as stop:

@@ -23,6 +23,7 @@ from toricperm.estimation.estimate import STEPS_FROM_SEVERAL_STARTS, Estimate, L
 from toricperm.models.closed_forms.basis import ClosedForm
 from toricperm.models.ranking_model import RankingModel
 from toricperm.models.rankings.named import NamedModel
+from toricperm_backends.blas import one_blas_thread
 from toricperm_backends.budget import Budget, require_memory
 from toricperm_backends.interface import Generators
 from toricperm_backends.sparse_rows import Array, SparseRows, offsets
@@ -253,7 +254,7 @@ class PathModel(NamedModel, RankingModel):
         return Family(self.lattice, self.edge_statistics, dimension=self._dimension)
 
     def _estimate(self, data: Ballots | Array, options: Options, budget: Budget) -> Estimate:
-        from toricperm.estimation.newton import one_blas_thread
+        import scipy.linalg  # noqa: F401  (its BLAS can be limited only once it is loaded)
 
         with one_blas_thread():
             return super()._estimate(data, options, budget)
