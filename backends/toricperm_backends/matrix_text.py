@@ -41,9 +41,17 @@ def _parsed(text: bytes, width: int) -> SparseRows:
         raise ValueError("a row has the wrong length")
     kept = np.flatnonzero((characters[1:][begins] != ord("0")) | filled[2:][begins])
     ends = np.append(begins, len(text))[kept + 1]
-    values = [int(text[begin:end]) for begin, end in zip(begins[kept].tolist(), ends.tolist(), strict=True)]
+    firsts = begins[kept] + 1
+    is_negative = characters[firsts] == ord("-")
+    digits = characters[firsts + is_negative].astype(np.int64) - ord("0")
+    # Most entries of moves are single digits, and only the others go through Python.
+    is_long = (digits < 0) | filled.take(firsts + is_negative + 1, mode="clip")
+    spans = zip(begins[kept[is_long]].tolist(), ends[is_long].tolist(), strict=True)
+    others = exact_array([int(text[begin:end]) for begin, end in spans])
+    values = np.where(is_negative, -digits, digits).astype(others.dtype)
+    values[is_long] = others
     row, column = np.divmod(kept, width)
-    return SparseRows.from_entries(row, column, exact_array(values), (len(begins) // width, width))
+    return SparseRows.from_entries(row, column, values, (len(begins) // width, width))
 
 
 def parse_rows(stream: BinaryIO, width: int, separator: bytes = b" ") -> SparseRows:

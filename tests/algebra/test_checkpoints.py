@@ -149,11 +149,11 @@ def test_other_backends_refuse_a_checkpoint(tmp_path):
 
 
 def test_a_checkpoint_that_cannot_be_written_does_not_end_the_run(tmp_path, monkeypatch):
-    def full(*_):
+    def full(*_, **__):
         raise OSError(28, "No space left on device")
 
     monkeypatch.setattr(checkpoint_file, "SECONDS_BETWEEN", 0)
-    monkeypatch.setattr(checkpoint_file, "write_atomically", full)
+    monkeypatch.setattr(checkpoint_file, "write_archive", full)
     with pytest.warns(UserWarning, match="could not be written.*No space"):
         assert TABLES.markov_basis(checkpoint=tmp_path / "work").degrees == TABLE_DEGREES
 
@@ -177,13 +177,13 @@ import itertools, sys, time
 from toricperm.algebra.bases import checkpoint_file as module
 from toricperm.cli.app import main
 module.SECONDS_BETWEEN = module.WAITS_A_WRITE = 0
-write, written = module.write_atomically, itertools.count(1)
+write, written = module.CheckpointFile._write, itertools.count(1)
 def halting(*arguments):
     write(*arguments)
     if next(written) == 5:
         print("written", flush=True)
         time.sleep(600)
-module.write_atomically = halting
+module.CheckpointFile._write = halting
 main(sys.argv[1:])
 """
 

@@ -13,7 +13,7 @@ from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from math import isfinite
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, BinaryIO, TypeVar
 
 import numpy as np
 
@@ -126,12 +126,16 @@ def _decoded(value: Any, archive: zipfile.ZipFile) -> Any:
     return _BUILDERS[value["type"]](**{name: _decoded(field, archive) for name, field in value["fields"].items()})
 
 
-def archive_bytes(result: object, *, packed: bool = True) -> bytes:
-    """Return the file's content. One that is not `packed` is larger, and several times as quick to make."""
-    content, method = io.BytesIO(), zipfile.ZIP_DEFLATED if packed else zipfile.ZIP_STORED
-    with zipfile.ZipFile(content, "w", method, compresslevel=_COMPRESSION_LEVEL) as archive:
+def write_archive(result: object, stream: BinaryIO, *, packed: bool = True) -> None:
+    """Write to a stream that can seek. A file that is not `packed` is larger, and several times as quick to make."""
+    method = zipfile.ZIP_DEFLATED if packed else zipfile.ZIP_STORED
+    with zipfile.ZipFile(stream, "w", method, compresslevel=_COMPRESSION_LEVEL) as archive:
         document = {"format": "toricperm", "version": VERSION, "result": _encoded(result, archive)}
         archive.writestr(_DOCUMENT, json.dumps(document, allow_nan=False))
+
+
+def archive_bytes(result: object) -> bytes:
+    write_archive(result, content := io.BytesIO())
     return content.getvalue()
 
 

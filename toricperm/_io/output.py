@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 from toricperm._core.types import FilePath
 from toricperm._io.text_files import file_path
@@ -66,19 +67,25 @@ def require_writable(path: Path, inputs: Iterable[Path | None] = ()) -> None:
         raise InputError(f"{path} cannot be written: {str(error.strerror).lower()}") from None
 
 
-def write_atomically(path: Path, chunks: Iterable[bytes], size: int = 0) -> Path:
-    """Write to a new file that then takes the place of `path`. `size` is the least room that it needs."""
+@contextmanager
+def replacing(path: Path, size: int = 0) -> Iterator[BinaryIO]:
+    """Open a new file that then takes the place of `path`. `size` is the least room that it needs."""
     require_writable(path)
     if is_stream(path):
         with _naming(path), path.open("ab") as stream:
-            stream.writelines(chunks)
-        return path
+            yield stream
+        return
     with _naming(path), _draft_of(path) as draft:
         if size > (free := shutil.disk_usage(draft.parent).free):
             raise TooLarge(f"{path} would take {format_bytes(size)}, and its disk has {format_bytes(free)} free")
         with draft.open("wb") as stream:
-            stream.writelines(chunks)
+            yield stream
         if path.exists():
             shutil.copymode(path, draft)
         draft.replace(os.path.realpath(path))
+
+
+def write_atomically(path: Path, chunks: Iterable[bytes], size: int = 0) -> Path:
+    with replacing(path, size) as stream:
+        stream.writelines(chunks)
     return path

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from toricperm._core.checks import whole_number
 from toricperm._core.types import FilePath
-from toricperm._io.archive import archive_bytes, read_archive, storable
-from toricperm._io.output import is_stream, require_writable, write_atomically
+from toricperm._io.archive import read_archive, storable, write_archive
+from toricperm._io.output import is_stream, replacing, require_writable
 from toricperm._io.text_files import file_path
 from toricperm.algebra.bases.lattice import special_lattice
 from toricperm.algebra.bases.partial_files import have_one_kernel
@@ -140,4 +140,5 @@ class CheckpointFile(Checkpoints):
         self._record, self.is_kept = None, False
 
     def _write(self, runs: dict[int | None, object]) -> None:
-        write_atomically(self.path, [archive_bytes(Checkpoint(VERSION, self._matrix, runs), packed=False)])
+        with replacing(self.path) as stream:
+            write_archive(Checkpoint(VERSION, self._matrix, runs), stream, packed=False)

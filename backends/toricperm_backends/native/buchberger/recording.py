@@ -20,14 +20,16 @@ from toricperm_backends.sparse_rows import Array, SparseRows
 
 
 def _pairs_in(batches: Array) -> Array:
-    is_used = np.arange(FIRST_PAIR, batches.shape[1]) < batches[:, LENGTH, None]
-    return batches[:, FIRST_PAIR:][is_used].reshape(-1, 2)
+    # A pair is copied as one word, which is several times as quick.
+    places = np.arange(0, batches.shape[1], 2, dtype=np.int32)
+    is_used = (places >= FIRST_PAIR) & (places < batches[:, LENGTH, None])
+    return batches.view(np.int64).ravel()[is_used.ravel()].view(np.int32).reshape(-1, 2)
 
 
 def _waiting_pairs(shared: Shared, jobs: list[Job]) -> Iterator[tuple[int, Array]]:
     """Yield buckets with pairs: from the queue, and from the workers, who may hold some to reduce or to submit."""
     for bucket, batches in waiting_batches(shared.queue):
-        yield bucket, _pairs_in(shared.queue.batches[batches])
+        yield bucket, _pairs_in(shared.queue.batches.take(batches, axis=0))
     for job in jobs:
         yield job.batch[BUCKET], _pairs_in(job.batch[None])
         formed = job.pairs[: job.cursor[dispatch.PAIRS]]
@@ -51,7 +53,8 @@ def recorded(store: Store, shared: Shared, jobs: list[Job], inputs: SparseRows) 
     for bucket, pairs in _waiting_pairs(shared, jobs):
         is_input = pairs[:, 1] == INPUT
         waiting.append(pairs[is_input, 0])
-        runs.append(pairs[~is_input & (pairs[:, 0] < paired)])
+        is_kept = ~is_input & (pairs[:, 0] < paired)
+        runs.append(pairs if is_kept.all() else pairs.compress(is_kept, axis=0))
         degrees.append(LEAST_DEGREES[bucket // 2])
     waiting_inputs = np.unique(np.concatenate(waiting))
     # An input that is being tested is not known to be in the ideal. Whoever resumes the run must add it again.
