@@ -2,7 +2,7 @@
 
 ./run python -m benchmarks.large_bases [race] [slices] [threads] [degrees]
 
-All parts take about 20 minutes. On bi-L 5, 4ti2 is stopped once it has had ten times as long.
+All parts take about 12 minutes. On bi-L 5, 4ti2 is stopped once it has had ten times as long.
 """
 
 import sys

@@ -85,10 +85,10 @@ CALLS_A_ROUND = 16
 # Components of fibres.
 # Beyond this many points, normal forms find a fibre's components sooner than a search does.
 POINTS_WORTH_LISTING = 1024
-# Listing gives way at about the work that the other way takes for a move, once a spare amount, which is what that way
-# takes to set up, is used. For a table of the semigroup, these are half the columns and 4,000.
+# Listing gives way once it costs more than another way would: so much work for each move, and so much to set up.
+# With a table of the semigroup, a move takes a few look-ups for each column.
 WORK_A_COLUMN_BY_TABLE, SETUP_OF_A_TABLE = 0.5, 4000
-# For the lifts, they are so much for each entry of the matrix, and so much for each move with so much more.
+# With the lifts, each of those takes a normal form for each row, and the lifts must be made again.
 WORK_AN_ENTRY_BY_LIFTS, SETUP_A_MOVE, SETUP_OF_LIFTS = 8, 50, 20_000
 # Normal forms are quick, but their Gröbner basis may be huge. They wait for a fibre with too many points.
 WORK_BY_NORMAL_FORMS = 50
