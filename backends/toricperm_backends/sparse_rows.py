@@ -218,6 +218,12 @@ class SparseRows:
         """Return the sum of each row, exactly."""
         return self._reduced(self._exact_values(1))
 
+    def column_sums(self) -> Array:
+        small = largest_entry(self.values) * len(self) < SAFE_INTEGER
+        sums = np.zeros(self.width, np.int64 if small else object)
+        np.add.at(sums, self.columns, self.values.astype(sums.dtype, copy=False))
+        return sums
+
     def dot(self, vector: Array) -> Array:
         """Return each row's product with an integer vector, exactly."""
         values = self._exact_values(max(largest_entry(vector), 1))

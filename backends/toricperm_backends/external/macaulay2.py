@@ -10,7 +10,6 @@ from toricperm_backends.errors import Unsupported
 from toricperm_backends.external import process, python_child
 from toricperm_backends.external.saturation import GROUNDS, saturation_plan
 from toricperm_backends.interface import Backend, Generators, Polynomial
-from toricperm_backends.linalg import lattice
 from toricperm_backends.matrix_text import program_answer
 from toricperm_backends.sparse_rows import Array, SparseRows, largest_entry
 
@@ -74,7 +73,7 @@ class Macaulay2Backend(Backend):
     def groebner(self, matrix: SparseRows, generators: SparseRows, order: SparseRows, budget: Budget) -> SparseRows:
         if not len(generators):
             return generators
-        _require_small(_largest_degree(generators, largest_entry(lattice.column_sums(order))))
+        _require_small(_largest_degree(generators, largest_entry(order.column_sums())))
         return _call("reducedBasis", [matrix.width, generators, order.to_dense().tolist()], budget)
 
     def betti(self, generators: SparseRows, grading: Sequence[int], budget: Budget) -> dict[tuple[int, int], int]:

@@ -71,7 +71,7 @@ def lifting_flag(matrix: SparseRows, budget: Budget = UNLIMITED, chain: int = 0)
 
 def some_positive_grading(matrix: SparseRows, budget: Budget) -> Array | None:
     """Return the column sums if they are positive, or else another positive vector of the row space, or None."""
-    if ((sums := matrix.transposed().sums()) > 0).all():
+    if ((sums := matrix.column_sums()) > 0).all():
         return exact_array(sums // np.gcd.reduce(sums))
     flag = find_flag(matrix, budget)
     return exact_array(flag.grading()[np.argsort(flag.columns)]) if flag.bounded == matrix.width else None

@@ -110,19 +110,12 @@ def kernel_basis(matrix: SparseRows, budget: Budget = UNLIMITED, *, reduced: boo
     return SparseRows.from_dense(lll(kernel) if reduced else kernel)
 
 
-def column_sums(matrix: SparseRows) -> Array:
-    small = largest_entry(matrix.values) * len(matrix) < SAFE_INTEGER
-    sums = np.zeros(matrix.width, np.int64 if small else object)
-    np.add.at(sums, matrix.columns, matrix.values.astype(sums.dtype, copy=False))
-    return sums
-
-
 def positive_grading(matrix: SparseRows, budget: Budget = UNLIMITED) -> Array | None:
     """Return a positive integer vector of the row space, or None if there is none and fibres are infinite.
 
     It is all ones if that is in the row space; otherwise the column sums if they are positive.
     """
-    sums = column_sums(matrix)
+    sums = matrix.column_sums()
     ones = np.ones(matrix.width, np.int64)
     if not matrix.width or (sums[0] != 0 and (sums == sums[0]).all()):
         return ones

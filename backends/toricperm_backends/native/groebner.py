@@ -5,7 +5,7 @@ import numpy as np
 from toricperm_backends import lattices
 from toricperm_backends.budget import Budget
 from toricperm_backends.interface import Ceiling
-from toricperm_backends.linalg.lattice import column_sums, positive_grading
+from toricperm_backends.linalg.lattice import positive_grading
 from toricperm_backends.linalg.sublattice import Sublattice
 from toricperm_backends.linalg.term_orders import widest_grading
 from toricperm_backends.native.buchberger.completion import Completion
@@ -48,7 +48,7 @@ def reduced_groebner(
     matrix: SparseRows, generators: SparseRows, order: SparseRows, budget: Budget, ceiling: Ceiling | None = None
 ) -> SparseRows:
     grading = positive_grading(matrix, budget)
-    weights, highest = ceiling or (column_sums(order) if grading is None else grading, np.inf)
+    weights, highest = ceiling or (order.column_sums() if grading is None else grading, np.inf)
 
     def completed(moves: SparseRows, size_limit: float) -> SparseRows | None:
         # The kernel's order is reverse lexicographic, so each row of weights becomes a further coordinate, negated,

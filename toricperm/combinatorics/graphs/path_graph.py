@@ -10,7 +10,7 @@ from types import ModuleType
 import numpy as np
 
 from toricperm_backends.budget import require_memory
-from toricperm_backends.sparse_rows import Array, offsets
+from toricperm_backends.sparse_rows import Array, offsets, spans
 
 
 def _passes() -> ModuleType:
@@ -126,9 +126,7 @@ class PathGraph:
         paths = np.empty((self.path_count, self.length), np.int32)
         ends = np.zeros(1, np.int32)
         for place in range(self.length):
-            degrees = self.starts[ends + 1] - self.starts[ends]
-            firsts = offsets(degrees)
-            edges = np.repeat(self.starts[ends] - firsts[:-1], degrees) + np.arange(firsts[-1])
+            edges = spans(self.starts[ends], self.starts[ends + 1] - self.starts[ends])[1]
             ends = self.targets[edges]
             paths[:, place] = np.repeat(edges, self.completions[ends].astype(np.int64))
         return paths

@@ -13,7 +13,7 @@ from toricperm.combinatorics.permutations import item_levels
 from toricperm.combinatorics.posets.ideal_lattice import IdealLattice
 from toricperm.data.ballots import BLANK, Ballots
 from toricperm_backends.budget import require_memory
-from toricperm_backends.sparse_rows import Array, offsets
+from toricperm_backends.sparse_rows import Array, spans
 
 
 @dataclass(frozen=True)
@@ -97,8 +97,7 @@ def _edges_out_of(graph: PathGraph, nodes: Array, so_far: int) -> tuple[Array, A
     degrees = graph.starts[nodes + 1] - graph.starts[nodes]
     size = so_far + int(degrees.sum())
     require_memory(100 * size, f"the sums over ties, with over {size:,} edges,")
-    source = np.repeat(np.arange(len(nodes)), degrees)
-    return source, (graph.starts[nodes] - offsets(degrees)[:-1])[source] + np.arange(len(source))
+    return np.repeat(np.arange(len(nodes)), degrees), spans(graph.starts[nodes], degrees)[1]
 
 
 def _stretches(graph: PathGraph, masks: Array, first: Array, last: Array) -> tuple[PathGraph, Array, Array]:

@@ -219,6 +219,16 @@ def _reduce_pair(store: Store, shared: Shared, work: Workspace, job: Job, effort
     return OVERFLOW if overflowed(work) else RUNNING
 
 
+@short_loop_step
+def _prefetch_batch(store: Store, shared: Shared, job: Job) -> None:
+    """A basis that is large enough to be grouped has outgrown the cache, so a batch's binomials are fetched at once."""
+    for place in range(FIRST_PAIR, job.batch[LENGTH], 2):
+        if job.batch[place + 1] != INPUT:
+            for element in as_int(job.batch[place]), as_int(job.batch[place + 1]):
+                prefetch(shared.history, element)
+                prefetch_entries(store, element)
+
+
 @short_loop_kernel
 def advance(store: Store, shared: Shared, work: Workspace, job: Job, effort: int) -> int:
     """Do about `effort` units of work, unless there is something to report sooner."""
@@ -239,11 +249,8 @@ def advance(store: Store, shared: Shared, work: Workspace, job: Job, effort: int
             _form_pairs(store, shared, work, job)
         else:
             status = next_job(store, shared, job)
-            for place in range(FIRST_PAIR, job.batch[LENGTH] if store.sizes[GROUPED] else 0, 2):
-                if job.batch[place + 1] != INPUT:
-                    for element in as_int(job.batch[place]), as_int(job.batch[place + 1]):
-                        prefetch(shared.history, element)
-                        prefetch_entries(store, element)
+            if store.sizes[GROUPED]:
+                _prefetch_batch(store, shared, job)
             if status == IDLE:
                 for _ in range(IDLE_SPINS):
                     if observe(shared.queue.counters, BATCHES_WAITING) or not observe(shared.control, BUSY):

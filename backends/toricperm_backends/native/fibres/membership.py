@@ -121,11 +121,18 @@ def _begin(semigroup: Semigroup, fibres: Fibres, work: Workspace, sides: Rows, s
 
 @short_loop_kernel
 def _examine(
-    semigroup: Semigroup, search: Search, work: Workspace, sides: Rows, span: Array, places: Array, out: Rows
+    semigroup: Semigroup,
+    search: Search,
+    work: Workspace,
+    sides: Rows,
+    starts: Array,
+    span: Array,
+    out: Rows,
+    of_side: Array,
 ) -> int:
     """Examine the fibres from `span[0]` to `span[1]`, advancing the first, and return how many components they have.
 
-    `places[0]` says where each fibre's sides start, and `places[1]` gets for each side its component.
+    `starts` says where each fibre's sides start, and `of_side` gets for each side its component.
     """
     catch_up(semigroup.lifts.store, work)
     work.state[EFFORT] = count = 0
@@ -135,13 +142,13 @@ def _examine(
             break
         for variable in range(len(search.component)):
             search.component[variable] = _UNKNOWN
-        for side in range(places[0, span[0]], places[0, span[0] + 1]):
+        for side in range(starts[span[0]], starts[span[0] + 1]):
             if search.component[sides.variables[sides.starts[side]]] < 0:
                 _begin(semigroup, search.fibres, work, sides, side)
                 _mark_component(semigroup, search, work, count)
                 _write_greatest(semigroup, search, work, count, out)
                 count += 1
-            places[1, side] = search.component[sides.variables[sides.starts[side]]]
+            of_side[side] = search.component[sides.variables[sides.starts[side]]]
         span[0] += 1
     return count
 
@@ -154,8 +161,7 @@ def greatest_by_membership(matrix: SparseRows, sides: SparseRows, size_limit: fl
     semigroup, width = semigroup_below(matrix, sides, size_limit, budget), matrix.width
     image = images(sides, packed_columns(matrix, 2 * largest_norm(sides)))
     starts = np.flatnonzero(np.concatenate([[True], (image[1:] != image[:-1]).any(axis=1), [True]]))
-    places = np.zeros((2, len(sides) + 1), np.int64)
-    places[0, : len(starts)] = starts
+    of_side = np.zeros(len(sides), np.int64)
     placed = as_rows(SparseRows(sides.starts, semigroup.order[sides.columns], sides.values, width))
 
     def examine(first: int, end: int, budget: Budget) -> list[SparseRows]:
@@ -167,11 +173,11 @@ def greatest_by_membership(matrix: SparseRows, sides: SparseRows, size_limit: fl
         out = blank_rows(room + width, room)
         while (begun := span[0]) < end:
             budget.check(f"minimising: {begun:,} of {len(starts) - 1:,} large fibres")
-            count = _examine(semigroup, search, work, placed, span, places, out)
+            count = _examine(semigroup, search, work, placed, starts, span, out, of_side)
             budget.spend(work.state[EFFORT])
             if has_overflowed(work) or work.state[EFFORT] > MOST_MEMBERSHIP_WORK:
                 raise Unsupported("the tests of membership passed their limits")
-            parts.append(written_rows(out, count, width).take(places[1, starts[begun] : starts[span[0]]]))
+            parts.append(written_rows(out, count, width).take(of_side[starts[begun] : starts[span[0]]]))
         return parts
 
     chunks = in_parallel(examine, len(starts) - 1, TESTED_FIBRES_A_THREAD, budget)

@@ -224,7 +224,7 @@ def _lifts(matrix: SparseRows, size_limit: float, budget: Budget) -> tuple[Lifts
 
 def _sizes(rows: Array, vectors: SparseRows) -> Array:
     """Return for each row one more than the highest degree of a positive side."""
-    sides = vectors.with_values(np.maximum(vectors.values, 0))
+    sides = vectors.positive_part()
     return np.array([1 + largest_entry(sides.dot(row)) for row in rows], object)
 
 
